@@ -1,0 +1,133 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <atomic>
+#include <climits>
+#include <cstring>
+
+#include "admb/arrays/walk.hpp"
+#include "admb/base/error.hpp"
+#include "admb/device/threads.hpp"
+
+namespace admb {
+namespace {
+
+const char* name_of(Op op) {
+  switch (op) {
+    case Op::add:
+      return "addition";
+    case Op::subtract:
+      return "subtraction";
+    case Op::multiply:
+      return "elem_prod";
+    case Op::divide:
+      return "elem_div";
+    default:
+      return "an element-by-element function";
+  }
+}
+
+/// Row number `offset` of an array; a single value stands for every row.
+Value row_of(const Value& x, int offset) {
+  return x.rank() == 0 ? x : Value(x.storage().run<Storage>()[offset], x.kind(), x.rank() - 1);
+}
+
+/// Fills `result`, which has the operands' shape.
+void map_into(Op op, const Value& a, const Value& b, const Value& result) {
+  if (a.rank() > 0 && b.rank() > 0) require_same_range(name_of(op), a.storage(), b.storage());
+  const Storage& to = result.storage();
+  if (result.rank() > 1) {
+    for (int i = 0; i < to.size(); ++i) map_into(op, row_of(a, i), row_of(b, i), row_of(result, i));
+  } else if (result.kind() == Kind::variable) {
+    apply(op, Flat(a), Flat(b), to.size(), to.run<Cell>());
+  } else if (result.kind() == Kind::number) {
+    apply(op, Flat(a), Flat(b), to.size(), to.run<double>());
+  } else {
+    Storage numbers;
+    map(op, a, b, numbers);
+    assign(result, {numbers, Kind::number, 1});
+  }
+}
+
+void assign_vector(const Storage& to, Kind kind, const Value& from) {
+  const std::size_t n = to.size();
+  if (from.rank() == 1 && from.kind() == kind) {
+    if (n > 0) std::memmove(to.run<void>(), from.storage().run<void>(), n * element_bytes(kind));
+  } else if (from.rank() == 1) {
+    for (std::size_t i = 0; i < n; ++i) set_element(to, kind, i, element(from.storage(), from.kind(), i));
+  } else if (kind == Kind::variable) {
+    std::fill_n(to.run<Cell>(), n, from.cell());
+  } else if (kind == Kind::number) {
+    std::fill_n(to.run<double>(), n, from.cell().value);
+  } else {
+    std::fill_n(to.run<int>(), n, static_cast<int>(from.cell().value));
+  }
+}
+
+/// Whether the rows of a matrix follow one another in memory.
+bool is_one_run(const Storage& matrix, Kind kind) {
+  const std::span<Storage> rows = rows_of(matrix);
+  std::atomic<bool> follows = true;
+  for_each_tile(rows.size() - 1, [&](std::size_t first, std::size_t last) {
+    bool all = true;
+    for (std::size_t i = first; i < last; ++i) all &= rows[i].run<char>() + rows[i].size() * element_bytes(kind) == rows[i + 1].run<char>();
+    if (!all) follows.store(false, std::memory_order_relaxed);
+  });
+  return follows.load(std::memory_order_relaxed);
+}
+
+int checked_size(std::size_t count) {
+  if (count >= INT_MAX) throw Error(fmt::format("one operation on {} elements is past the limit of {}", count, INT_MAX - 1));
+  return static_cast<int>(count);
+}
+
+}  // namespace
+
+void Flat::flatten(const Value& x) {
+  if (x.rank() == 2 && x.kind() != Kind::integer && x.storage().size() > 0 && is_one_run(x.storage(), x.kind())) {
+    const Storage& first = rows_of(x.storage()).front();
+    const Storage& last = rows_of(x.storage()).back();
+    refer_to(first, x.kind());
+    size_ = checked_size((last.run<char>() - first.run<char>()) / element_bytes(x.kind()) + last.size());
+    return;
+  }
+  const Kind kind = std::max(x.kind(), Kind::number);
+  size_ = checked_size(element_count(x));
+  copy_.allocate_vector(kind, 0, size_);
+  int next = 0;
+  for_each_vector(x, [&](const Storage& vector) {
+    Storage part;
+    part.view(copy_, element_bytes(kind), next, next + vector.size() - 1);
+    assign_vector(part, kind, {vector, x.kind(), 1});
+    next += vector.size();
+  });
+  refer_to(copy_, kind);
+}
+
+void assign(const Value& to, const Value& from) {
+  const Storage& target = to.storage();
+  if (from.rank() > 0 && !target) {
+    // ADMB shares here for all but vectors of numbers and of variables, and models can tell.
+    const bool shares = from.kind() == to.kind() && (to.rank() > 1 || to.kind() == Kind::integer);
+    if (shares) return const_cast<Storage&>(target).shallow_copy(from.storage());
+    const_cast<Storage&>(target).allocate_like(to.kind(), from);
+  }
+  if (from.rank() > 0) require_same_range("assignment", target, from.storage());
+  if (to.rank() == 1) return assign_vector(target, to.kind(), from);
+  for (int i = 0; i < target.size(); ++i) {
+    const Value row = row_of(to, i);
+    if (from.rank() > 0 && row.rank() == 1 && !row.storage()) const_cast<Storage&>(row.storage()).allocate_like(row.kind(), row_of(from, i));
+    assign(row, row_of(from, i));
+  }
+}
+
+void map(Op op, const Value& a, const Value& b, Storage& result) {
+  const Value& model = a.rank() > 0 ? a : b;
+  const Kind kind = std::max({a.kind(), b.kind(), Kind::number});
+  result.allocate_like(kind, model);
+  map_into(op, a, b, {result, kind, model.rank()});
+}
+
+void update(Op op, const Value& a, const Value& b) { map_into(op, a, b, a); }
+
+}  // namespace admb

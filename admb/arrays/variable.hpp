@@ -1,0 +1,101 @@
+#pragma once
+
+#include <iosfwd>
+#include <type_traits>
+
+#include "admb/tape/cell.hpp"
+
+class dvariable;
+
+/// A handle on a variable that lives elsewhere, such as an element of a dvar_vector. Copies share the variable, and
+/// assignment writes to it. Made from a temporary dvariable, it keeps the value itself.
+class prevariable {
+ public:
+  explicit prevariable(admb::Cell* variable) : cell_(variable) {}
+  prevariable(const prevariable& other) : cell_(other.cell_) {}
+  prevariable(prevariable&& other) noexcept : cell_(other.cell_) {
+    if (cell_ == &other.own_) cell_ = &(own_ = other.own_);
+  }
+  ~prevariable() = default;
+
+  prevariable& operator=(const prevariable& other) { return set(other.cell()); }  // NOLINT(cert-oop54-cpp)
+  prevariable& operator=(double number) { return set({number, 0}); }
+  void initialize() { *this = 0.0; }
+
+#define ADMB_COMPOUND(symbol, op)                                                                               \
+  prevariable& operator symbol(const prevariable& x) { return set(admb::apply<admb::Op::op>(cell(), x.cell())); } \
+  prevariable& operator symbol(double x) { return set(admb::apply<admb::Op::op>(cell(), {x, 0})); }
+  ADMB_COMPOUND(+=, add)
+  ADMB_COMPOUND(-=, subtract)
+  ADMB_COMPOUND(*=, multiply)
+  ADMB_COMPOUND(/=, divide)
+#undef ADMB_COMPOUND
+
+  [[nodiscard]] admb::Cell& cell() const { return *cell_; }
+
+  // For hand-written adjoint code; see adjoint_code.hpp.
+  void save_prevariable_position() const;
+  void save_prevariable_value() const;
+
+ protected:
+  explicit prevariable(admb::Cell state) : cell_(&own_), own_(state) {}
+
+ private:
+  prevariable& set(admb::Cell state) {
+    *cell_ = state;
+    return *this;
+  }
+
+  admb::Cell* cell_;
+  admb::Cell own_;
+};
+
+/// A differentiable number. Copies are independent.
+class dvariable : public prevariable {
+ public:
+  dvariable() : dvariable(0.0) {}
+  dvariable(double number) : prevariable(admb::Cell{number, 0}) {}
+  dvariable(const prevariable& other) : prevariable(other.cell()) {}
+  dvariable(const dvariable& other) : prevariable(other.cell()) {}
+  explicit dvariable(admb::Cell state) : prevariable(state) {}
+  ~dvariable() = default;
+
+  dvariable& operator=(const dvariable& other) = default;
+  using prevariable::operator=;
+
+ protected:
+  explicit dvariable(admb::Cell* elsewhere) : prevariable(elsewhere) {}
+};
+
+/// The number that a variable holds. No derivative passes through it.
+inline double& value(const prevariable& x) { return x.cell().value; }
+inline double value(double x) { return x; }
+
+std::ostream& operator<<(std::ostream& out, const prevariable& x);
+
+#define ADMB_BINARY_FUNCTION(name, op)                                                                                 \
+  inline dvariable name(const prevariable& a, const prevariable& b) { return dvariable(admb::apply<admb::Op::op>(a.cell(), b.cell())); } \
+  inline dvariable name(const prevariable& a, double b) { return dvariable(admb::apply<admb::Op::op>(a.cell(), {b, 0})); }   \
+  inline dvariable name(double a, const prevariable& b) { return dvariable(admb::apply<admb::Op::op>({a, 0}, b.cell())); }
+ADMB_BINARY_FUNCTION(operator+, add)
+ADMB_BINARY_FUNCTION(operator-, subtract)
+ADMB_BINARY_FUNCTION(operator*, multiply)
+ADMB_BINARY_FUNCTION(operator/, divide)
+ADMB_BINARY_FUNCTION(pow, pow)
+ADMB_BINARY_FUNCTION(atan2, atan2)
+#undef ADMB_BINARY_FUNCTION
+
+inline dvariable operator-(const prevariable& x) { return dvariable(admb::apply<admb::Op::negate>(x.cell())); }
+inline dvariable operator+(const prevariable& x) { return x; }
+
+#define ADMB_COMPARISON(symbol)                                                                              \
+  inline bool operator symbol(const prevariable& a, const prevariable& b) { return value(a) symbol value(b); } \
+  inline bool operator symbol(const prevariable& a, double b) { return value(a) symbol b; }                    \
+  inline bool operator symbol(double a, const prevariable& b) { return a symbol value(b); }
+ADMB_COMPARISON(<)
+ADMB_COMPARISON(<=)
+ADMB_COMPARISON(>)
+ADMB_COMPARISON(>=)
+ADMB_COMPARISON(==)
+ADMB_COMPARISON(!=)
+#undef ADMB_COMPARISON

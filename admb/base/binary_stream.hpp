@@ -1,0 +1,32 @@
+#pragma once
+
+#include <fstream>
+#include <type_traits>
+
+/// A file of numbers as they lie in memory, with nothing between them.
+class uostream : public std::ofstream {
+ public:
+  uostream() = default;
+  explicit uostream(const char* file, std::ios::openmode mode = std::ios::out) { open(file, mode); }
+  void open(const char* file, std::ios::openmode mode = std::ios::out) { std::ofstream::open(file, mode | binary); }
+
+  template <class T, class = std::enable_if_t<std::is_arithmetic_v<T>>>
+  uostream& operator<<(T number) {
+    write(reinterpret_cast<const char*>(&number), sizeof number);
+    return *this;
+  }
+};
+
+/// Reads what a uostream wrote.
+class uistream : public std::ifstream {
+ public:
+  uistream() = default;
+  explicit uistream(const char* file, std::ios::openmode mode = std::ios::in) { open(file, mode); }
+  void open(const char* file, std::ios::openmode mode = std::ios::in) { std::ifstream::open(file, mode | binary); }
+
+  template <class T, class = std::enable_if_t<std::is_arithmetic_v<T>>>
+  uistream& operator>>(T& number) {
+    read(reinterpret_cast<char*>(&number), sizeof number);
+    return *this;
+  }
+};

@@ -1,0 +1,91 @@
+#include "admb/base/command_line.hpp"
+
+#include <fast_float/fast_float.h>
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cctype>
+#include <climits>
+#include <cmath>
+#include <set>
+
+#include "admb/base/error.hpp"
+#include "admb/base/option_match.hpp"
+
+namespace admb {
+namespace {
+
+std::set<std::string, std::less<>>& asked_about() {
+  static std::set<std::string, std::less<>> flags;
+  return flags;
+}
+
+void note_question(std::string_view flag) {
+  if (!asked_about().contains(flag)) asked_about().emplace(flag);
+}
+
+bool is_flag(const std::string& word) {
+  return word.size() > 1 && word[0] == '-' && std::isdigit(static_cast<unsigned char>(word[1])) == 0 && word[1] != '.';
+}
+
+}  // namespace
+
+bool CommandLine::has(std::string_view flag) const {
+  note_question(flag);
+  return std::find(words_.begin(), words_.end(), flag) != words_.end();
+}
+
+std::optional<std::string> CommandLine::text(std::string_view flag) const {
+  if (!has(flag)) return std::nullopt;
+  const auto value = std::find(words_.begin(), words_.end(), flag) + 1;
+  if (value == words_.end() || is_flag(*value)) throw Error("", fmt::format("{} needs a value; see -help", flag));
+  return *value;
+}
+
+std::vector<double> CommandLine::numbers(std::string_view flag) const {
+  std::vector<double> values;
+  const std::optional<std::string> list = text(flag);
+  if (!list) return values;
+  const char* end = list->data() + list->size();
+  for (const char* at = list->data(); at < end || values.empty();) {
+    const auto [stop, problem] = fast_float::from_chars(at, end, values.emplace_back());
+    if (problem != std::errc() || !std::isfinite(values.back()) || (stop != end && *stop != ',')) {
+      throw Error("", fmt::format("{} takes a number, not \"{}\"", flag, *list));
+    }
+    at = stop + 1;
+  }
+  return values;
+}
+
+std::optional<int> CommandLine::count(std::string_view flag, int least) const {
+  const std::vector<double> values = numbers(flag);
+  if (values.empty()) return std::nullopt;
+  if (values.size() > 1 || values[0] != std::floor(values[0]) || values[0] < least || values[0] > INT_MAX) {
+    throw Error("", fmt::format("{} takes a whole number from {} up, not \"{}\"", flag, least, *text(flag)));
+  }
+  return static_cast<int>(values[0]);
+}
+
+std::vector<std::string> CommandLine::unknown_flags() const {
+  std::vector<std::string> flags;
+  std::copy_if(words_.begin(), words_.end(), std::back_inserter(flags),
+               [](const std::string& word) { return is_flag(word) && !asked_about().contains(word); });
+  return flags;
+}
+
+}  // namespace admb
+
+int option_match(int argc, const char* const* argv, const char* flag) {
+  admb::note_question(flag);
+  for (int i = 0; i < argc; ++i) {
+    if (std::string_view(argv[i]) == flag) return i;
+  }
+  return -1;
+}
+
+int option_match(int argc, const char* const* argv, const char* flag, int& values) {
+  const int position = option_match(argc, argv, flag);
+  values = 0;
+  while (position >= 0 && position + values + 1 < argc && argv[position + values + 1][0] != '-') ++values;
+  return position;
+}

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace admb {
+
+/// A model program's flags. They match whole words, and the first occurrence counts. Every question, be it ours or
+/// the model's through option_match(), marks the flag as known.
+class CommandLine {
+ public:
+  CommandLine() = default;
+  CommandLine(int argc, const char* const* argv) : words_(argv, argv + argc) {}
+
+  [[nodiscard]] bool has(std::string_view flag) const;
+
+  /// The word after `flag`, if the flag is there. Throws if no value follows it.
+  [[nodiscard]] std::optional<std::string> text(std::string_view flag) const;
+
+  /// The comma-separated numbers after `flag`; empty without the flag. Throws if they are not numbers.
+  [[nodiscard]] std::vector<double> numbers(std::string_view flag) const;
+
+  /// The whole number after `flag`. Throws if it is not one, or is below `least`.
+  [[nodiscard]] std::optional<int> count(std::string_view flag, int least) const;
+
+  /// The flags that nobody has asked about.
+  [[nodiscard]] std::vector<std::string> unknown_flags() const;
+
+ private:
+  std::vector<std::string> words_;
+};
+
+}  // namespace admb

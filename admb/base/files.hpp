@@ -1,0 +1,20 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <string_view>
+
+namespace admb {
+
+/// A file's bytes. Throws, naming the file and the reason, if it cannot be read.
+[[nodiscard]] std::string read_file(const std::filesystem::path& path);
+
+/// Replaces a file, whole or not at all. Throws, leaving the old one as it was, if it cannot.
+void write_file(const std::filesystem::path& path, std::string_view bytes);
+
+/// The length of the UTF-8 byte-order mark that `text` starts with: 3 or 0.
+[[nodiscard]] inline std::size_t byte_order_mark(std::string_view text) {
+  return text.starts_with("\xEF\xBB\xBF") ? 3 : 0;
+}
+
+}  // namespace admb

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+/// Every call into the operating system that the standard library does not cover.
+namespace admb::platform {
+
+/// What a program's and a shared library's file names end with.
+extern const char* const program_suffix;
+extern const char* const library_suffix;
+
+/// The running program's own file.
+[[nodiscard]] std::filesystem::path executable_path();
+
+/// Runs a program found on PATH, with no shell in between, and returns its exit status. Throws if it cannot start.
+[[nodiscard]] int run(const std::vector<std::string>& command);
+
+/// Asks for large pages behind a large block, which spares most of its page faults. Only a hint.
+void prefer_large_pages(void* block, std::size_t bytes);
+
+}  // namespace admb::platform

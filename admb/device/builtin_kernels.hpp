@@ -1,0 +1,15 @@
+#pragma once
+
+#include <span>
+
+#include "admb/device/kernel.hpp"
+
+/// The library's own kernels; opencl_kernels/ defines each.
+namespace admb::kernels {
+
+extern const Kernel log_gamma, negative_binomial, negative_binomial_tau, poisson, binomial, normal, lognormal, gamma,
+    inverse_gamma, beta, student_t;
+
+[[nodiscard]] std::span<const Kernel* const> all();
+
+}  // namespace admb::kernels

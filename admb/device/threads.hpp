@@ -1,0 +1,61 @@
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <functional>
+#include <vector>
+
+namespace admb {
+
+/// How many threads large loops may use; by default, one a core.
+constexpr int most_threads = 256;
+void set_thread_count(int count);
+[[nodiscard]] int thread_count();
+
+/// Calls task(i, thread) for i = 0..count-1, spread over the threads. Tasks must not throw.
+void run_in_parallel(std::size_t count, const std::function<void(std::size_t, int)>& task);
+
+/// Long loops are cut into tiles of this many rows. Sums are taken tile by tile and the tiles' totals added in order,
+/// so that no result depends on the number of threads.
+constexpr std::size_t tile_rows = 4096;
+[[nodiscard]] constexpr std::size_t tile_count(std::size_t rows) { return (rows + tile_rows - 1) / tile_rows; }
+
+/// Calls work(first, last) for each tile of `rows`. A few tiles are not worth waking a thread for.
+template <class Work>
+void for_each_tile(std::size_t rows, const Work& work) {
+  if (rows <= tile_rows) return work(0, rows);
+  const auto one_tile = [&](std::size_t tile, int /*thread*/) {
+    work(tile * tile_rows, std::min(rows, (tile + 1) * tile_rows));
+  };
+  if (rows >= 8 * tile_rows) return run_in_parallel(tile_count(rows), one_tile);
+  for (std::size_t tile = 0; tile < tile_count(rows); ++tile) one_tile(tile, 0);
+}
+
+/// A sum that carries its rounding errors along (Neumaier's method).
+class CompensatedSum {
+ public:
+  void add(double term) {
+    const double next = total_ + term;
+    const double taken = next - total_;
+    error_ += (total_ - (next - taken)) + (term - taken);
+    total_ = next;
+  }
+  [[nodiscard]] double value() const { return error_ == error_ ? total_ + error_ : total_; }
+
+ private:
+  double total_ = 0;
+  double error_ = 0;
+};
+
+/// Adds up part(first, last) over the tiles of `rows`.
+template <class Part>
+[[nodiscard]] double sum_over_tiles(std::size_t rows, const Part& part) {
+  if (rows <= tile_rows) return part(0, rows);
+  std::vector<double> parts(tile_count(rows));
+  for_each_tile(rows, [&](std::size_t first, std::size_t last) { parts[first / tile_rows] = part(first, last); });
+  CompensatedSum total;
+  for (const double value : parts) total.add(value);
+  return total.value();
+}
+
+}  // namespace admb

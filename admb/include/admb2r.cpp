@@ -1,0 +1,5 @@
+// Models include this by its name in ADMB2R. A copy beside the template takes its place.
+#pragma once
+
+#include "admb/model/r_file.hpp"
+#include "fvar.hpp"

@@ -1,0 +1,8 @@
+// All that a template may use, other than the contributed libraries.
+#pragma once
+
+#include "admb/model/function_minimizer.hpp"
+#include "fvar.hpp"
+
+/// In ADMB, the size of the memory for arrays. Here it is ignored.
+inline long long arrmblsize = 0;

@@ -1,0 +1,6 @@
+// The contributed libraries.
+#pragma once
+
+#include "ecolib.h"
+#include "qfclib.h"
+#include "statsLib.h"

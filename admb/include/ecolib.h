@@ -1,0 +1,4 @@
+#pragma once
+
+#include "admb/math/ecolib.hpp"
+#include "admodel.h"

@@ -1,0 +1,4 @@
+#pragma once
+
+#include "admb/math/qfclib.hpp"
+#include "admodel.h"

@@ -1,0 +1,4 @@
+#pragma once
+
+#include "admb/math/statslib.hpp"
+#include "admodel.h"

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <functional>
+
+#include "admb/inference/derivative_check.hpp"
+#include "admb/inference/objective.hpp"
+
+namespace admb {
+
+struct FitOptions {
+  double gradient_limit = 1e-4;
+  int most_evaluations = 1000;
+  int memory = 0;  ///< If not 0, the limited-memory method with this many steps, and no Hessians.
+  /// Where findings go; null for no checks. They run at the start, at the end, and after every so many evaluations.
+  DerivativeCheck* check = nullptr;
+  int check_interval = 200;
+  Namer name = [](Eigen::Index i) { return "parameter " + std::to_string(i + 1); };
+  /// Called after the first evaluation and each iteration, with their counts so far. It may evaluate the objective if
+  /// it returns true.
+  std::function<bool(const Point&, int iterations, int evaluations)> watch;
+};
+
+struct Fit {
+  enum class Ending { converged, out_of_evaluations, stuck };
+  Point point;
+  Ending ending;
+  int iterations, evaluations;
+};
+
+/// Minimises from `start`. Throws, saying why, if the objective or its gradient is not finite there. The model is left
+/// evaluated somewhere near the result, not at it.
+///
+/// BFGS does the stepping. Once its steps since the last Hessian have cost as much as a new one, the exact Hessian
+/// of the current recording replaces its metric, so at worst half of the time goes to Hessians that were not needed.
+[[nodiscard]] Fit minimise(Objective& objective, const Vector& start, const FitOptions& options);
+
+}  // namespace admb

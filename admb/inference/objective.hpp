@@ -1,0 +1,58 @@
+#pragma once
+
+#include <Eigen/Core>
+#include <functional>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "admb/base/error.hpp"
+#include "admb/tape/cell.hpp"
+
+namespace admb {
+
+using Vector = Eigen::VectorXd;
+using Matrix = Eigen::MatrixXd;
+
+/// A place, with the objective and its gradient there.
+struct Point {
+  Vector x;
+  double f = NAN;
+  Vector gradient;
+
+  [[nodiscard]] bool is_finite() const { return std::isfinite(f) && gradient.allFinite(); }
+  [[nodiscard]] double steepest() const { return gradient.size() == 0 ? 0 : gradient.cwiseAbs().maxCoeff(); }
+};
+
+/// A function of n numbers, known by a callback that records it on this thread's tape.
+class Objective {
+ public:
+  using Recorder = std::function<Cell(std::span<Cell> x)>;
+
+  explicit Objective(Recorder recorder) : recorder_(std::move(recorder)) {}
+
+  /// Runs the callback on constants, so that nothing is recorded.
+  double value(const Vector& x);
+  /// Records and differentiates. The tape keeps that recording until the next evaluation.
+  [[nodiscard]] Point evaluate(const Vector& x);
+  /// Records, and returns the result.
+  Cell record(const Vector& x);
+  /// The gradient of any variable of the last recording.
+  [[nodiscard]] Vector gradient_of(Cell output) const;
+
+  /// Turns its variables into constants, so that what the model does next is not recorded.
+  static void forget_recording();
+
+  /// Says why a point is not finite: which function was given what, or which line of the template it began in.
+  /// Evaluates there again.
+  [[nodiscard]] Error explain(const Point& point);
+
+ private:
+  Cell run();
+
+  Recorder recorder_;
+  std::vector<Cell> inputs_, handed_out_;
+  std::optional<Error> fault_;
+};
+
+}  // namespace admb

@@ -1,0 +1,47 @@
+#include "admb/math/kernel_functions.hpp"
+
+#include <fmt/format.h>
+
+#include <array>
+#include <optional>
+
+#include "admb/arrays/walk.hpp"
+#include "admb/base/error.hpp"
+
+namespace admb {
+namespace {
+
+template <class Use>
+auto with_call(const Kernel& kernel, const char* function, std::initializer_list<Value> arguments, const Use& use) {
+  KernelCall call{kernel, function, {}};
+  std::array<std::optional<Flat>, 3> operands;
+  const Storage* range = nullptr;
+  for (std::size_t i = 0; i < arguments.size(); ++i) {
+    const Value& argument = std::data(arguments)[i];
+    if (argument.rank() > 1) throw Error(fmt::format("{} takes single values and vectors; call it for each row of a matrix", function));
+    if (argument.rank() == 1) {
+      if (range != nullptr) require_same_range(function, *range, argument.storage());
+      range = &argument.storage();
+      call.rows = range->size();
+      call.first_row = range->indexmin();
+    }
+    call.arguments[i] = operands.at(i).emplace(argument);
+  }
+  return use(call);
+}
+
+}  // namespace
+
+dvariable summed_kernel(const Kernel& kernel, const char* function, std::initializer_list<Value> arguments) {
+  return dvariable(with_call(kernel, function, arguments, kernel_sum));
+}
+
+void kernel_by_row(const Kernel& kernel, const char* function, std::initializer_list<Value> arguments, Kind kind, Storage& result) {
+  with_call(kernel, function, arguments, [&](const KernelCall& call) {
+    result.allocate_vector(kind, call.first_row, call.rows);
+    if (kind == Kind::variable) return kernel_rows(call, result.run<Cell>());
+    kernel_rows(call, result.run<double>());
+  });
+}
+
+}  // namespace admb

@@ -1,0 +1,55 @@
+#include "admb/math/summaries.hpp"
+
+#include <algorithm>
+
+#include "admb/arrays/walk.hpp"
+#include "admb/base/error.hpp"
+
+namespace admb {
+
+Cell total(const Value& array) {
+  const Flat elements(array);
+  return sum_of(elements, elements.size());
+}
+
+Cell total_of_squares(const Value& array) {
+  const Flat elements(array);
+  return dot_of(elements, elements, elements.size());
+}
+
+Cell extreme(Op op, const Value& array) {
+  if (element_count(array) == 0) throw Error(std::string(op == Op::max ? "max" : "min") + " of an array with no elements");
+  Cell best{op == Op::max ? -HUGE_VAL : HUGE_VAL, 0};
+  for_each_vector(array, [&](const Storage& vector) {
+    for (int i = 0; i < vector.size(); ++i) {
+      const Cell next = element(vector, array.kind(), i);
+      best = op == Op::max ? apply<Op::max>(best, next) : apply<Op::min>(best, next);
+    }
+  });
+  return best;
+}
+
+ivector sorting_order(const Value& vector) {
+  ivector order(vector.storage().indexmin(), vector.storage().indexmax());
+  order.fill_seqadd(order.indexmin(), 1);
+  std::stable_sort(order.begin(), order.end(), [&](int i, int j) { return vector.at(i).cell().value < vector.at(j).cell().value; });
+  return order;
+}
+
+}  // namespace admb
+
+ivector histogram(double low, double high, int bins, const dvector& values) {
+  ivector counts(1, bins);
+  const double width = (high - low) / bins;
+  for (const double x : values) ++counts(static_cast<int>(std::fmin(std::fmax((x - low) / width, 0), bins - 1)) + 1);
+  return counts;
+}
+
+int count_factor(const admb::Numbers& values, double tolerance) {
+  const dvector numbers = admb::mapped<double, 1>(admb::Op::add, values);
+  int count = 0;
+  for (double* next = numbers.begin(); next != numbers.end(); ++next) {
+    count += std::none_of(numbers.begin(), next, [&](double seen) { return std::fabs(seen - *next) < tolerance; }) ? 1 : 0;
+  }
+  return count;
+}

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "admb/inference/objective.hpp"
+#include "admb/model/parameters.hpp"
+
+namespace admb {
+
+/// The parameters of the current phase, in the order declared.
+[[nodiscard]] std::vector<initial_params*> estimated_parameters();
+
+/// Their elements, in the order of the minimiser's vector.
+class ActiveSet {
+ public:
+  struct Element {
+    const initial_params* parameter;
+    const Cell* cell;
+    std::string name;  ///< a, v(1), m(1,2) or nv[1]
+  };
+
+  /// Makes the current phase's parameters active.
+  ActiveSet();
+
+  [[nodiscard]] const std::vector<Element>& elements() const { return elements_; }
+  [[nodiscard]] Eigen::Index size() const { return start_.size(); }
+  /// The internal values that they had when it was made.
+  [[nodiscard]] const Vector& start() const { return start_; }
+  /// The values that the model sees now.
+  [[nodiscard]] Vector natural_values() const;
+  /// d(natural value) / dx for each.
+  [[nodiscard]] Vector slopes(const Vector& x) const;
+
+ private:
+  std::vector<Element> elements_;
+  Vector start_;
+};
+
+[[nodiscard]] dvector to_dvector(const Vector& x);
+
+}  // namespace admb

@@ -1,0 +1,221 @@
+#pragma once
+
+#include <initializer_list>
+#include <string>
+#include <vector>
+
+#include "admb/arrays/array_io.hpp"
+#include "admb/model/ad_comm.hpp"
+
+/// What a template's declarations make, other than parameters. A translated model calls x.declare("x", {bounds}).
+namespace admb {
+
+using Arguments = std::initializer_list<Value>;
+
+/// Gives `array` the bounds among the first 2 * rank arguments, and returns how many arguments that took.
+std::size_t take_shape(const Value& array, const char* name, const Value* arguments, std::size_t count);
+/// Allocates `array` and reads it from the data file.
+void read_data(const Value& array, const char* name, const Value* arguments, std::size_t count);
+
+/// ADMB's way to declare by hand: x.allocate(bounds..., "name"), where the name may be left out.
+class Allocation {
+ public:
+  template <class... Words>
+  explicit Allocation(const Words&... words) { (add(words), ...); }
+
+  const char* name = "";
+  std::vector<Value> arguments;
+
+ private:
+  void add(const char* word) { name = word; }
+  void add(const Value& word) { arguments.push_back(word); }
+};
+
+#define ADMB_DECLARABLE                                                                             \
+  void declare(const char* name, admb::Arguments arguments) { set_up(name, arguments.begin(), arguments.size()); } \
+  template <class... Words>                                                                         \
+  void allocate(const Words&... words) {                                                            \
+    const admb::Allocation allocation(words...);                                                    \
+    set_up(allocation.name, allocation.arguments.data(), allocation.arguments.size());              \
+  }
+
+class NameTag {
+ public:
+  [[nodiscard]] const char* label() const { return name_.c_str(); }
+  [[nodiscard]] adstring get_name() const { return name_; }
+
+ protected:
+  std::string name_;
+};
+
+/// A working array or variable, which starts at zero.
+template <class Base>
+class Declared : public Base, public NameTag {
+ public:
+  using Base::Base;
+  using Base::operator=;
+  Declared() = default;
+  Declared(const Declared&) = default;
+  ~Declared() = default;
+  Declared& operator=(const Declared& other) { return Base::operator=(other), *this; }  // NOLINT(cert-oop54-cpp): the name stays.
+  ADMB_DECLARABLE
+
+ protected:
+  void set_up(const char* name, const Value* arguments, std::size_t count) {
+    name_ = name;
+    take_shape(static_cast<const Base&>(*this), name, arguments, count);
+  }
+};
+
+/// An array from the data file.
+template <class Base>
+class Data : public Declared<Base> {
+ public:
+  using Declared<Base>::operator=;
+  ADMB_DECLARABLE
+
+ private:
+  void set_up(const char* name, const Value* arguments, std::size_t count) {
+    this->name_ = name;
+    read_data(*this, name, arguments, count);
+  }
+};
+
+/// A number from the data file.
+template <class T>
+class DataNumber : public NameTag {
+ public:
+  void allocate(const char* name = "") { declare(name, {}); }
+  void declare(const char* name, Arguments /*none*/) {
+    name_ = name;
+    if constexpr (std::is_same_v<T, int>) {
+      val = ad_comm::global_datafile->integer({name});
+    } else {
+      val = ad_comm::global_datafile->number({name});
+    }
+  }
+
+  operator T&() const { return val; }
+  DataNumber& operator=(T number) { return val = number, *this; }
+
+  mutable T val = 0;
+};
+
+/// An array or variable whose standard errors are reported. After they are known, `sd` holds them.
+class Reported {
+ public:
+  /// All that have been declared, in order.
+  static std::vector<Reported*>& all();
+
+  [[nodiscard]] virtual const char* reported_name() const = 0;
+  [[nodiscard]] virtual Value reported_value() const = 0;
+  /// Takes as many standard errors as it has elements, and returns what is left.
+  virtual const double* take_errors(const double* errors) = 0;
+
+ protected:
+  ~Reported() = default;
+};
+
+template <int R>
+class Report : public Declared<ArrayOf<Cell, R>>, public Reported {
+ public:
+  using Declared<ArrayOf<Cell, R>>::operator=;
+  Report() = default;
+  Report(const Report&) = default;
+  ~Report() = default;
+  Report& operator=(const Report& other) { return Declared<ArrayOf<Cell, R>>::operator=(other), *this; }  // NOLINT(cert-oop54-cpp)
+  ADMB_DECLARABLE
+
+  ArrayOf<double, R> sd{};
+
+ private:
+  void set_up(const char* name, const Value* arguments, std::size_t count) {
+    Declared<ArrayOf<Cell, R>>::set_up(name, arguments, count);
+    if constexpr (R > 0) sd.allocate(*this);
+    all().push_back(this);
+  }
+  [[nodiscard]] const char* reported_name() const override { return this->label(); }
+  [[nodiscard]] Value reported_value() const override { return *this; }
+  const double* take_errors(const double* errors) override {
+    if constexpr (R == 0) {
+      sd = *errors++;
+    } else {
+      sd.allocate(*this);
+      sd.generate([&] { return *errors++; });
+    }
+    return errors;
+  }
+};
+
+}  // namespace admb
+
+using data_int = admb::DataNumber<int>;
+using data_number = admb::DataNumber<double>;
+using data_vector = admb::Data<dvector>;
+using data_ivector = admb::Data<ivector>;
+using data_matrix = admb::Data<dmatrix>;
+using data_imatrix = admb::Data<imatrix>;
+using data_3array = admb::Data<d3_array>;
+using data_3iarray = admb::Data<i3_array>;
+using data_4array = admb::Data<d4_array>;
+using named_dvariable = admb::Declared<dvariable>;
+#define ADMB_NAMED(name, T, R) using named_##name = admb::Declared<name>;
+ADMB_CONTAINERS(ADMB_NAMED)
+#undef ADMB_NAMED
+using param_stddev_number = admb::Report<0>;
+using param_stddev_vector = admb::Report<1>;
+using param_stddev_matrix = admb::Report<2>;
+
+/// A reported number whose likelihood can be profiled.
+class param_likeprof_number : public param_stddev_number {
+ public:
+  using param_stddev_number::operator=;
+  void set_stepnumber(int steps) { steps_ = steps; }
+  void set_stepsize(double standard_errors) { step_size_ = standard_errors; }
+  [[nodiscard]] int get_stepnumber() const { return steps_; }
+  [[nodiscard]] double get_stepsize() const { return step_size_; }
+
+ private:
+  int steps_ = 8;
+  double step_size_ = 0.5;
+};
+
+class stddev_params {
+ public:
+  /// How many elements are reported.
+  static int num_stddev_calc();
+};
+
+class data_adstring : public adstring {
+ public:
+  using adstring::operator=;
+  void allocate(const char* name = "") { *this = adstring(ad_comm::global_datafile->word({name})); }
+  void declare(const char* name, admb::Arguments /*none*/) { allocate(name); }
+};
+
+class data_line_adstring : public line_adstring {
+ public:
+  using line_adstring::operator=;
+  void allocate(const char* name = "") { *this = adstring(ad_comm::global_datafile->line({name})); }
+  void declare(const char* name, admb::Arguments /*none*/) { allocate(name); }
+};
+
+class data_adstring_array : public adstring_array {
+ public:
+  void allocate(int first, int last, const char* name = "");
+};
+
+/// What a model minimises.
+class objective_function_value : public named_dvariable {
+ public:
+  using named_dvariable::operator=;
+  void allocate(const char* name = "") { declare(name, {}); }
+  void declare(const char* name, admb::Arguments /*none*/) {
+    name_ = name;
+    pobjfun = this;
+  }
+
+  static objective_function_value* pobjfun;
+  /// The largest gradient component at the end of the last phase.
+  static double gmax;
+};

@@ -1,0 +1,14 @@
+#pragma once
+
+#include "admb/inference/derivative_check.hpp"
+
+/// What a model program does instead of fitting.
+namespace admb {
+
+/// -check: tabulates every derivative at `start`, checks again nearby, and returns whether all are right.
+[[nodiscard]] bool check_every_derivative(Objective& objective, const Vector& start, const Namer& name);
+
+/// -bench: prints the median time of `count` gradients, each at a different point near `start`.
+void time_gradients(Objective& objective, const Vector& start, int count);
+
+}  // namespace admb

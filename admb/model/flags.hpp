@@ -1,0 +1,37 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "admb/base/command_line.hpp"
+
+namespace admb {
+
+/// What a model program's flags ask of the fit. docs/flags.md explains each.
+struct Settings {
+  std::vector<double> most_evaluations, gradient_limits;  ///< By phase.
+  int first_phase = 1;
+  std::optional<int> last_phase;
+  bool estimates = true, finds_hessian = true, finds_errors = true, writes_eigenvectors = false;
+  int memory = 0;
+  bool uses_simplex = false;
+  bool evaluates_draws = false;
+
+  std::optional<int> check_interval = 200;  ///< Nothing for no checks.
+  std::optional<int> tabulate_after;
+  bool only_checks = false;
+  std::optional<int> timed_gradients;
+
+  int display = 1, progress_interval = 20;
+  bool prints_tables = true, prints_profile = false;
+};
+
+[[nodiscard]] const Settings& settings();
+/// Throws if a flag's value is not one that it takes.
+void read_settings(const CommandLine& flags);
+
+[[nodiscard]] std::string help_text(const std::string& program);
+[[nodiscard]] std::string version_text(const std::string& program);
+
+}  // namespace admb

@@ -1,0 +1,158 @@
+#include "admb/model/parameters.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "admb/arrays/walk.hpp"
+#include "admb/base/error.hpp"
+#include "admb/math/summaries.hpp"
+#include "admb/model/active_set.hpp"
+#include "admb/model/result_files.hpp"
+
+using admb::Cell;
+using admb::Value;
+
+std::vector<initial_params*> initial_params::varsptr;
+int initial_params::num_initial_params = 0;
+int initial_params::current_phase = 1;
+int initial_params::max_number_phases = 1;
+int initial_params::sd_phase = 0;
+int initial_params::mc_phase = 0;
+int initial_params::mceval_phase = 0;
+
+void initial_params::enrol(Mapping mapping, const Value* arguments, std::size_t count) {
+  std::vector<double> numbers;
+  for (const Value& argument : std::span(arguments, count)) {
+    if (argument.rank() == 0) numbers.push_back(argument.cell().value);
+    for_each_vector(argument, [&](const admb::Storage& row) {  // A vector may hold the bounds and the phase.
+      for (int i = 0; i < row.size(); ++i) numbers.push_back(element(row, argument.kind(), i).value);
+    });
+  }
+  mapping_ = mapping;
+  const std::size_t bounds = is_bounded() ? 2 : 0;
+  if (numbers.size() < bounds || (numbers.size() > bounds + 1 && count > 1)) {
+    throw admb::Error(fmt::format("after its index ranges, {} takes {}a phase, which may be left out", label(), is_bounded() ? "a low bound, a high bound and " : ""));
+  }
+  if (is_bounded()) {
+    minb = numbers[0];
+    maxb = numbers[1];
+    if (!(minb <= maxb)) throw admb::Error(fmt::format("the low bound of {}, {}, is above its high bound, {}", label(), minb, maxb));
+  }
+  set_phase_start(numbers.size() > bounds ? static_cast<int>(numbers[bounds]) : 1);
+  if (size_count() == 0) phase_start = -1;
+  find_starting_values();
+  if (std::ranges::find(varsptr, this) == varsptr.end()) varsptr.push_back(this);
+  num_initial_params = static_cast<int>(varsptr.size());
+}
+
+void initial_params::set_phase_start(int phase) {
+  phase_start = phase;
+  max_number_phases = std::max(max_number_phases, phase);
+}
+
+std::vector<Cell*> initial_params::cells() const {
+  if (Cell* one = single()) return {one};
+  std::vector<Cell*> all;
+  for_each_vector(contents(), [&](const admb::Storage& row) {
+    for (Cell& cell : admb::run_of<Cell>(row)) all.push_back(&cell);
+  });
+  return all;
+}
+
+void initial_params::find_starting_values() {
+  if (ad_comm::global_bparfile != nullptr) {
+    for (Cell* cell : cells()) *ad_comm::global_bparfile >> cell->value;
+    if (!*ad_comm::global_bparfile) throw admb::Error(fmt::format("the binary file of starting values ends before {} is complete", label()));
+    return;
+  }
+  if (ad_comm::global_parfile != nullptr) {
+    if (single() != nullptr) return static_cast<void>(single()->value = ad_comm::global_parfile->number({label()}));
+    return admb::read(*ad_comm::global_parfile, contents(), label());
+  }
+  const double middle = (minb + maxb) / 2;
+  if (single() != nullptr && start_ && start_->rank() > 0) throw admb::Error(fmt::format("{} is one number, but its starting value is an array", label()));
+  if (single() != nullptr) *single() = {start_ ? start_->cell().value : middle, 0};
+  if (single() == nullptr && size_count() > 0) assign(contents(), start_.value_or(middle));
+  bool has_warned = false;
+  for (Cell* cell : cells()) {
+    if (!is_bounded() || (cell->value > minb && cell->value < maxb) || cell->value == middle) continue;
+    if (!std::exchange(has_warned, true)) {
+      admb::warn(fmt::format("the starting value of {}, {}, is not inside its bounds ({}, {}), so their midpoint, {}, is used",
+                             label(), cell->value, minb, maxb, middle), admb::template_location());
+    }
+    cell->value = middle;
+  }
+}
+
+int initial_params::nvarcalc() {
+  int count = 0;
+  for (const initial_params* parameter : admb::estimated_parameters()) count += parameter->size_count();
+  return count;
+}
+
+int initial_params::num_active_calc() { return static_cast<int>(admb::estimated_parameters().size()); }
+
+void initial_params::xinit(const dvector& x) {
+  for (initial_params* parameter : varsptr) parameter->active_ = parameter->is_estimated();
+  int next = x.indexmin();
+  for (const initial_params* p : admb::estimated_parameters()) {
+    bool has_warned = false;
+    for (const Cell* cell : p->cells()) {
+      x(next++) = p->is_bounded() ? boundpin(cell->value, p->minb, p->maxb, p->scale()) : p->scale() * cell->value;
+      if (p->is_bounded() && (cell->value < p->minb || cell->value > p->maxb) && !std::exchange(has_warned, true)) {
+        admb::warn(fmt::format("{} holds {}, which is outside its bounds ({}, {}); it is moved just inside", p->label(), cell->value, p->minb, p->maxb));
+      }
+    }
+  }
+}
+
+double initial_params::slope(double x) const { return (is_bounded() ? admb::boundp_slope(x / scale(), minb, maxb) : 1) / scale(); }
+
+void initial_params::set_from(const dvar_vector& x, const prevariable& penalty) const {
+  if (Cell* one = single()) {
+    const dvariable internal = scale() == 1 ? dvariable(x(x.indexmin())) : x(x.indexmin()) / scale();
+    *one = (is_bounded() ? boundp(internal, minb, maxb, penalty) : internal).cell();
+    return;
+  }
+  dvar_vector natural = scale() == 1 ? x : x / scale();
+  if (is_bounded()) natural.shallow_copy(boundp(natural, minb, maxb, penalty));
+  if (mapping_ == Mapping::centred) {
+    const dvariable centre = mean(natural);
+    prevariable(&penalty.cell()) += 10000.0 * square(centre);
+    natural -= centre;
+  }
+  const Cell* from = natural.begin();
+  for_each_vector(contents(), [&](const admb::Storage& row) {
+    std::copy_n(from, row.size(), row.run<Cell>());
+    from += row.size();
+  });
+}
+
+dvariable initial_params::reset(const dvar_vector& x) {
+  dvariable penalty;
+  int next = x.indexmin();
+  for (const initial_params* parameter : varsptr) {
+    if (!parameter->is_estimated()) continue;
+    const int count = parameter->size_count();
+    parameter->set_from(x(next, next + count - 1), penalty);
+    next += count;
+  }
+  return penalty;
+}
+
+void initial_params::copy_all_values(const dvector& x, const int& next) {
+  for (const initial_params* parameter : admb::estimated_parameters()) {
+    for (const Cell* cell : parameter->cells()) x(const_cast<int&>(next)++) = cell->value;
+  }
+}
+
+void initial_params::restore_all_values(const dvector& x, const int& next) {
+  for (const initial_params* parameter : admb::estimated_parameters()) {
+    for (Cell* cell : parameter->cells()) *cell = {x(const_cast<int&>(next)++), 0};
+  }
+}
+
+void initial_params::save() { admb::write_parameters(); }
+
+adstring initial_params::get_reportfile_name() { return admb::phase_extension("rep"); }

@@ -1,0 +1,225 @@
+#pragma once
+
+#include <deque>
+#include <memory>
+#include <optional>
+
+#include "admb/model/declared.hpp"
+
+/// A declared parameter, of any shape, and through its static members the list of them all. The minimiser works on
+/// internal values x, from which bounds and scale factors make the values that the model sees.
+class initial_params {
+ public:
+  static std::vector<initial_params*> varsptr;
+  static int num_initial_params, current_phase, max_number_phases;
+  static int sd_phase, mc_phase, mceval_phase;
+
+  /// How many elements, and how many objects, are estimated in the current phase.
+  static int nvarcalc();
+  static int num_active_calc();
+  /// Makes the current phase's parameters active, and fills x with their internal values.
+  static void xinit(const dvector& x);
+  /// Sets them from internal values, and returns the penalty of their bounds.
+  static dvariable reset(const dvar_vector& x);
+  /// Their natural values, to or from x, starting at index `next`, which moves on.
+  static void copy_all_values(const dvector& x, const int& next);
+  static void restore_all_values(const dvector& x, const int& next);
+  /// Writes the current phase's .par and .bar files.
+  static void save();
+  /// ".rep" in the last phase, and ".r01" and so on before it.
+  static adstring get_reportfile_name();
+  /// For code that also runs with random effects; without any there is nothing to do.
+  static void set_active_random_effects() {}
+
+  [[nodiscard]] virtual const char* label() const = 0;
+  [[nodiscard]] virtual admb::Value contents() const = 0;
+  [[nodiscard]] int size_count() const { return static_cast<int>(admb::element_count(contents())); }
+  [[nodiscard]] bool is_estimated() const { return phase_start >= 0 && phase_start <= current_phase; }
+  [[nodiscard]] bool is_active() const { return active_; }
+  [[nodiscard]] bool is_bounded() const { return mapping_ != Mapping::plain; }
+  [[nodiscard]] int get_phase_start() const { return phase_start; }
+  void set_phase_start(int phase);
+  [[nodiscard]] double get_minb() const { return minb; }
+  [[nodiscard]] double get_maxb() const { return maxb; }
+  /// The internal value becomes `factor` times what it would be. 0 stands for none.
+  void set_scalefactor(double factor) { scalefactor = factor; }
+  [[nodiscard]] double get_scalefactor() const { return scalefactor; }
+  /// Only before it is declared.
+  void set_initial_value(const admb::Value& start) { start_ = start; }
+
+  /// Its elements, last index fastest.
+  [[nodiscard]] std::vector<admb::Cell*> cells() const;
+  /// d(natural value) / dx at an internal value.
+  [[nodiscard]] double slope(double x) const;
+
+  int phase_start = 1;
+  double minb = 0, maxb = 0, scalefactor = 0;
+
+ protected:
+  enum class Mapping { plain, bounded, centred };
+
+  initial_params() = default;
+  initial_params(const initial_params&) = default;
+  initial_params& operator=(const initial_params&) = default;
+  ~initial_params() = default;
+
+  /// Takes the bounds and the phase, finds the starting values, and joins the list.
+  void enrol(Mapping mapping, const admb::Value* arguments, std::size_t count);
+  /// Where a single value lives, since contents() gives only a copy of one. Null for an array.
+  [[nodiscard]] virtual admb::Cell* single() const = 0;
+
+ private:
+  [[nodiscard]] double scale() const { return scalefactor == 0 || mapping_ == Mapping::centred ? 1 : scalefactor; }
+  void find_starting_values();
+  void set_from(const dvar_vector& x, const prevariable& penalty) const;
+
+  std::optional<admb::Value> start_;
+  Mapping mapping_ = Mapping::plain;
+  bool active_ = false;
+};
+
+/// Whether a parameter is being estimated.
+inline bool active(const initial_params& parameter) { return parameter.is_active(); }
+
+namespace admb {
+
+/// init_number, init_vector and so on: the bounds of R levels, then a phase.
+template <int R>
+class Parameter : public Declared<ArrayOf<Cell, R>>, public initial_params {
+  using Base = Declared<ArrayOf<Cell, R>>;
+
+ public:
+  static constexpr int rank = R;
+  using Base::operator=;
+  using initial_params::size_count;
+  Parameter() = default;
+  Parameter(const Parameter&) = default;
+  ~Parameter() = default;
+  Parameter& operator=(const Parameter& other) { return Base::operator=(other), *this; }  // NOLINT(cert-oop54-cpp)
+  /// A single value that lives in a vector.
+  explicit Parameter(Cell* element) : Base(element) {}
+  ADMB_DECLARABLE
+
+  [[nodiscard]] const char* label() const override { return Base::label(); }
+  [[nodiscard]] Value contents() const override { return *this; }
+
+  void set_up(const char* name, const Value* arguments, std::size_t count) {
+    this->name_ = name;
+    const std::size_t used = take_shape(*this, name, arguments, count);
+    enrol(mapping(), arguments + used, count - used);
+  }
+
+ private:
+  [[nodiscard]] virtual Mapping mapping() const { return Mapping::plain; }
+  [[nodiscard]] Cell* single() const override {
+    if constexpr (R == 0) {
+      return &this->cell();
+    } else {
+      return nullptr;
+    }
+  }
+};
+
+/// init_bounded_number and so on: a low and a high bound come before the phase.
+template <int R>
+class Bounded : public Parameter<R> {
+ public:
+  using Parameter<R>::Parameter;
+  using Parameter<R>::operator=;
+
+ private:
+  [[nodiscard]] initial_params::Mapping mapping() const override { return initial_params::Mapping::bounded; }
+};
+
+/// Parameters that each have their own bounds, shape and phase, under `levels` indices. An argument that is an array
+/// gives each its own. It works as the array that holds them, but converts to a copy of that, as in ADMB.
+template <class Member, int levels = 1>
+class ParameterList : public Array<Cell, Member::rank + levels> {
+  using Whole = Array<Cell, Member::rank + levels>;
+  using Element = std::conditional_t<levels == 1, Member, ParameterList<Member, 1>>;
+
+ public:
+  ADMB_DECLARABLE
+
+  Element& operator()(int i) const { return (*members_)[this->offset(i)]; }
+  Element& operator[](int i) const { return (*this)(i); }
+  template <class... Indices>
+  decltype(auto) operator()(int i, int j, const Indices&... rest) const {
+    if constexpr (Member::rank + levels == 1) {
+      return this->sub(i, j);
+    } else {
+      return (*this)(i)(j, rest...);
+    }
+  }
+  operator ArrayOf<Cell, Member::rank + levels>() const {
+    ArrayOf<Cell, Member::rank + levels> copy;
+    copy.allocate(*this);
+    return copy = static_cast<const Whole&>(*this);
+  }
+
+  void set_initial_value(const Value& start) { start_ = start; }
+  void set_scalefactor(const Value& factors) {
+    for (int i = this->indexmin(); i <= this->indexmax(); ++i) {
+      if constexpr (levels == 1) {
+        (*this)(i).set_scalefactor(factors.at(i).cell().value);
+      } else {
+        (*this)(i).set_scalefactor(factors.at(i));
+      }
+    }
+  }
+
+  void set_up(const char* name, const Value* arguments, std::size_t count) {
+    // A matrix alone gives a row of bounds and phase for each.
+    const bool is_table = count == 1 && arguments[0].rank() == 2;
+    const int skipped = is_table ? 0 : 2;
+    Whole::allocate(is_table ? Value(arguments[0].storage().indexmin()) : arguments[0],
+                    is_table ? Value(arguments[0].storage().indexmax()) : arguments[1]);
+    members_ = std::make_shared<std::deque<Element>>();
+    for (int i = this->indexmin(); i <= this->indexmax(); ++i) {
+      std::vector<Value> own;
+      for (std::size_t k = skipped; k < count; ++k) own.push_back(arguments[k].at(i));
+      Element& member = add_member(i);
+      if (start_) member.set_initial_value(start_->at(i));
+      member.set_up((name + ("[" + std::to_string(i) + "]")).c_str(), own.data(), own.size());
+      if constexpr (Member::rank + levels > 1) Whole::operator()(i).shallow_copy(member);
+    }
+  }
+
+ private:
+  Element& add_member(int i) {
+    if constexpr (Member::rank + levels == 1) {
+      return members_->emplace_back(this->begin() + this->offset(i));
+    } else {
+      return members_->emplace_back();
+    }
+  }
+
+  std::shared_ptr<std::deque<Element>> members_;
+  std::optional<Value> start_;
+};
+
+}  // namespace admb
+
+using param_init_number = admb::Parameter<0>;
+using param_init_vector = admb::Parameter<1>;
+using param_init_matrix = admb::Parameter<2>;
+using param_init_d3array = admb::Parameter<3>;
+using param_init_bounded_number = admb::Bounded<0>;
+using param_init_bounded_vector = admb::Bounded<1>;
+using param_init_bounded_matrix = admb::Bounded<2>;
+using param_init_number_vector = admb::ParameterList<param_init_number>;
+using param_init_vector_vector = admb::ParameterList<param_init_vector>;
+using param_init_matrix_vector = admb::ParameterList<param_init_matrix>;
+using param_init_bounded_number_vector = admb::ParameterList<param_init_bounded_number>;
+using param_init_bounded_vector_vector = admb::ParameterList<param_init_bounded_vector>;
+using param_init_bounded_matrix_vector = admb::ParameterList<param_init_bounded_matrix>;
+using param_init_bounded_number_matrix = admb::ParameterList<param_init_bounded_number, 2>;
+
+/// A bounded vector that the model sees with its mean taken off. 10000 mean^2 is added to the penalty.
+class param_init_bounded_dev_vector : public param_init_bounded_vector {
+ public:
+  using param_init_bounded_vector::operator=;
+
+ private:
+  [[nodiscard]] Mapping mapping() const override { return Mapping::centred; }
+};

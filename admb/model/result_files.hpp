@@ -1,0 +1,35 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "admb/inference/objective.hpp"
+
+/// ADMB 13.2's result files, to the byte. docs/files.md gives the layouts. Each is written whole or not at all.
+namespace admb {
+
+/// ".par" for "par" in the last phase, and ".p01" and so on before it.
+[[nodiscard]] std::string phase_extension(const std::string& last);
+/// The model's name, and `extension`.
+[[nodiscard]] std::string model_file(const std::string& extension);
+
+/// The current phase's .par and .bar. A new .par takes the place of the .std and .cor that went with the old one.
+void write_parameters();
+
+/// `slopes` holds d(natural value) / dx, and `estimates` the natural values.
+void write_hessian(const Matrix& hessian, const Vector& slopes, const Vector& estimates);
+[[nodiscard]] Matrix read_hessian(Eigen::Index size);
+void write_covariance(const Matrix& covariance, const Vector& slopes);
+void write_eigenvalues(const Matrix& hessian, bool with_vectors);
+void write_dependents(const Matrix& jacobian);
+
+/// The rows of .std and .cor.
+struct Estimates {
+  std::vector<std::string> names;
+  Vector values, errors;
+  Matrix correlations;
+  double log_determinant;
+};
+void write_estimates(const Estimates& estimates);
+
+}  // namespace admb

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <optional>
+
+#include "admb/inference/derivative_check.hpp"
+#include "admb/inference/minimise.hpp"
+#include "admb/model/active_set.hpp"
+#include "admb/model/function_minimizer.hpp"
+
+namespace admb {
+
+/// The objective that a model's PROCEDURE_SECTION and the penalties of its bounds make.
+[[nodiscard]] Objective objective_of(function_minimizer& model);
+
+/// One run of a model program: its phases, standard errors and reports, in ADMB's order.
+class Run {
+ public:
+  explicit Run(function_minimizer& model) : model_(model), objective_(objective_of(model)) {}
+
+  /// Returns the exit status.
+  int execute();
+
+ private:
+  void fit_all_phases();
+  void start_phase();
+  [[nodiscard]] Fit fit_phase();
+  void find_standard_errors();
+  [[nodiscard]] Namer namer() const {
+    return [this](Eigen::Index i) { return active_->elements()[i].name; };
+  }
+
+  function_minimizer& model_;
+  Objective objective_;
+  DerivativeCheck check_;
+  std::optional<ActiveSet> active_;
+  Vector estimate_;
+};
+
+}  // namespace admb

@@ -1,0 +1,183 @@
+// A kernel on the tape. Its back end returns the first partials with the values, so the reverse sweep only scales them.
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <vector>
+
+#include "admb/device/dispatch.hpp"
+#include "admb/device/threads.hpp"
+#include "admb/tape/domain_fault.hpp"
+#include "admb/tape/linearisation.hpp"
+#include "admb/tape/tape.hpp"
+
+namespace admb {
+namespace {
+
+struct RecordedKernel final : LargeOperation {
+  const Kernel* kernel = nullptr;
+  std::array<Range, most_kernel_arguments> arguments{};
+  /// By row; for a shared argument of a sum, one total.
+  std::array<double*, most_kernel_arguments> partials{};
+  Index rows = 0;
+  Index result = 0;
+  bool summed = false;
+  bool on_host = false;  ///< Every argument is a single value.
+
+  [[nodiscard]] bool varies() const {
+    return std::ranges::any_of(arguments, [](Range range) { return !range.constant; });
+  }
+
+  [[nodiscard]] Batch batch(const Tape& tape, int order, std::size_t first, std::size_t count) const {
+    Batch batch{kernel, order, kernel->arity > 1 && arguments[0].constant ? 1 : 0, count};
+    for (int i = 0; i < kernel->arity; ++i) {
+      batch.arguments[i] = {tape.at(arguments[i]) + (arguments[i].shared ? 0 : first), arguments[i].shared};
+    }
+    return batch;
+  }
+
+  /// Runs a batch of this kernel, which for a single row needs no back end.
+  void run(const Batch& batch) const {
+    if (!on_host) return dispatch::evaluate(batch);
+    std::array<double, most_kernel_arguments> point{};
+    for (int i = 0; i < kernel->arity; ++i) point[i] = *batch.arguments[i].values;
+    std::array<double, most_coefficients> coefficients;  // NOLINT(cppcoreguidelines-pro-type-member-init)
+    dispatch::evaluate_one(*kernel, batch.order, point.data(), coefficients.data());
+    for (int m = 0; m < batch.layout().size(); ++m) {
+      if (batch.outputs[m].values != nullptr) *batch.outputs[m].values = coefficients[m];
+    }
+  }
+
+  void reverse(const Tape& /*tape*/, double* adjoints) const override {
+    const double* weights = adjoints + result;
+    if (summed && *weights == 0) return;
+    for (int i = 0; i < kernel->arity; ++i) {
+      if (arguments[i].constant) continue;
+      double* to = adjoints + arguments[i].start;
+      const double* slopes = partials[i];
+      if (summed && arguments[i].shared) {
+        *to += *weights * *slopes;
+        continue;
+      }
+      const double total = sum_over_tiles(rows, [&, shared = arguments[i].shared](std::size_t first, std::size_t last) {
+        double part = 0;
+        for (std::size_t row = first; row < last; ++row) {
+          const double weight = weights[summed ? 0 : row];
+          if (weight != 0) (shared ? part : to[row]) += weight * slopes[row];
+        }
+        return part;
+      });
+      if (arguments[i].shared) *to += total;
+    }
+  }
+
+  bool linearise(const Tape& tape, Linearisation& graph) const override {
+    if (graph.wants_curvature()) add_curvature(tape, graph);
+    for (Index row = 0; row < rows; ++row) {
+      for (int i = 0; i < kernel->arity; ++i) {
+        if (arguments[i].constant || (summed && arguments[i].shared && row > 0)) continue;
+        graph.add_slope(graph.term(arguments[i], row), partials[i][row]);
+      }
+      if (!summed || row + 1 == rows) graph.define(summed ? result : result + row);
+    }
+    return true;
+  }
+
+  void add_curvature(const Tape& tape, Linearisation& graph) const {
+    constexpr std::size_t rows_at_a_time = 16 * tile_rows;
+    std::vector<double> seconds;
+    for (std::size_t first = 0; first < rows; first += rows_at_a_time) {
+      Batch second = batch(tape, 2, first, std::min<std::size_t>(rows_at_a_time, rows - first));
+      if (on_host) second.first_variable = 0;
+      const JetLayout layout = second.layout();
+      seconds.resize(second.rows * (layout.size() - layout.second(0, 0)));
+      for (int m = layout.second(0, 0); m < layout.size(); ++m) {
+        second.outputs[m].values = &seconds[(m - layout.second(0, 0)) * second.rows];
+      }
+      run(second);
+      for (int j = second.first_variable; j < kernel->arity; ++j) {
+        for (int i = second.first_variable; i <= j; ++i) {
+          if (arguments[i].constant || arguments[j].constant) continue;
+          const double* values = second.outputs[layout.second(i - second.first_variable, j - second.first_variable)].values;
+          for (Index row = first; row < first + second.rows; ++row) {
+            const double weight = tape.adjoints()[summed ? result : result + row] * (i == j ? 0.5 : 1);
+            if (weight != 0) graph.add_curvature(graph.term(arguments[i], row), graph.term(arguments[j], row), weight * values[row - first]);
+          }
+        }
+      }
+    }
+  }
+};
+
+void explain_failure(const KernelCall& call, const Batch& batch) {
+  for (std::size_t row = 0; row < batch.rows; ++row) {
+    std::array<double, most_kernel_arguments> point{};
+    for (int i = 0; i < call.kernel.arity; ++i) point[i] = batch.arguments[i].values[batch.arguments[i].shared ? 0 : row];
+    std::array<double, most_coefficients> value{};
+    call.kernel.evaluate_one(0, point.data(), value.data());
+    if (!std::isnan(value[0])) continue;
+    const std::string problem = domain_violation(call.kernel, point.data()).value_or(
+        fmt::format("there is no value at ({})", fmt::join(point.begin(), point.begin() + call.kernel.arity, ", ")));
+    const bool has_rows = !std::ranges::all_of(call.arguments, &Operand::is_scalar);
+    return report_domain_fault(fmt::format("{}: {}{}", call.function, has_rows ? fmt::format("at observation {}, ", call.first_row + static_cast<long>(row)) : "", problem));
+  }
+}
+
+/// Evaluates and records the call, and passes its results to use(values, slot); the slot is 0 if they are constants.
+template <class Use>
+void evaluate(const KernelCall& call, bool summed, const Use& use) {
+  const std::size_t data_before = tape.data_size();
+  RecordedKernel recorded;
+  recorded.kernel = &call.kernel;
+  recorded.rows = call.rows;
+  recorded.summed = summed;
+  recorded.on_host = summed && std::ranges::all_of(call.arguments, &Operand::is_scalar);
+  for (int i = 0; i < call.kernel.arity; ++i) {
+    recorded.arguments[i] = tape.capture(call.arguments[i], call.rows);
+    if (call.kernel.parameters[i].is_data && !recorded.arguments[i].constant) {
+      throw Error(fmt::format("{}: {} is declared real, so it must be data, but it depends on a parameter; declare it jet",
+                              call.function, call.kernel.parameters[i].name));
+    }
+  }
+
+  const bool varies = recorded.varies();
+  const std::size_t count = summed ? 1 : call.rows;
+  if (varies) recorded.result = tape.take_slots(count);
+  double* values = varies ? tape.values() + recorded.result : tape.spare_data(count);
+  Batch batch = recorded.batch(tape, varies ? 1 : 0, 0, call.rows);
+  if (recorded.on_host) batch.first_variable = 0;
+  batch.outputs[0] = {values, summed};
+  for (int i = 0; i < call.kernel.arity; ++i) {
+    if (recorded.arguments[i].constant) continue;
+    const bool totalled = summed && recorded.arguments[i].shared;
+    recorded.partials[i] = tape.scratch(totalled ? 1 : call.rows);
+    batch.outputs[JetLayout::first(i - batch.first_variable)] = {recorded.partials[i], totalled};
+  }
+  recorded.run(batch);
+  if (std::any_of(values, values + count, [](double value) { return std::isnan(value); })) explain_failure(call, batch);
+  if (varies) tape.append_large(recorded, recorded.result, static_cast<Index>(count));
+  use(values, recorded.result);
+  if (!varies) tape.drop_data(data_before);
+}
+
+}  // namespace
+
+Cell kernel_sum(const KernelCall& call) {
+  Cell total{};
+  if (call.rows > 0) evaluate(call, true, [&](const double* value, Index slot) { total = slot == 0 ? Cell{*value, 0} : tape.cell(slot); });
+  return total;
+}
+
+void kernel_rows(const KernelCall& call, Cell* result) {
+  if (call.rows <= 0) return;
+  evaluate(call, false, [&](const double* values, Index slot) {
+    if (slot == 0) return hand_out_constants(values, call.rows, result);
+    tape.hand_out(slot, call.rows, result);
+  });
+}
+
+void kernel_rows(const KernelCall& call, double* result) {
+  if (call.rows > 0) evaluate(call, false, [&](const double* values, Index /*slot*/) { std::copy_n(values, call.rows, result); });
+}
+
+}  // namespace admb

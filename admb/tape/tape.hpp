@@ -1,0 +1,181 @@
+#pragma once
+
+#include <bit>
+#include <cstddef>
+#include <cstdint>
+#include <new>
+#include <span>
+#include <type_traits>
+#include <utility>
+
+#include "admb/tape/cell.hpp"
+
+namespace admb {
+
+/// A slot's position within one recording. Position 0 is a dummy that stands for any constant in a gather.
+using Index = std::uint32_t;
+
+/// One recorded operation. A scalar one (count 0) finds both operands in the tape's values, where constants get slots
+/// of their own. A vector one works on `count` neighbouring slots, and finds a constant operand in the tape's data.
+struct Entry {
+  static constexpr std::uint8_t left_constant = 1, right_constant = 2, left_shared = 4, right_shared = 8;
+
+  Op op;
+  std::uint8_t form;
+  Index count;
+  Index result;
+  Index left;  ///< For a gather, where its sources start in the tape's lists; for a large operation, its number.
+  Index right;
+};
+
+/// An operand once the tape holds it.
+struct Range {
+  Index start = 0;
+  bool constant = true;  ///< It lies in the tape's data, not in its values.
+  bool shared = false;   ///< It is one value for every element.
+};
+
+class Linearisation;
+class Tape;
+
+/// An operation too large or too particular for an opcode. It lives in the tape's memory and is never destroyed.
+class LargeOperation {
+ public:
+  /// Adds to the operands' adjoints what the results' adjoints imply.
+  virtual void reverse(const Tape& tape, double* adjoints) const = 0;
+  /// Adds the operation's first and second derivatives to `graph`. Returns false if it knows only the first.
+  virtual bool linearise(const Tape& tape, Linearisation& graph) const = 0;
+
+ protected:
+  ~LargeOperation() = default;
+};
+
+/// An array that grows by itself, keeps its memory, and may be read a SIMD vector past its end.
+template <class T>
+struct Store {
+  T* items = nullptr;
+  std::size_t size = 0;
+  std::size_t capacity = 0;
+
+  /// Makes room for n more items, and returns the first without adding it.
+  T* room(std::size_t n) {
+    if (size + n > capacity) [[unlikely]] grow(size + n);
+    return items + size;
+  }
+  void grow(std::size_t needed);
+};
+
+/// The operations of one evaluation, in the order in which they ran. Each thread has its own.
+class Tape {
+ public:
+  /// Turns every recorded variable into a constant, but keeps the memory, so the next evaluation need not allocate.
+  void rewind();
+  /// Rewinds, and gives the memory back.
+  void release();
+
+  /// A new variable that depends on nothing.
+  [[nodiscard]] Cell input(double value);
+
+  /// Finds d(output)/d(slot) for every slot; read them with adjoint().
+  void differentiate(Cell output);
+  [[nodiscard]] double adjoint(Cell variable) const { return is_live(variable) ? adjoints()[position(variable)] : 0; }
+
+  /// While paused, every variable is a constant.
+  void pause(bool paused);
+  [[nodiscard]] bool is_recording() const { return base_ != no_base; }
+
+  /// The first slot, among those that `output` depends on, to hold a value that is not finite; 0 if there is none.
+  [[nodiscard]] Index first_non_finite(Cell output) const;
+  /// After differentiate(), the last result whose finite adjoint gave an operand one that is not; 0 if there is none.
+  [[nodiscard]] Index last_with_infinite_slope() const;
+  /// Has the next recording call `alarm` as it fills `slot`.
+  void set_alarm(Index slot, void (*alarm)());
+
+  // What operations use to record themselves.
+
+  [[nodiscard]] bool is_live(Cell x) const { return x.slot - base_ < most_slots; }
+  [[nodiscard]] Index position(Cell x) const { return static_cast<Index>(x.slot - base_); }
+  [[nodiscard]] Cell cell(Index slot) const { return {values_[slot], base_ + slot}; }
+
+  /// Takes n new slots. There is room for as many entries. Pointers into the values do not outlive this call.
+  Index take_slots(std::size_t n) {
+    if (slots_ + n > slot_limit_) [[unlikely]] grow(n);
+    return static_cast<Index>(std::exchange(slots_, slots_ + n));
+  }
+  void append(const Entry& entry) { *next_entry_++ = entry; }
+
+  /// Whether the tape's value for a live variable is still its own; a model can overwrite it through value().
+  [[nodiscard]] bool is_current(Cell x) const {
+    return std::bit_cast<std::uint64_t>(values_[position(x)]) == std::bit_cast<std::uint64_t>(x.value);
+  }
+  /// Gives n variables new neighbouring slots, as copies of what they were.
+  Index gather(Cell* cells, std::size_t n);
+  /// Puts n elements of an operand on the tape, unless they lie there already.
+  Range capture(const Operand& operand, std::size_t n);
+  /// Forgets the constants captured since data_size() was `size`.
+  void drop_data(std::size_t size) { data_.size = size; }
+  /// Room for n results that are constants, good until the next capture. Pointers into the data do not outlive it.
+  [[nodiscard]] double* spare_data(std::size_t n) { return data_.room(n); }
+  /// Makes `cells` the variables in n slots from `first`.
+  void hand_out(Index first, std::size_t n, Cell* cells) const;
+
+  /// Records an operation whose `count` results start at `result`.
+  template <class Operation>
+  void append_large(const Operation& operation, Index result, Index count) {
+    static_assert(std::is_trivially_destructible_v<Operation>);
+    *large_.room(1) = new (scratch((sizeof(Operation) + 7) / 8)) Operation(operation);
+    append({Op::large, 0, count, result, static_cast<Index>(large_.size++), 0});
+  }
+  /// Memory for n doubles that stays in place until the next rewind.
+  [[nodiscard]] double* scratch(std::size_t n);
+
+  // What sweeps read.
+
+  [[nodiscard]] std::span<const Entry> entries() const { return {entries_, next_entry_}; }
+  [[nodiscard]] std::size_t slot_count() const { return slots_; }
+  [[nodiscard]] std::size_t data_size() const { return data_.size; }
+  [[nodiscard]] std::uint64_t base() const { return base_; }
+  [[nodiscard]] double* values() const { return values_; }
+  [[nodiscard]] double* adjoints() const { return adjoints_.items; }
+  [[nodiscard]] const double* at(Range range) const { return (range.constant ? data_.items : values_) + range.start; }
+  [[nodiscard]] const Index* sources(const Entry& gather) const { return lists_.items + gather.left; }
+  [[nodiscard]] const LargeOperation& large(const Entry& entry) const { return *large_.items[entry.left]; }
+
+ private:
+  static constexpr std::uint64_t most_slots = 0xFFFFFF00;
+  static constexpr std::uint64_t no_base = std::uint64_t{1} << 63U;  // No variable is within most_slots of it.
+
+  void grow(std::size_t n);
+  Range capture_cells(Cell* cells, std::size_t n);
+
+  std::uint64_t base_ = no_base;
+  std::size_t slots_ = 0;
+  std::size_t slot_limit_ = 0;  ///< The capacity, or less if an alarm is set.
+  Entry* next_entry_ = nullptr;
+  double* values_ = nullptr;
+
+  Entry* entries_ = nullptr;
+  std::size_t capacity_ = 0;
+  std::uint64_t unpaused_base_ = no_base;
+  Store<double> data_, adjoints_;
+  Store<Index> lists_;
+  Store<const LargeOperation*> large_;
+  Store<Store<double>> scratch_;
+  std::size_t scratch_in_use_ = 0;
+  Index alarm_slot_ = 0;
+  void (*alarm_)() = nullptr;
+};
+
+extern constinit thread_local Tape tape;
+
+void hand_out_constants(const double* values, std::size_t n, Cell* cells);
+
+/// The operands of an entry.
+[[nodiscard]] inline Range left_of(const Entry& entry) {
+  return {entry.left, (entry.form & Entry::left_constant) != 0, (entry.form & Entry::left_shared) != 0};
+}
+[[nodiscard]] inline Range right_of(const Entry& entry) {
+  return {entry.right, (entry.form & Entry::right_constant) != 0, (entry.form & Entry::right_shared) != 0};
+}
+
+}  // namespace admb

@@ -1,0 +1,20 @@
+// Log mass of a count y >= 0 with mean mu >= 0 and size k > 0; the variance is mu + mu^2 / k.
+jet log_negative_binomial(jet y, jet mu, jet k) {
+  const jet grown = jet_add(k, y);
+  const jet expected = jet_add(k, mu);
+  const jet residual = jet_sub(y, mu);
+  const jet in_size = jet_mul(k, log_ratio(grown, expected, residual));
+  const jet in_count = count_log_ratio(y, jet_mul(mu, grown), jet_mul(jet_shift(y, 1.0), expected),
+                                       jet_neg(jet_add(jet_mul(k, residual), expected)));
+  const jet remainders = jet_sub(jet_sub(gamma_remainder(grown), gamma_remainder(k)), factorial_remainder(y));
+  return jet_require((jet_value(y) >= 0.0) & (jet_value(mu) >= 0.0) & (jet_value(k) > 0.0),
+                     jet_add(jet_add(in_size, in_count), remainders));
+}
+
+// The same with variance tau * mu, for mu > 0 and tau >= 1. An excess below 1e-12 counts as 1e-12, which keeps the
+// derivative in tau finite in the Poisson limit.
+jet log_negative_binomial_tau(jet y, jet mu, jet tau) {
+  jet excess = jet_shift(tau, -1.0);
+  excess.c[0] = choose(excess.c[0] < 1e-12, 1e-12, excess.c[0]);
+  return jet_require(jet_value(tau) >= 1.0, log_negative_binomial(y, mu, jet_div(mu, excess)));
+}

@@ -1,0 +1,69 @@
+// The pieces that densities are built from. The textbook form of a density subtracts huge, nearly equal terms when a
+// count or a size is large. We split each log-gamma into z log z - z and a small remainder, and gather the former
+// into logarithms of ratios near 1 (after Loader 2000, "Fast and accurate computation of binomial probabilities").
+#define LOG_ROOT_TWO_PI 0.91893853320467274178
+
+// log(top / bottom), where gap = top - bottom has been worked out without cancellation.
+jet log_ratio(jet top, jet bottom, jet gap) {
+  const condition is_near_one = fabs(jet_value(gap)) < 0.25 * jet_value(bottom);
+  const jet quotient = jet_div(jet_choose(is_near_one, gap, top), bottom);
+  const real q = jet_value(quotient);
+  const real ratio = choose(is_near_one, 1.0 + q, q);
+  const real inverse = 1.0 / ratio;
+  return jet_logarithm(quotient, log(ratio) + choose(is_near_one, (q - (ratio - 1.0)) * inverse, 0.0), inverse);
+}
+
+// count * log(top / bottom), which is 0 when count and top both are.
+jet count_log_ratio(jet count, jet top, jet bottom, jet gap) {
+  const condition vanishes = (jet_value(count) == 0.0) & (jet_value(top) == 0.0);
+  return jet_mul(count, log_ratio(jet_shift(top, choose(vanishes, jet_value(bottom), 0.0)), bottom, gap));
+}
+
+// Stirling's series in r = 1 / z^2, differentiated `order` times, less its leading power of z and its sign.
+real stirling_series(real r, int order) {
+#define STIRLING_TERM(bernoulli, n) \
+  ((bernoulli) / ((n) * ((n) + 1.0)) * (order > 0 ? (n) : 1) * (order > 1 ? (n) + 1 : 1) * (order > 2 ? (n) + 2 : 1))
+  const real r2 = r * r;
+  const real low = STIRLING_TERM(1.0 / 6, 1) + r * STIRLING_TERM(-1.0 / 30, 3) +
+                   r2 * (STIRLING_TERM(1.0 / 42, 5) + r * STIRLING_TERM(-1.0 / 30, 7));
+  const real high = STIRLING_TERM(5.0 / 66, 9) + r * STIRLING_TERM(-691.0 / 2730, 11) +
+                    r2 * (STIRLING_TERM(7.0 / 6, 13) + r * STIRLING_TERM(-3617.0 / 510, 15));
+  return low + r2 * r2 * high;
+}
+
+// log(Gamma(z)) - (z log z - z), for z > 0. Below 8 it steps up to w = z + 8, through the product
+// z (z + 1) ... (z + 7) = u (u + 6) (u + 10) (u + 12) with u = z (z + 7).
+jet gamma_remainder(jet argument) {
+  const real z = jet_value(argument);
+  const condition steps = z < 8.0;
+  const real w = choose(steps, z + 8.0, z);
+  const real u = choose(steps, z * (z + 7.0), 1.0);
+  const real product = u * (u + 6.0) * ((u + 10.0) * (u + 12.0));
+  const real by_z = 1.0 / z;
+  const real by_w = 1.0 / w;
+  const real by_product = 1.0 / product;
+  const real r = by_w * by_w;
+  const real w2 = w * w;
+  const real log_step = log(choose(steps, w * by_z, 1.0));
+  const real value = z * log_step + log(sqrt(w) * choose(steps, w2 * w2 * (w2 * w) * by_product, by_w)) +
+                     choose(steps, LOG_ROOT_TWO_PI - 8.0, LOG_ROOT_TWO_PI) + by_w * stirling_series(r, 0);
+
+  // The derivatives of log(product): first in u, then in z.
+  const real u1 = (((4.0 * u + 84.0) * u + 504.0) * u + 720.0) * by_product;
+  const real curved = ((12.0 * u + 168.0) * u + 504.0) * by_product;
+  const real u2 = curved - u1 * u1;
+  const real u3 = (24.0 * u + 168.0) * by_product - u1 * (3.0 * curved - 2.0 * u1 * u1);
+  const real slope = 2.0 * z + 7.0;
+  const real stepped1 = log_step - u1 * slope;
+  const real stepped2 = by_w - by_z - (u2 * slope * slope + 2.0 * u1);
+  const real stepped3 = by_z * by_z - r - slope * (u3 * slope * slope + 6.0 * u2);
+  return jet_compose(argument, value, choose(steps, stepped1, 0.0) - 0.5 * by_w - r * stirling_series(r, 1),
+                     choose(steps, stepped2, 0.0) + 0.5 * r + r * by_w * stirling_series(r, 2),
+                     choose(steps, stepped3, 0.0) - r * by_w - r * r * stirling_series(r, 3));
+}
+
+// log(y!) - (y log(y + 1) - y), for y >= 0.
+jet factorial_remainder(jet y) {
+  const jet next = jet_shift(y, 1.0);
+  return jet_shift(jet_add(gamma_remainder(next), jet_log(next)), -1.0);
+}

@@ -1,0 +1,36 @@
+find_package(doctest REQUIRED)
+find_package(Python3 3.9 REQUIRED COMPONENTS Interpreter)
+
+file(GLOB sources CONFIGURE_DEPENDS */*_test.cpp support/*.cpp)
+add_executable(unit_tests ${sources})
+target_link_libraries(unit_tests PRIVATE admb admb_tpl doctest::doctest)
+set_source_files_properties(${sources} PROPERTIES COMPILE_OPTIONS -O1)
+add_test(NAME unit COMMAND unit_tests)
+
+set(conformance ${CMAKE_CURRENT_SOURCE_DIR}/conformance)
+set(run_cases ${Python3_EXECUTABLE} ${conformance}/run.py --admb $<TARGET_FILE:admb_tool>)
+foreach(folder core language semantics library pitfalls)
+  add_test(NAME conformance_${folder} COMMAND ${run_cases} ${conformance}/${folder})
+endforeach()
+
+file(GLOB programs CONFIGURE_DEPENDS programs/test_*.py)
+foreach(file ${programs})
+  get_filename_component(name ${file} NAME_WE)
+  string(REPLACE "test_" "program_" test ${name})
+  add_test(NAME ${test} COMMAND ${Python3_EXECUTABLE} -B -m unittest ${name} WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/programs)
+  set_tests_properties(${test} PROPERTIES ENVIRONMENT "ADMB_BIN=$<TARGET_FILE_DIR:admb_tool>;ADMB_HAS_OPENCL=$<BOOL:${ADMB_OPENCL}>")
+endforeach()
+
+if(ADMB_OPENCL)
+  foreach(folder core language semantics library pitfalls/negbin_extremes)
+    string(MAKE_C_IDENTIFIER ${folder} name)
+    add_test(NAME opencl_${name} COMMAND ${run_cases} "--flags=-device opencl" ${conformance}/${folder})
+  endforeach()
+
+  # Oclgrind reports on standard error and leaves the exit status alone.
+  find_program(OCLGRIND oclgrind)
+  if(OCLGRIND)
+    add_test(NAME oclgrind COMMAND ${OCLGRIND} --data-races --check-api --build-options -O0 $<TARGET_FILE:unit_tests> --test-suite=oclgrind)
+    set_tests_properties(oclgrind PROPERTIES FAIL_REGULAR_EXPRESSION "Invalid (read|write)|data race|divergence|OpenCL runtime error|FATAL")
+  endif()
+endif()

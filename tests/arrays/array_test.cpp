@@ -1,0 +1,81 @@
+#include "fvar.hpp"
+#include "tests/support/helpers.hpp"
+
+TEST_CASE("a bad index or shape names the index and the ranges") {
+  const dmatrix m(1, 3, 0, 4);
+  const dvar_vector v(1, 5);
+  CHECK_REFUSED(m(4, 0), "index 4 is outside the range 1..3");
+  CHECK_REFUSED(m(1, 5), "index 5 is outside the range 0..4");
+  CHECK_REFUSED(v(INT_MIN), "index -2147483648 is outside the range 1..5");
+  CHECK_REFUSED(v(2, 6), "the part 2..6 is outside the range 1..5");
+  CHECK_REFUSED(dvector()(1), "never allocated");
+  CHECK_REFUSED(v + m(1), "addition needs equal index ranges, but they are 1..5 and 0..4");
+  CHECK_REFUSED(m(1) = value(v), "assignment needs equal index ranges");
+  CHECK_REFUSED(m * v, "0..4 and 1..5");
+  CHECK_REFUSED(inv(m), "needs a square matrix");
+  CHECK_REFUSED(trans(dmatrix(1, 2, 1, ivector("{1,2}"))), "ragged");
+  CHECK_REFUSED(dvector(1, 3e9), "cannot be an array's bound");
+}
+
+TEST_CASE("an error names the template's running line") {
+  const admb::LineScope restore;
+  admb::template_name = "cod.tpl";
+  admb::template_line = admb::Line(12);
+  CHECK_REFUSED(dvector(1, 2)(3), "cod.tpl:12: error: index 3");
+}
+
+TEST_CASE("a ragged array of seven levels takes its bounds from arrays") {
+  const imatrix widths(1, 2, 1, 2);
+  widths.fill("{1,2}{3,0}");
+  const dvar7_array a(1, 2, 1, 2, 1, widths, 0, 0, 1, ivector("{2,1}"), 5, 5, -1, 1);
+  CHECK(size_count(a) == (1 + 2) * 2 * 3 + 3 * 1 * 3);
+  a(2, 1, 3, 0, 1, 5, -1) = 4;
+  CHECK(value(sum(exp(a))) == near(26 + std::exp(4)));
+  CHECK(!allocated(a(2, 2)));
+}
+
+TEST_CASE("new arrays are zero, even in memory that was used before") {
+  dvar_matrix(1, 3, 1, 7) = 5.0;
+  dvector(1, 100000) = 5.0;
+  CHECK(norm2(value(dvar_matrix(1, 3, 1, 7))) == 0);
+  CHECK(norm2(dvector(1, 100000)) == 0);
+}
+
+TEST_CASE("a row outlives its matrix, and a handle on a temporary keeps its value") {
+  dvector kept;
+  {
+    const dmatrix m(1, 2, 1, 3);
+    m.fill_seqadd(1, 1);
+    kept.shallow_copy(m(2));
+  }
+  dmatrix(1, 2, 1, 3) = -1.0;
+  CHECK(sum(kept) == 15);
+  const prevariable product = dvariable(2) * 3.0;
+  CHECK(value(product + dvariable(7) * 5.0) == 41);
+}
+
+TEST_CASE("integers stay integers in sums and differences only") {
+  const ivector n("{1,2}");
+  static_assert(std::is_same_v<decltype(n + 1), ivector> && std::is_same_v<decltype(n - n), ivector>);
+  CHECK((n + 0.5)(1) == 1.5);
+  CHECK((n / 2.0)(1) == 0.5);
+  CHECK(max(2.5, 1.0) == 2.5);
+  CHECK(min(0.7, 9e9) == 0.7);
+}
+
+TEST_CASE("arrays go through a binary file unchanged") {
+  const TemporaryFile file("");
+  const dvector numbers = "{0.1,-2e300}";
+  {
+    uostream out(file.path());
+    out << 7 << numbers << ivector("{3,4}");
+  }
+  CHECK(std::filesystem::file_size(file.path()) == 4 + 16 + 8);
+  uistream in(file.path());
+  int first = 0;
+  const dvar_vector second(1, 2);
+  const ivector third(1, 2);
+  in >> first >> second >> third;
+  CHECK(first + sum(third) == 14);
+  CHECK(norm2(value(second) - numbers) == 0);
+}

@@ -1,0 +1,98 @@
+#include "admb/base/cifstream.hpp"
+
+#include "admb/arrays/array_io.hpp"
+#include "tests/support/helpers.hpp"
+
+namespace {
+
+std::vector<double> numbers_in(const std::string& bytes) {
+  const TemporaryFile file(bytes);
+  cifstream in(file.path());
+  std::vector<double> numbers;
+  while (in.has_value()) numbers.push_back(in.number({"x", 1, {static_cast<int>(numbers.size()) + 1}}));
+  return numbers;
+}
+
+}  // namespace
+
+TEST_CASE("files as people save them give the same numbers, without a word") {
+  const Warnings warnings;
+  for (const char* bytes : {"1 2.5 -3 4", "1\r\n2.5\r\n-3\r\n4\r\n", "1\r2.5\r-3\r4\r", "\xEF\xBB\xBF" "1\t2.5\t-3\t4\n\x1A", "\xEF\xBB\xBF# \xE9t\xE9\n1 2.5 -3 4",
+                            "# a, b\r1 2.5 # c 9\r-3 4#end", "+1 25e-1 -3. .4E+1", "1, 2.5, -3, 4,", "1,2.5,-3,4,,\n", "1,2.5\n-3,4\n", "1;2.5;-3;4",
+                            "1\xC2\xA0" "2.5 \xE2\x88\x92" "3 4", "\"1\",\"2.5\"\n\"-3\",\"4\"", "1#first value\n2.5 -3 4"}) {
+    INFO(std::string(bytes));
+    CHECK(numbers_in(bytes) == std::vector{1.0, 2.5, -3.0, 4.0});
+  }
+  CHECK(numbers_in("3,4,5\n100,200,300\n") == std::vector<double>{3, 4, 5, 100, 200, 300});
+  CHECK(warnings.text().empty());
+}
+
+TEST_CASE("a comma that could be a decimal one is refused") {
+  CHECK_REFUSED(numbers_in("1 2\n3,5 4\n"), ":2:1: error: the comma in \"3,5\", read for x(3), could be a decimal comma");
+  CHECK_REFUSED(numbers_in("1,5;2,5\n"), "decimal comma");
+  CHECK_REFUSED(numbers_in("1,5\n2,5\n"), "decimal comma");
+  CHECK_REFUSED(numbers_in("1,2,3\n0.5 2,5 7\n"), "decimal comma");
+  CHECK_REFUSED(numbers_in("1.234,5 7"), "decimal comma");
+  CHECK_REFUSED(numbers_in("1,2,3\n\"1,5\",2"), "decimal comma");
+  CHECK_REFUSED(numbers_in("12 1,234,567"), "thousands separator");
+}
+
+TEST_CASE("what is not a number is refused with its line, column and element") {
+  CHECK_REFUSED(numbers_in("1 2\r\n# note\r\n  3 NA"), ":3:5: error: expected a number for x(4), found \"NA\"");
+  CHECK_REFUSED(numbers_in("1\r2\rnan"), ":3:1: error: expected a number for x(3)");
+  CHECK_REFUSED(numbers_in("1 inf"), "found \"inf\"");
+  CHECK_REFUSED(numbers_in("1 1e999"), "found \"1e999\"");
+  CHECK_REFUSED(numbers_in("// note\n1"), "found \"//\"");
+  CHECK_REFUSED(numbers_in("1,,3"), "an empty field stands where x(2) should be");
+  CHECK_REFUSED(numbers_in("1,2,3\n,5,6"), "an empty field stands where x(4) should be");
+  CHECK_REFUSED(numbers_in(std::string("\xFF\xFE" "1\0 \0" "2\0", 8)), "not as UTF-16");
+}
+
+TEST_CASE("what ADMB cuts short is cut the same way, with a warning") {
+  const TemporaryFile file("1e+05 1.9 1/2 5#note 6\n3000000000");
+  const Warnings warnings;
+  cifstream in(file.path());
+  CHECK(in.integer({"big"}) == 100000);
+  CHECK(in.integer({"n"}) == 1);
+  CHECK(in.number({"half"}) == 1);
+  CHECK(in.number({}) + in.number({}) == 11);
+  CHECK_CONTAINS(warnings.text(), ":1:7: warning: n is an integer, so 1.9 is cut to 1");
+  CHECK_CONTAINS(warnings.text(), "half is \"1/2\", which is read as 1");
+  CHECK_CONTAINS(warnings.text(), "the numbers after this comment are read as data");
+  CHECK_REFUSED(in.integer({"count"}), "too large");
+}
+
+TEST_CASE("the end of the file") {
+  const TemporaryFile file("1 2 3\n4\n");
+  cifstream in(file.path());
+  SUBCASE("inside an array is an error that names the element") {
+    CHECK_REFUSED(admb::read(in, dmatrix(0, 1, 1, 3), "landings"), ":2:2: error: the file ends before landings(1,2)");
+  }
+  SUBCASE("before a number is an error, and before a switch a warning") {
+    in >> dvector(1, 4);
+    const Warnings warnings;
+    CHECK(in.integer({"use_prior"}) == 0);
+    CHECK_CONTAINS(warnings.text(), "the file ends before use_prior, which is taken to be 0");
+    CHECK_REFUSED(in.number({"sigma"}), "the file ends before sigma");
+  }
+  SUBCASE("ends a loop that reads by hand, but not twice") {
+    double total = 0;
+    for (double x = 0; in >> x;) total += x;
+    CHECK(total == 10);
+    CHECK_REFUSED(in >> total, "the file ends before");
+  }
+  SUBCASE("inside an array that is read by hand is an error") { CHECK_REFUSED(in >> dvector(1, 5), "the file ends before"); }
+  SUBCASE("is foreseen for a huge array") { CHECK_REFUSED(in.require_room(2e9, {"X"}), "X has 2000000000 elements"); }
+}
+
+TEST_CASE("words, lines and positions") {
+  const TemporaryFile file("# title\r\nSpring survey, north  \r\nrun#2.dat 7 8");
+  cifstream in(file.path());
+  CHECK(in.line({"title"}) == "Spring survey, north");
+  CHECK(in.word({"file"}) == "run#2.dat");
+  const std::streampos position = in.tellg();
+  CHECK(in.integer({}) == 7);
+  in.seekg(position);
+  CHECK(in.integer({}) == 7);
+  CHECK(!cifstream("no such file"));
+}

@@ -1,0 +1,66 @@
+"""Builds and runs models as a user would, in a folder of their own."""
+
+import os
+import shutil
+import subprocess
+import tempfile
+import unittest
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[2]
+BIN = Path(os.environ.get("ADMB_BIN", ROOT / "build/bin"))
+needs_opencl = unittest.skipIf(os.environ.get("ADMB_HAS_OPENCL") == "0", "built without OpenCL")
+
+
+class ProgramTest(unittest.TestCase):
+    """Gives a class of tests one folder, so that they can share a model that is built once."""
+
+    @classmethod
+    def setUpClass(cls):
+        cls.folder = Path(tempfile.mkdtemp(prefix="admb-test-"))
+        cls.addClassCleanup(shutil.rmtree, cls.folder)
+
+    @classmethod
+    def copy(cls, source):
+        shutil.copytree(ROOT / source, cls.folder, dirs_exist_ok=True)
+
+    @classmethod
+    def write(cls, name, text):
+        (cls.folder / name).write_text(text)
+
+    @classmethod
+    def read(cls, name):
+        return (cls.folder / name).read_text()
+
+    @classmethod
+    def call(cls, program, *arguments, status=0, answer="", env=None):
+        """Runs one of our tools, or a program in the folder, and returns all that it printed."""
+        path = BIN / program if program in ("admb", "admb-check") else cls.folder / program
+        done = subprocess.run(
+            [path, *arguments],
+            cwd=cls.folder,
+            input=answer,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            text=True,
+            errors="replace",
+            env={**os.environ, "ADMB_DEVICE": "", **(env or {})},
+            timeout=900,
+            check=False,
+        )
+        if done.returncode != status:
+            raise AssertionError(f"{program} {arguments} exited with {done.returncode}:\n{done.stdout}")
+        return done.stdout
+
+    @classmethod
+    def build(cls, name, template):
+        cls.write(f"{name}.tpl", template)
+        cls.call("admb", name)
+
+    def estimates(self, model):
+        """Each name's first value and standard error in the .std file."""
+        rows = [line.split() for line in self.read(f"{model}.std").splitlines()[1:]]
+        return {name: (float(value), float(error)) for _, name, value, error in reversed(rows)}
+
+    def objective(self, model):
+        return float(self.read(f"{model}.par").split()[10])

@@ -1,0 +1,99 @@
+#include "admb/tape/tape.hpp"
+
+#include "admb/device/threads.hpp"
+#include "admb/inference/hessian.hpp"
+#include "contrib.h"
+#include "tests/support/derivatives.hpp"
+#include "tests/support/helpers.hpp"
+
+using admb::Vector;
+
+TEST_CASE("constants, an added zero and leftovers record nothing") {
+  dvariable leftover = 2;
+  admb::Objective objective = objective_from([&](const dvar_vector& x) {
+    const dvariable result = (x(1) + 0.0) * exp(leftover) + 0.0 * x(1) + sum(sqrt(dvar_vector("{0,0}")));
+    leftover = x(1);
+    return result;
+  });
+  CHECK(objective.evaluate(Vector{{3.0}}).gradient[0] == near(std::exp(2)));
+  CHECK(objective.evaluate(Vector{{5.0}}).gradient[0] == near(std::exp(3)));
+  CHECK(admb::tape.entries().size() == 1);
+}
+
+TEST_CASE("an unused result spreads no NaN") {
+  check_derivatives("unused", 2, [](const dvar_vector& x) {
+    const dvar_vector roots = sqrt((x - x(1)) & -x);
+    return log(-x(1)), sqrt(x(2) - x(2)), x(1) * x(2);
+  });
+}
+
+TEST_CASE("a value written through value() is the one that later operations see") {
+  admb::Objective objective = objective_from([](const dvar_vector& x) {
+    const dvar_vector v = 1.0 * x;
+    dvariable y = 2.0 * x(1);
+    value(y) = value(v(2)) = 10;
+    return y * y + norm2(v);
+  });
+  const admb::Point point = objective.evaluate(Vector{{3.0, 4.0}});
+  CHECK(point.f == 209);
+  CHECK(point.gradient == Vector{{46.0, 20.0}});
+}
+
+TEST_CASE("long vectors and tall products give the closed form, whatever the number of threads") {
+  constexpr int rows = 50001;
+  const dmatrix design(1, rows, 1, 3);
+  design.fill_randn(random_number_generator(1));
+  const dvector counts(1, rows);
+  counts.fill_randpoisson(2, random_number_generator(2));
+  admb::Objective objective = objective_from([&](const dvar_vector& b) { return dpois(counts, exp(design * b(1, 3) + b(4))); });
+  const Vector x{{0.1, -0.2, 0.3, 0.5}};
+
+  Vector gradient = Vector::Zero(4);
+  admb::Matrix hessian = admb::Matrix::Zero(4, 4);
+  for (int i = 1; i <= rows; ++i) {
+    const Vector row{{design(i, 1), design(i, 2), design(i, 3), 1.0}};
+    gradient += (std::exp(row.dot(x)) - counts(i)) * row;
+    hessian += std::exp(row.dot(x)) * row * row.transpose();
+  }
+  std::vector<admb::Point> points;
+  for (const int threads : {1, 3}) {
+    admb::set_thread_count(threads);
+    points.push_back(objective.evaluate(x));
+    CHECK(points.back().gradient.isApprox(gradient, 1e-12));
+    CHECK(admb::hessian_of_recording(4)->matrix.isApprox(hessian, 1e-12));
+  }
+  admb::set_thread_count(0);
+  CHECK(points[0].f == points[1].f);
+  CHECK(points[0].gradient == points[1].gradient);
+
+  design(40000, 2) += 1;  // Large data is copied only where it has changed.
+  CHECK(objective.evaluate(x).f == near(objective.value(x)));
+  CHECK(objective.value(x) != points[0].f);
+}
+
+TEST_CASE("a Hessian of many inputs and a wide product match the closed form") {
+  constexpr int n = 70;
+  const dmatrix m(1, n, 1, n);
+  m.fill_randn(random_number_generator(3));
+  admb::Objective objective = objective_from([&](const dvar_vector& x) { return 0.5 * norm2(m * outer_prod(x, dvector(1, n) + 1.0)) / n; });
+  const Vector x = Vector::LinSpaced(n, -1, 1);
+  const dmatrix gram = trans(m) * m;
+  const admb::Matrix expected = admb::Matrix::NullaryExpr(n, n, [&](int i, int j) { return column(m, i + 1) * column(m, j + 1); });
+  CHECK(gram(3, 9) == near(expected(2, 8)));
+  CHECK(objective.evaluate(x).gradient.isApprox(expected * x, 1e-12));
+  CHECK(admb::hessian_of_recording(n)->matrix.isApprox(expected, 1e-12));
+}
+
+TEST_CASE("the Jacobian of many outputs is that of each alone") {
+  dvar_vector outputs(1, 9);
+  admb::Objective objective = objective_from([&](const dvar_vector& x) {
+    outputs = VEC(inv(outer_prod(x, exp(x)) + identity_matrix(1, 3)));
+    outputs(4) = 7.0;
+    outputs(5) = x(2);
+    return dvariable();
+  });
+  objective.record(Vector{{0.3, 0.5, 0.7}});
+  const admb::Matrix jacobian = jacobian_of_recording(objective, {outputs.begin(), 9}, 3);
+  for (int i = 0; i < 9; ++i) CHECK((jacobian.row(i).transpose() - objective.gradient_of(outputs(i + 1).cell())).norm() < 1e-14);
+  CHECK(jacobian.row(4) == Vector{{0.0, 1.0, 0.0}}.transpose());
+}
