@@ -20,6 +20,10 @@ admb_layer(inference USES tape)
 admb_layer(model USES math inference)
 admb_layer(tpl)
 
+# A density is long chains of dependent arithmetic, which run a third faster when GCC interleaves them.
+set_source_files_properties(device/count_kernels.cpp device/continuous_kernels.cpp PROPERTIES
+  COMPILE_OPTIONS $<$<CXX_COMPILER_ID:GNU>:-fschedule-insns>)
+
 # What a model must be linked with, beside the library.
 set(link_arguments $<TARGET_LINKER_FILE:fmt::fmt> -pthread)
 target_link_libraries(admb_device PUBLIC Threads::Threads)

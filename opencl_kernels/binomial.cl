@@ -1,7 +1,7 @@
 // What one outcome, seen `count` times with chance `chance`, adds to a binomial log mass.
 jet binomial_outcome(jet count, jet trials, jet chance) {
-  const jet expected = jet_mul(jet_shift(trials, 1.0), chance);
-  const jet seen = jet_shift(count, 1.0);
+  const jet expected = jet_mul(factorial_base(trials), chance);
+  const jet seen = factorial_base(count);
   return jet_sub(count_log_ratio(count, expected, seen, jet_sub(expected, seen)), factorial_remainder(count));
 }
 

@@ -13,9 +13,9 @@
 #define JET_EACH_FIRST(i) JET_UNROLL for (int i = 0; i < JET_FIRSTS; ++i)
 #define JET_EACH_SECOND(i, j) \
   JET_UNROLL for (int j = 0; j < (JET_ORDER >= 2 ? JET_VARIABLES : 0); ++j) JET_UNROLL for (int i = 0; i <= j; ++i)
-#define JET_EACH_THIRD(i, j, k)                                             \
-  JET_UNROLL for (int k = 0; k < (JET_ORDER >= 3 ? JET_VARIABLES : 0); ++k) \
-      JET_UNROLL for (int j = 0; j <= k; ++j) JET_UNROLL for (int i = 0; i <= j; ++i)
+#define JET_EACH_THIRD(i, j, k)                                                                                     \
+  JET_UNROLL for (int k = 0; k < (JET_ORDER >= 3 ? JET_VARIABLES : 0); ++k) JET_UNROLL for (int j = 0; j <= k; ++j) \
+      JET_UNROLL for (int i = 0; i <= j; ++i)
 
 // `varies` is 0 when every partial is zero. The compiler knows it, and drops the derivatives of terms in data alone.
 typedef struct {
@@ -69,9 +69,7 @@ jet jet_mul(jet a, jet b) {
   jet r = a;
   JET_EACH(m) r.c[m] = a.c[m] * b.c[0] + a.c[0] * b.c[m];
   r.c[0] = a.c[0] * b.c[0];
-  JET_EACH_SECOND(i, j) {
-    r.c[JET_D2(i, j)] += a.c[JET_D1(i)] * b.c[JET_D1(j)] + a.c[JET_D1(j)] * b.c[JET_D1(i)];
-  }
+  JET_EACH_SECOND(i, j) { r.c[JET_D2(i, j)] += a.c[JET_D1(i)] * b.c[JET_D1(j)] + a.c[JET_D1(j)] * b.c[JET_D1(i)]; }
   JET_EACH_THIRD(i, j, k) {
     r.c[JET_D3(i, j, k)] += a.c[JET_D2(i, j)] * b.c[JET_D1(k)] + a.c[JET_D1(k)] * b.c[JET_D2(i, j)] +
                             a.c[JET_D2(i, k)] * b.c[JET_D1(j)] + a.c[JET_D1(j)] * b.c[JET_D2(i, k)] +
@@ -129,11 +127,11 @@ jet jet_div(jet a, jet b) {
         (r.c[0] * b.c[JET_D2(i, j)] + r.c[JET_D1(i)] * b.c[JET_D1(j)] + r.c[JET_D1(j)] * b.c[JET_D1(i)]) * inverse;
   }
   JET_EACH_THIRD(i, j, k) {
-    r.c[JET_D3(i, j, k)] -= (r.c[0] * b.c[JET_D3(i, j, k)] + r.c[JET_D2(i, j)] * b.c[JET_D1(k)] +
-                             r.c[JET_D1(k)] * b.c[JET_D2(i, j)] + r.c[JET_D2(i, k)] * b.c[JET_D1(j)] +
-                             r.c[JET_D1(j)] * b.c[JET_D2(i, k)] + r.c[JET_D2(j, k)] * b.c[JET_D1(i)] +
-                             r.c[JET_D1(i)] * b.c[JET_D2(j, k)]) *
-                            inverse;
+    r.c[JET_D3(i, j, k)] -=
+        (r.c[0] * b.c[JET_D3(i, j, k)] + r.c[JET_D2(i, j)] * b.c[JET_D1(k)] + r.c[JET_D1(k)] * b.c[JET_D2(i, j)] +
+         r.c[JET_D2(i, k)] * b.c[JET_D1(j)] + r.c[JET_D1(j)] * b.c[JET_D2(i, k)] + r.c[JET_D2(j, k)] * b.c[JET_D1(i)] +
+         r.c[JET_D1(i)] * b.c[JET_D2(j, k)]) *
+        inverse;
   }
   return r;
 }

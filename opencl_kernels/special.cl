@@ -1,6 +1,7 @@
 // The pieces that densities are built from. The textbook form of a density subtracts huge, nearly equal terms when a
-// count or a size is large. We split each log-gamma into z log z - z and a small remainder, and gather the former
-// into logarithms of ratios near 1 (after Loader 2000, "Fast and accurate computation of binomial probabilities").
+// count or a size is large. We write each log(Gamma(z)) as z log(stepped(z)) - z plus a small remainder, and gather the
+// logarithms into those of ratios near 1 (after Loader 2000, "Fast and accurate computation of binomial
+// probabilities").
 #define LOG_ROOT_TWO_PI 0.91893853320467274178
 
 // log(top / bottom), where gap = top - bottom has been worked out without cancellation.
@@ -31,22 +32,26 @@ real stirling_series(real r, int order) {
   return low + r2 * r2 * high;
 }
 
-// log(Gamma(z)) - (z log z - z), for z > 0. Below 8 it steps up to w = z + 8, through the product
-// z (z + 1) ... (z + 7) = u (u + 6) (u + 10) (u + 12) with u = z (z + 7).
-jet gamma_remainder(jet argument) {
+// Stirling's series holds from 8 up, so a smaller z is stepped up by 8.
+real step_for(jet z) { return choose(jet_value(z) < 8.0, 8.0, 0.0); }
+
+jet stepped(jet z) { return jet_shift(z, step_for(z)); }
+
+// log(Gamma(z)) - (z - `less`) log(stepped(z)) + z, for z > 0, where `less` is 0 or 1. The step brings in the product
+// z (z + 1) ... (z + 7) = u (u + 6) (u + 10) (u + 12), with u = z (z + 7).
+jet stirling_remainder(jet argument, int less) {
   const real z = jet_value(argument);
   const condition steps = z < 8.0;
-  const real w = choose(steps, z + 8.0, z);
+  const real w = z + step_for(argument);
   const real u = choose(steps, z * (z + 7.0), 1.0);
-  const real product = u * (u + 6.0) * ((u + 10.0) * (u + 12.0));
-  const real by_z = 1.0 / z;
+  const real by_product = 1.0 / (u * (u + 6.0) * ((u + 10.0) * (u + 12.0)));
   const real by_w = 1.0 / w;
-  const real by_product = 1.0 / product;
   const real r = by_w * by_w;
   const real w2 = w * w;
-  const real log_step = log(choose(steps, w * by_z, 1.0));
-  const real value = z * log_step + log(sqrt(w) * choose(steps, w2 * w2 * (w2 * w) * by_product, by_w)) +
-                     choose(steps, LOG_ROOT_TWO_PI - 8.0, LOG_ROOT_TWO_PI) + by_w * stirling_series(r, 0);
+  const real power = step_for(argument) + (less - 0.5);
+  const real root = less ? sqrt(w) : sqrt(w) * by_w;
+  const real value = log(root * choose(steps, w2 * w2 * (w2 * w2) * by_product, 1.0)) +
+                     (LOG_ROOT_TWO_PI - step_for(argument) + by_w * stirling_series(r, 0));
 
   // The derivatives of log(product): first in u, then in z.
   const real u1 = (((4.0 * u + 84.0) * u + 504.0) * u + 720.0) * by_product;
@@ -54,16 +59,21 @@ jet gamma_remainder(jet argument) {
   const real u2 = curved - u1 * u1;
   const real u3 = (24.0 * u + 168.0) * by_product - u1 * (3.0 * curved - 2.0 * u1 * u1);
   const real slope = 2.0 * z + 7.0;
-  const real stepped1 = log_step - u1 * slope;
-  const real stepped2 = by_w - by_z - (u2 * slope * slope + 2.0 * u1);
-  const real stepped3 = by_z * by_z - r - slope * (u3 * slope * slope + 6.0 * u2);
-  return jet_compose(argument, value, choose(steps, stepped1, 0.0) - 0.5 * by_w - r * stirling_series(r, 1),
-                     choose(steps, stepped2, 0.0) + 0.5 * r + r * by_w * stirling_series(r, 2),
-                     choose(steps, stepped3, 0.0) - r * by_w - r * r * stirling_series(r, 3));
+  return jet_compose(argument, value, power * by_w - r * stirling_series(r, 1) - choose(steps, u1 * slope, 0.0),
+                     r * (by_w * stirling_series(r, 2) - power) - choose(steps, u2 * slope * slope + 2.0 * u1, 0.0),
+                     r * (2.0 * power * by_w - r * stirling_series(r, 3)) -
+                         choose(steps, slope * (u3 * slope * slope + 6.0 * u2), 0.0));
 }
 
-// log(y!) - (y log(y + 1) - y), for y >= 0.
-jet factorial_remainder(jet y) {
-  const jet next = jet_shift(y, 1.0);
-  return jet_shift(jet_add(gamma_remainder(next), jet_log(next)), -1.0);
+// log(Gamma(z)) - (z log(stepped(z)) - z)
+jet gamma_remainder(jet z) { return stirling_remainder(z, 0); }
+
+// log(y!) - (y log(factorial_base(y)) - y), for y >= 0.
+jet factorial_base(jet y) { return stepped(jet_shift(y, 1.0)); }
+jet factorial_remainder(jet y) { return jet_shift(stirling_remainder(jet_shift(y, 1.0), 1), -1.0); }
+
+// log(stepped(grown) / bottom) + log(z / stepped(z)), for grown >= z, where gap = grown - bottom.
+jet log_stepped_ratio(jet z, jet grown, jet bottom, jet gap) {
+  const jet top = jet_mul(jet_div(z, stepped(z)), stepped(grown));
+  return log_ratio(top, bottom, jet_choose(jet_value(z) < 8.0, jet_sub(top, bottom), gap));
 }

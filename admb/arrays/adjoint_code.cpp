@@ -35,7 +35,7 @@ int pop_int() { return static_cast<int>(pop()); }
 double code_of(const char* label) { return static_cast<std::uint32_t>(std::hash<std::string_view>()(label)); }
 
 /// Outside a recording there is nothing to differentiate, and the variables stay constants.
-Index fresh_slots(Cell* cells, std::size_t n) { return tape.is_recording() ? tape.gather(cells, n) : 0; }
+Index fresh_slots(Cell* cells, std::size_t n) { return tape.is_recording() && n > 0 ? tape.gather(cells, n) : 0; }
 
 struct ReverseFunction final : admb::LargeOperation {
   ReverseFunction(void (*function)(), std::span<const double> stack) : function(function), stack(stack) {}
@@ -52,7 +52,8 @@ struct ReverseFunction final : admb::LargeOperation {
 
 struct GivenPartials final : admb::LargeOperation {
   void reverse(const admb::Tape& /*tape*/, double* adjoints) const override {
-    for (const auto& [operand, partial] : terms) adjoints[operand] += adjoints[result] == 0 ? 0 : adjoints[result] * partial;
+    for (const auto& [operand, partial] : terms)
+      adjoints[operand] += adjoints[result] == 0 ? 0 : adjoints[result] * partial;
   }
   bool linearise(const admb::Tape& /*tape*/, admb::Linearisation& /*graph*/) const override { return false; }
 
@@ -72,7 +73,8 @@ dvar_matrix_position restore_rows(bool with_slots) {
   dvar_matrix_position position;
   position.row_max = pop_int();
   position.row_min = pop_int();
-  for (ivector* each : {&position.lb, &position.ub, &position.slots}) each->allocate(position.row_min, position.row_max);
+  for (ivector* each : {&position.lb, &position.ub, &position.slots})
+    each->allocate(position.row_min, position.row_max);
   for (int i = position.row_max; i >= position.row_min; --i) {
     position.ub(i) = pop_int();
     position.lb(i) = pop_int();
@@ -100,7 +102,8 @@ void save_identifier_string(const char* label) { pending.push_back(code_of(label
 
 void verify_identifier_string(const char* label) {
   if (pop() == code_of(label)) return;
-  throw admb::Error(fmt::format("adjoint code expected the label \"{}\"; it must restore what it saved, in the opposite order", label));
+  throw admb::Error(fmt::format(
+      "adjoint code expected the label \"{}\"; it must restore what it saved, in the opposite order", label));
 }
 
 double restore_double_value() { return pop(); }
@@ -137,11 +140,14 @@ dvector restore_dvector_value(const dvector_position& position) {
 
 dmatrix restore_dmatrix_value(const dmatrix_position& position) {
   dmatrix values(position.row_min, position.row_max);
-  for (int i = position.row_max; i >= position.row_min; --i) values(i) = restore_dvector_value({position.lb(i), position.ub(i)});
+  for (int i = position.row_max; i >= position.row_min; --i)
+    values(i) = restore_dvector_value({position.lb(i), position.ub(i)});
   return values;
 }
 
-double restore_prevariable_derivative(const prevariable_position& position) { return std::exchange(tape.adjoints()[position.slot], 0); }
+double restore_prevariable_derivative(const prevariable_position& position) {
+  return std::exchange(tape.adjoints()[position.slot], 0);
+}
 
 dvector restore_dvar_vector_der_nozero(const dvar_vector_position& position) {
   dvector derivatives(position.indexmin(), position.indexmax());
@@ -157,11 +163,14 @@ dvector restore_dvar_vector_derivatives(const dvar_vector_position& position) {
 
 dmatrix restore_dvar_matrix_derivatives(const dvar_matrix_position& position) {
   dmatrix derivatives(position.row_min, position.row_max);
-  for (int i = position.row_min; i <= position.row_max; ++i) derivatives(i) = restore_dvar_vector_derivatives(position(i));
+  for (int i = position.row_min; i <= position.row_max; ++i)
+    derivatives(i) = restore_dvar_vector_derivatives(position(i));
   return derivatives;
 }
 
-void save_double_derivative(double derivative, const prevariable_position& position) { tape.adjoints()[position.slot] += derivative; }
+void save_double_derivative(double derivative, const prevariable_position& position) {
+  tape.adjoints()[position.slot] += derivative;
+}
 
 void save_dvector_derivatives(const dvector& derivatives, const dvar_vector_position& position) {
   double* adjoint = tape.adjoints() + position.slot;
@@ -178,13 +187,15 @@ void grad_stack::set_gradient_stack(void (*reverse)()) {
   if (tape.is_recording()) {
     double* stack = tape.scratch(pending.size());
     std::ranges::copy(pending, stack);
-    tape.append_large(ReverseFunction(reverse, {stack, pending.size()}), tape.take_slots(1), 0);
+    const Index unused = tape.take_slots(1);
+    tape.values()[unused] = 0;
+    tape.append_large(ReverseFunction(reverse, {stack, pending.size()}), unused, 1);
   }
   pending.clear();
 }
 
-void grad_stack::set_gradient_stack(void (* /*unused*/)(), double* result, double* a, double by_a, double* b, double by_b,
-                                    double* c, double by_c, double* d, double by_d) {
+void grad_stack::set_gradient_stack(void (* /*unused*/)(), double* result, double* a, double by_a, double* b,
+                                    double by_b, double* c, double by_c, double* d, double by_d) {
   static_assert(offsetof(Cell, value) == 0);
   const auto term = [](double* address, double partial) {
     const Cell* operand = reinterpret_cast<Cell*>(address);

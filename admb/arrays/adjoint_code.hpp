@@ -101,8 +101,9 @@ class grad_stack {
  public:
   static void set_gradient_stack(void (*reverse)());
   /// Says that a result has these partials. Variables are named by the addresses of their values.
-  static void set_gradient_stack(void (*unused)(), double* result, double* a = nullptr, double by_a = 1, double* b = nullptr,
-                                 double by_b = 1, double* c = nullptr, double by_c = 1, double* d = nullptr, double by_d = 1);
+  static void set_gradient_stack(void (*unused)(), double* result, double* a = nullptr, double by_a = 1,
+                                 double* b = nullptr, double by_b = 1, double* c = nullptr, double by_c = 1,
+                                 double* d = nullptr, double by_d = 1);
 };
 
 inline void prevariable::save_prevariable_value() const { admb::save_values(*this); }
@@ -135,7 +136,8 @@ void admb::Array<T, R>::save_dmatrix_derivatives(const dvar_matrix_position& pos
 
 #define ADJOINT_CODE(reverse) grad_stack::set_gradient_stack(reverse);
 #define AD_SET_DERIVATIVES1(y, a, da) grad_stack::set_gradient_stack(nullptr, &value(y), &value(a), da);
-#define AD_SET_DERIVATIVES2(y, a, da, b, db) grad_stack::set_gradient_stack(nullptr, &value(y), &value(a), da, &value(b), db);
+#define AD_SET_DERIVATIVES2(y, a, da, b, db) \
+  grad_stack::set_gradient_stack(nullptr, &value(y), &value(a), da, &value(b), db);
 #define AD_SET_DERIVATIVES3(y, a, da, b, db, c, dc) \
   grad_stack::set_gradient_stack(nullptr, &value(y), &value(a), da, &value(b), db, &value(c), dc);
 #define AD_SET_DERIVATIVES4(y, a, da, b, db, c, dc, d, dd) \

@@ -76,26 +76,38 @@ class Array : public Storage {
   ~Array() = default;
   /// Zeros, with a low and a high bound for each level.
   template <class... Bounds>
-  Array(const Value& low, const Value& high, const Bounds&... inner) { allocate(low, high, inner...); }
+  Array(const Value& low, const Value& high, const Bounds&... inner) {
+    allocate(low, high, inner...);
+  }
   template <class U, If<converts<U>> = 0>
-  Array(const Array<U, R>& other) { assign(*this, other); }
+  Array(const Array<U, R>& other) {
+    assign(*this, other);
+  }
   /// From "{1,2,3}". As in ADMB, text converts by itself to a vector that is not of integers, and 0 to an empty one.
   template <class U = T, If<R == 1 && !std::is_same_v<U, int>> = 0>
   Array(const char* text) {
     if (text != nullptr) fill(text);
   }
   template <class U = T, If<R == 1 && std::is_same_v<U, int>> = 0>
-  explicit Array(const char* text) { fill(text); }
+  explicit Array(const char* text) {
+    fill(text);
+  }
   template <class U = T, If<std::is_same_v<U, Cell> && R == 1> = 0>
-  Array(const independent_variables& values) { start_recording(values, *this); }
+  Array(const independent_variables& values) {
+    start_recording(values, *this);
+  }
 
   // NOLINTBEGIN(misc-unconventional-assign-operator, cert-oop54-cpp): they return the class that models name.
   Self& operator=(const Array& other) { return assign(*this, other), self(); }
   template <class U, If<accepts<U>> = 0>
-  Self& operator=(const Array<U, R>& other) { return assign(*this, other), self(); }
+  Self& operator=(const Array<U, R>& other) {
+    return assign(*this, other), self();
+  }
   Self& operator=(double number) { return assign(*this, number), self(); }
   template <class U = T, If<std::is_same_v<U, Cell>> = 0>
-  Self& operator=(const prevariable& variable) { return assign(*this, variable), self(); }
+  Self& operator=(const prevariable& variable) {
+    return assign(*this, variable), self();
+  }
   // NOLINTEND(misc-unconventional-assign-operator, cert-oop54-cpp)
 
   template <class... Bounds>
@@ -105,7 +117,9 @@ class Array : public Storage {
     allocate_shape(kind_of<T>, R, bounds, 2 + sizeof...(inner));
   }
   template <class U>
-  void allocate(const Array<U, R>& shape) { allocate_like(kind_of<T>, shape), initialize(); }
+  void allocate(const Array<U, R>& shape) {
+    allocate_like(kind_of<T>, shape), initialize();
+  }
   void allocate() { deallocate(); }
   void initialize() const { assign(*this, 0.0); }
 
@@ -132,9 +146,13 @@ class Array : public Storage {
   Self operator()(const ivector& indices) const;
   Reference operator[](int i) const { return (*this)(i); }
   template <class... Indices>
-  decltype(auto) elem(const Indices&... indices) const { return (*this)(indices...); }  // NOLINT(modernize-use-nodiscard)
+  decltype(auto) elem(const Indices&... indices) const {
+    return (*this)(indices...);
+  }  // NOLINT(modernize-use-nodiscard)
   template <class... Indices>
-  [[nodiscard]] double& elem_value(const Indices&... indices) const { return value((*this)(indices...)); }
+  [[nodiscard]] double& elem_value(const Indices&... indices) const {
+    return value((*this)(indices...));
+  }
   [[nodiscard]] Self sub(int low, int high) const {
     Self part;
     part.view(*this, sizeof(Stored), low, high);
@@ -145,9 +163,9 @@ class Array : public Storage {
 
   // Ranges. Columns are the innermost level, then come rows, slices and hyperslices.
 
-#define ADMB_LEVEL(name, level)                                                   \
-  [[nodiscard]] int name##min() const { return first_at<level>().indexmin(); }    \
-  [[nodiscard]] int name##max() const { return first_at<level>().indexmax(); }    \
+#define ADMB_LEVEL(name, level)                                                \
+  [[nodiscard]] int name##min() const { return first_at<level>().indexmin(); } \
+  [[nodiscard]] int name##max() const { return first_at<level>().indexmax(); } \
   [[nodiscard]] int name##size() const { return first_at<level>().size(); }
   ADMB_LEVEL(col, 1)
   ADMB_LEVEL(row, 2)
@@ -171,19 +189,23 @@ class Array : public Storage {
     generate([&] { return std::exchange(start, start + step); });
   }
   template <class Vector>
-  void rowfill(int i, const Vector& values) const { (*this)(i) = values; }
+  void rowfill(int i, const Vector& values) const {
+    (*this)(i) = values;
+  }
   template <class Vector>
   void colfill(int j, const Vector& values) const {
     for (int i = indexmin(); i <= indexmax(); ++i) (*this)(i, j) = values(i);
   }
-#define ADMB_BY_LINE(name)                                                                    \
-  template <class... Arguments>                                                               \
-  void row##name(int i, Arguments&&... arguments) const { (*this)(i).name(arguments...); } \
-  template <class... Arguments>                                                               \
-  void col##name(int j, Arguments&&... arguments) const {                                \
-    ArrayOf<T, 1> column(indexmin(), indexmax());                                             \
-    column.name(arguments...);                                                                \
-    colfill(j, column);                                                                       \
+#define ADMB_BY_LINE(name)                                \
+  template <class... Arguments>                           \
+  void row##name(int i, Arguments&&... arguments) const { \
+    (*this)(i).name(arguments...);                        \
+  }                                                       \
+  template <class... Arguments>                           \
+  void col##name(int j, Arguments&&... arguments) const { \
+    ArrayOf<T, 1> column(indexmin(), indexmax());         \
+    column.name(arguments...);                            \
+    colfill(j, column);                                   \
   }
   ADMB_BY_LINE(fill_seqadd)
   ADMB_BY_LINE(fill_randu)
@@ -191,16 +213,34 @@ class Array : public Storage {
 #undef ADMB_BY_LINE
 
   using Rng = const random_number_generator&;
-  void fill_randu(Rng rng) const { generate([&] { return randu(rng); }); }
-  void fill_randn(Rng rng) const { generate([&] { return randn(rng); }); }
-  void fill_randcau(Rng rng) const { generate([&] { return randcau(rng); }); }
-  void fill_randbi(double chance, Rng rng) const { generate([&] { return randu(rng) <= chance; }); }
-  void fill_randpoisson(double mean, Rng rng) const { generate([&] { return randpoisson(mean, rng); }); }
-  void fill_randnegbinomial(double mean, double tau, Rng rng) const { generate([&] { return randnegbinomial(mean, tau, rng); }); }
+  void fill_randu(Rng rng) const {
+    generate([&] { return randu(rng); });
+  }
+  void fill_randn(Rng rng) const {
+    generate([&] { return randn(rng); });
+  }
+  void fill_randcau(Rng rng) const {
+    generate([&] { return randcau(rng); });
+  }
+  void fill_randbi(double chance, Rng rng) const {
+    generate([&] { return randu(rng) <= chance; });
+  }
+  void fill_randpoisson(double mean, Rng rng) const {
+    generate([&] { return randpoisson(mean, rng); });
+  }
+  void fill_randnegbinomial(double mean, double tau, Rng rng) const {
+    generate([&] { return randnegbinomial(mean, tau, rng); });
+  }
   void fill_multinomial(Rng rng, const Array<double, 1>& weights) const;
-  void fill_randu(long& seed) const { generate_once([copy = seed]() mutable { return auto_rand(copy, 1); }); }
-  void fill_randn(long& seed) const { generate_once([&] { return randn(seed); }); }
-  void fill_randbi(long& seed, double chance) const { generate_once([=]() mutable { return auto_rand(seed, 1) <= chance; }); }
+  void fill_randu(long& seed) const {
+    generate_once([copy = seed]() mutable { return auto_rand(copy, 1); });
+  }
+  void fill_randn(long& seed) const {
+    generate_once([&] { return randn(seed); });
+  }
+  void fill_randbi(long& seed, double chance) const {
+    generate_once([=]() mutable { return auto_rand(seed, 1) <= chance; });
+  }
 
   /// Sets each element, last index fastest, to next().
   template <class Next>
@@ -265,11 +305,11 @@ class Array : public Storage {
 }  // namespace admb
 
 // Classes, not aliases, because models declare them ahead and compilers' messages should name them.
-#define ADMB_DEFINE(name, T, R)             \
-  class name : public admb::Array<T, R> {   \
-   public:                                  \
-    using Array::Array;                     \
-    using Array::operator=;                 \
+#define ADMB_DEFINE(name, T, R)           \
+  class name : public admb::Array<T, R> { \
+   public:                                \
+    using Array::Array;                   \
+    using Array::operator=;               \
   };
 ADMB_CONTAINERS(ADMB_DEFINE)
 #undef ADMB_DEFINE

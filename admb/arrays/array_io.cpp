@@ -42,7 +42,8 @@ void read_level(cifstream& in, const Value& array, ReadTarget& target) {
       read_level(in, array.at(index), target);
       continue;
     }
-    set_element(storage, array.kind(), offset, {array.kind() == Kind::integer ? in.integer(target) : in.number(target), 0});
+    set_element(storage, array.kind(), offset,
+                {array.kind() == Kind::integer ? in.integer(target) : in.number(target), 0});
   }
 }
 
@@ -117,7 +118,8 @@ void fill_from_text(const Value& array, const char* text) {
     const_cast<Storage&>(array.storage()).allocate_vector(array.kind(), 1, static_cast<int>(numbers.size()));
   }
   if (numbers.size() != element_count(array)) {
-    throw Error(fmt::format("the array has {} elements, but \"{}\" holds {}", element_count(array), text, numbers.size()));
+    throw Error(
+        fmt::format("the array has {} elements, but \"{}\" holds {}", element_count(array), text, numbers.size()));
   }
   const double* next = numbers.data();
   fill_each(array, [&](auto /*type*/) { return *next++; });
@@ -127,7 +129,8 @@ int pick_index(const Storage& weights, double draw) {
   const std::span<double> each = run_of<double>(weights);
   const double total = std::accumulate(each.begin(), each.end(), 0.0);
   int index = weights.indexmin();
-  for (double reached = 0; index < weights.indexmax() && draw > (reached += each[weights.offset(index)] / total);) ++index;
+  for (double reached = 0; index < weights.indexmax() && draw > (reached += each[weights.offset(index)] / total);)
+    ++index;
   return index;
 }
 

@@ -13,18 +13,7 @@ namespace admb {
 namespace {
 
 const char* name_of(Op op) {
-  switch (op) {
-    case Op::add:
-      return "addition";
-    case Op::subtract:
-      return "subtraction";
-    case Op::multiply:
-      return "elem_prod";
-    case Op::divide:
-      return "elem_div";
-    default:
-      return "an element-by-element function";
-  }
+  return op == Op::add ? "addition" : op == Op::subtract ? "subtraction" : "an element-by-element function";
 }
 
 /// Row number `offset` of an array; a single value stands for every row.
@@ -32,10 +21,20 @@ Value row_of(const Value& x, int offset) {
   return x.rank() == 0 ? x : Value(x.storage().run<Storage>()[offset], x.kind(), x.rank() - 1);
 }
 
+bool is_simple(const Value& x) { return x.rank() == 0 || (x.rank() == 1 && x.kind() != Kind::integer); }
+
+/// For vectors, none of them of integers: the commonest case by far.
+[[gnu::always_inline]] inline void map_simple(Op op, const Value& a, const Value& b, Kind kind, const Storage& to) {
+  if (a.rank() > 0 && b.rank() > 0) require_same_range(name_of(op), a.storage(), b.storage());
+  if (kind == Kind::variable) return apply(op, operand_of(a), operand_of(b), to.size(), to.run<Cell>());
+  apply(op, operand_of(a), operand_of(b), to.size(), to.run<double>());
+}
+
 /// Fills `result`, which has the operands' shape.
 void map_into(Op op, const Value& a, const Value& b, const Value& result) {
-  if (a.rank() > 0 && b.rank() > 0) require_same_range(name_of(op), a.storage(), b.storage());
   const Storage& to = result.storage();
+  if (is_simple(a) && is_simple(b) && is_simple(result)) return map_simple(op, a, b, result.kind(), to);
+  if (a.rank() > 0 && b.rank() > 0) require_same_range(name_of(op), a.storage(), b.storage());
   if (result.rank() > 1) {
     for (int i = 0; i < to.size(); ++i) map_into(op, row_of(a, i), row_of(b, i), row_of(result, i));
   } else if (result.kind() == Kind::variable) {
@@ -64,44 +63,53 @@ void assign_vector(const Storage& to, Kind kind, const Value& from) {
   }
 }
 
-/// Whether the rows of a matrix follow one another in memory.
-bool is_one_run(const Storage& matrix, Kind kind) {
-  const std::span<Storage> rows = rows_of(matrix);
-  std::atomic<bool> follows = true;
-  for_each_tile(rows.size() - 1, [&](std::size_t first, std::size_t last) {
-    bool all = true;
-    for (std::size_t i = first; i < last; ++i) all &= rows[i].run<char>() + rows[i].size() * element_bytes(kind) == rows[i + 1].run<char>();
-    if (!all) follows.store(false, std::memory_order_relaxed);
-  });
-  return follows.load(std::memory_order_relaxed);
-}
-
 int checked_size(std::size_t count) {
-  if (count >= INT_MAX) throw Error(fmt::format("one operation on {} elements is past the limit of {}", count, INT_MAX - 1));
+  if (count >= INT_MAX)
+    throw Error(fmt::format("one operation on {} elements is past the limit of {}", count, INT_MAX - 1));
   return static_cast<int>(count);
 }
 
 }  // namespace
 
+RowLayout layout_of(const Storage& matrix, Kind kind) {
+  const std::span<Storage> rows = rows_of(matrix);
+  std::atomic<bool> is_ragged = false;
+  std::atomic<bool> is_scattered = false;
+  for_each_tile(rows.empty() ? 0 : rows.size() - 1,
+                [&, bytes = element_bytes(kind)](std::size_t first, std::size_t last) {
+                  std::ptrdiff_t differences = 0;
+                  std::ptrdiff_t gaps = 0;
+                  for (const Storage* row = rows.data() + first; row != rows.data() + last; ++row) {
+                    differences |= (row[0].indexmin() ^ row[1].indexmin()) | (row[0].size() ^ row[1].size());
+                    gaps |= row[1].run<char>() - (row[0].run<char>() + row[0].size() * bytes);
+                  }
+                  if (differences != 0) is_ragged = true;
+                  if (gaps != 0) is_scattered = true;
+                });
+  return {is_ragged, is_scattered};
+}
+
 void Flat::flatten(const Value& x) {
-  if (x.rank() == 2 && x.kind() != Kind::integer && x.storage().size() > 0 && is_one_run(x.storage(), x.kind())) {
+  const RowLayout layout = x.rank() == 2 ? layout_of(x.storage(), x.kind()) : RowLayout{false, true};
+  is_ragged_ = layout.is_ragged;
+  if (!layout.is_scattered && x.kind() != Kind::integer && x.storage().size() > 0) {
     const Storage& first = rows_of(x.storage()).front();
     const Storage& last = rows_of(x.storage()).back();
-    refer_to(first, x.kind());
+    operand_ = operand_of({first, x.kind(), 1});
     size_ = checked_size((last.run<char>() - first.run<char>()) / element_bytes(x.kind()) + last.size());
     return;
   }
   const Kind kind = std::max(x.kind(), Kind::number);
   size_ = checked_size(element_count(x));
-  copy_.allocate_vector(kind, 0, size_);
+  copy_.emplace().allocate_vector(kind, 0, size_);
   int next = 0;
   for_each_vector(x, [&](const Storage& vector) {
     Storage part;
-    part.view(copy_, element_bytes(kind), next, next + vector.size() - 1);
+    part.view(*copy_, element_bytes(kind), next, next + vector.size() - 1);
     assign_vector(part, kind, {vector, x.kind(), 1});
     next += vector.size();
   });
-  refer_to(copy_, kind);
+  operand_ = operand_of({*copy_, kind, 1});
 }
 
 void assign(const Value& to, const Value& from) {
@@ -116,14 +124,19 @@ void assign(const Value& to, const Value& from) {
   if (to.rank() == 1) return assign_vector(target, to.kind(), from);
   for (int i = 0; i < target.size(); ++i) {
     const Value row = row_of(to, i);
-    if (from.rank() > 0 && row.rank() == 1 && !row.storage()) const_cast<Storage&>(row.storage()).allocate_like(row.kind(), row_of(from, i));
+    if (from.rank() > 0 && row.rank() == 1 && !row.storage())
+      const_cast<Storage&>(row.storage()).allocate_like(row.kind(), row_of(from, i));
     assign(row, row_of(from, i));
   }
 }
 
 void map(Op op, const Value& a, const Value& b, Storage& result) {
   const Value& model = a.rank() > 0 ? a : b;
-  const Kind kind = std::max({a.kind(), b.kind(), Kind::number});
+  const Kind kind = a.kind() == Kind::variable || b.kind() == Kind::variable ? Kind::variable : Kind::number;
+  if (is_simple(a) && is_simple(b)) {
+    result.allocate_vector(kind, model.storage().indexmin(), model.storage().size());
+    return map_simple(op, a, b, kind, result);
+  }
   result.allocate_like(kind, model);
   map_into(op, a, b, {result, kind, model.rank()});
 }

@@ -42,7 +42,8 @@ constinit thread_local Pool pool{};
 
 [[gnu::noinline]] Block* new_block(std::size_t bytes, std::uint32_t size_class) {
   auto* block = static_cast<Block*>(std::malloc(bytes));
-  if (block == nullptr) throw Error(fmt::format("there is not enough memory for an array of {} bytes; check its bounds", bytes));
+  if (block == nullptr)
+    throw Error(fmt::format("there is not enough memory for an array of {} bytes; check its bounds", bytes));
   platform::prefer_large_pages(block, bytes);
   block->size_class = size_class;
   return block;
@@ -68,9 +69,7 @@ Block* take_block(std::size_t payload_bytes, std::size_t owners, int rows) {
   return block;
 }
 
-void recycle(Block* block) {
-  block->next_spare = std::exchange(pool.spares[block->size_class], block);
-}
+void recycle(Block* block) { block->next_spare = std::exchange(pool.spares[block->size_class], block); }
 
 [[gnu::noinline]] void recycle_unusual(Block* block) {
   std::destroy_n(static_cast<Storage*>(block->payload()), block->rows);
@@ -90,7 +89,8 @@ int bound(const Value& x) {
 
 std::pair<int, int> low_and_size(const Value& low, const Value& high) {
   const long long size = 1LL + bound(high) - bound(low);
-  if (size >= INT_MAX) throw Error(fmt::format("an array with {} elements at one level is past the limit of {}", size, INT_MAX - 1));
+  if (size >= INT_MAX)
+    throw Error(fmt::format("an array with {} elements at one level is past the limit of {}", size, INT_MAX - 1));
   return size > 0 ? std::pair{bound(low), static_cast<int>(size)} : std::pair{1, 0};
 }
 
@@ -204,7 +204,8 @@ void Storage::allocate_like(Kind kind, const Value& model) {
 void Storage::view(const Storage& whole, std::size_t element_bytes, int low, int high) {
   if (high < low) return;
   if (low < whole.indexmin() || high > whole.indexmax()) {
-    throw Error(fmt::format("the part {}..{} is outside the range {}..{}", low, high, whole.indexmin(), whole.indexmax()));
+    throw Error(
+        fmt::format("the part {}..{} is outside the range {}..{}", low, high, whole.indexmin(), whole.indexmax()));
   }
   add_owner(block_ = whole.block_);
   first_ = whole.run<char>() + (low - whole.low_) * element_bytes;
@@ -231,8 +232,7 @@ std::size_t element_count(const Value& x) {
   return count;
 }
 
-void require_same_range(const char* operation, const Storage& a, const Storage& b) {
-  if (a.size() == b.size() && (a.indexmin() == b.indexmin() || a.size() == 0)) return;
+void refuse_ranges(const char* operation, const Storage& a, const Storage& b) {
   throw Error(fmt::format("{} needs equal index ranges, but they are {}..{} and {}..{}", operation, a.indexmin(),
                           a.indexmax(), b.indexmin(), b.indexmax()));
 }

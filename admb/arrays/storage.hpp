@@ -13,7 +13,9 @@ namespace admb {
 enum class Kind : std::uint8_t { integer, number, variable };
 
 template <class T>
-constexpr Kind kind_of = std::is_same_v<T, int> ? Kind::integer : std::is_same_v<T, double> ? Kind::number : Kind::variable;
+constexpr Kind kind_of = std::is_same_v<T, int>      ? Kind::integer
+                         : std::is_same_v<T, double> ? Kind::number
+                                                     : Kind::variable;
 
 /// Shared memory for elements or rows. It comes from a pool, and returns there when its last owner goes.
 struct Block;
@@ -29,7 +31,9 @@ class Value;
 class Storage {
  public:
   Storage() = default;
-  Storage(const Storage& other) : first_(other.first_), low_(other.low_), size_(other.size_), block_(other.block_) { add_owner(block_); }
+  Storage(const Storage& other) : first_(other.first_), low_(other.low_), size_(other.size_), block_(other.block_) {
+    add_owner(block_);
+  }
   Storage(Storage&& other) noexcept : first_(other.first_), low_(other.low_), size_(other.size_), block_(other.block_) {
     other.block_ = nullptr;
     other.first_ = nullptr;
@@ -68,7 +72,9 @@ class Storage {
 #endif
   }
   template <class T>
-  [[nodiscard]] T* run() const { return static_cast<T*>(first_); }
+  [[nodiscard]] T* run() const {
+    return static_cast<T*>(first_);
+  }
 
  private:
   [[noreturn, gnu::cold]] void out_of_range(int i) const;
@@ -140,7 +146,10 @@ void update(Op op, const Value& a, const Value& b);
 
 [[nodiscard]] std::size_t element_count(const Value& x);
 
+[[noreturn, gnu::cold]] void refuse_ranges(const char* operation, const Storage& a, const Storage& b);
 /// Throws, naming `operation` and both ranges, unless two arrays have the same range of indices.
-void require_same_range(const char* operation, const Storage& a, const Storage& b);
+inline void require_same_range(const char* operation, const Storage& a, const Storage& b) {
+  if (a.size() != b.size() || (a.indexmin() != b.indexmin() && a.size() != 0)) refuse_ranges(operation, a, b);
+}
 
 }  // namespace admb

@@ -7,6 +7,13 @@
 
 class dvariable;
 
+namespace admb {
+/// Where a variable lives that is not its own.
+struct Elsewhere {
+  Cell* cell;
+};
+}  // namespace admb
+
 /// A handle on a variable that lives elsewhere, such as an element of a dvar_vector. Copies share the variable, and
 /// assignment writes to it. Made from a temporary dvariable, it keeps the value itself.
 class prevariable {
@@ -22,7 +29,7 @@ class prevariable {
   prevariable& operator=(double number) { return set({number, 0}); }
   void initialize() { *this = 0.0; }
 
-#define ADMB_COMPOUND(symbol, op)                                                                               \
+#define ADMB_COMPOUND(symbol, op)                                                                                 \
   prevariable& operator symbol(const prevariable& x) { return set(admb::apply<admb::Op::op>(cell(), x.cell())); } \
   prevariable& operator symbol(double x) { return set(admb::apply<admb::Op::op>(cell(), {x, 0})); }
   ADMB_COMPOUND(+=, add)
@@ -64,7 +71,7 @@ class dvariable : public prevariable {
   using prevariable::operator=;
 
  protected:
-  explicit dvariable(admb::Cell* elsewhere) : prevariable(elsewhere) {}
+  explicit dvariable(admb::Elsewhere place) : prevariable(place.cell) {}
 };
 
 /// The number that a variable holds. No derivative passes through it.
@@ -73,10 +80,16 @@ inline double value(double x) { return x; }
 
 std::ostream& operator<<(std::ostream& out, const prevariable& x);
 
-#define ADMB_BINARY_FUNCTION(name, op)                                                                                 \
-  inline dvariable name(const prevariable& a, const prevariable& b) { return dvariable(admb::apply<admb::Op::op>(a.cell(), b.cell())); } \
-  inline dvariable name(const prevariable& a, double b) { return dvariable(admb::apply<admb::Op::op>(a.cell(), {b, 0})); }   \
-  inline dvariable name(double a, const prevariable& b) { return dvariable(admb::apply<admb::Op::op>({a, 0}, b.cell())); }
+#define ADMB_BINARY_FUNCTION(name, op)                                \
+  inline dvariable name(const prevariable& a, const prevariable& b) { \
+    return dvariable(admb::apply<admb::Op::op>(a.cell(), b.cell()));  \
+  }                                                                   \
+  inline dvariable name(const prevariable& a, double b) {             \
+    return dvariable(admb::apply<admb::Op::op>(a.cell(), {b, 0}));    \
+  }                                                                   \
+  inline dvariable name(double a, const prevariable& b) {             \
+    return dvariable(admb::apply<admb::Op::op>({a, 0}, b.cell()));    \
+  }
 ADMB_BINARY_FUNCTION(operator+, add)
 ADMB_BINARY_FUNCTION(operator-, subtract)
 ADMB_BINARY_FUNCTION(operator*, multiply)
@@ -88,7 +101,7 @@ ADMB_BINARY_FUNCTION(atan2, atan2)
 inline dvariable operator-(const prevariable& x) { return dvariable(admb::apply<admb::Op::negate>(x.cell())); }
 inline dvariable operator+(const prevariable& x) { return x; }
 
-#define ADMB_COMPARISON(symbol)                                                                              \
+#define ADMB_COMPARISON(symbol)                                                                                \
   inline bool operator symbol(const prevariable& a, const prevariable& b) { return value(a) symbol value(b); } \
   inline bool operator symbol(const prevariable& a, double b) { return value(a) symbol b; }                    \
   inline bool operator symbol(double a, const prevariable& b) { return a symbol value(b); }

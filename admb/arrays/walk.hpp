@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -12,7 +13,9 @@ namespace admb {
 static_assert(element_bytes(Kind::integer) == sizeof(int) && element_bytes(Kind::variable) == sizeof(Cell));
 
 template <class T>
-[[nodiscard]] std::span<T> run_of(const Storage& storage) { return {storage.run<T>(), static_cast<std::size_t>(storage.size())}; }
+[[nodiscard]] std::span<T> run_of(const Storage& storage) {
+  return {storage.run<T>(), static_cast<std::size_t>(storage.size())};
+}
 [[nodiscard]] inline std::span<Storage> rows_of(const Storage& storage) { return run_of<Storage>(storage); }
 
 /// Calls visit(vector) for each innermost row, last index fastest.
@@ -35,33 +38,43 @@ inline void set_element(const Storage& vector, Kind kind, std::size_t offset, Ce
   if (kind == Kind::integer) vector.run<int>()[offset] = static_cast<int>(value.value);
 }
 
+/// A single value, or a vector that is not of integers, as an operand for the tape.
+[[nodiscard]] inline Operand operand_of(const Value& x) {
+  if (x.rank() == 0) return x.cell();
+  return x.kind() == Kind::variable ? Operand(x.storage().run<Cell>()) : Operand(x.storage().run<const double>());
+}
+
+struct RowLayout {
+  bool is_ragged;     ///< The rows' ranges differ.
+  bool is_scattered;  ///< They do not follow one another in memory.
+};
+[[nodiscard]] RowLayout layout_of(const Storage& matrix, Kind kind);
+
 /// A container's elements, last index fastest, as an operand for the tape. They are copied only if they do not lie
 /// in one run already, or are integers.
 class Flat {
  public:
   explicit Flat(const Value& x) {
-    if (x.rank() == 0) {
-      operand_ = x.cell();
-    } else if (x.rank() == 1 && x.kind() != Kind::integer) {
-      refer_to(x.storage(), x.kind());
-      size_ = x.storage().size();
-    } else {
+    if (x.rank() > 1 || (x.rank() == 1 && x.kind() == Kind::integer)) {
       flatten(x);
+    } else {
+      operand_ = operand_of(x);
+      size_ = x.rank() == 0 ? 1 : x.storage().size();
     }
   }
 
   operator const Operand&() const { return operand_; }
   [[nodiscard]] int size() const { return size_; }
+  /// Of a matrix.
+  [[nodiscard]] bool is_ragged() const { return is_ragged_; }
 
  private:
-  void refer_to(const Storage& start, Kind kind) {
-    operand_ = kind == Kind::variable ? Operand(start.run<Cell>()) : Operand(start.run<const double>());
-  }
   void flatten(const Value& x);
 
   Operand operand_;
   int size_ = 1;
-  Storage copy_;
+  bool is_ragged_ = false;
+  std::optional<Storage> copy_;
 };
 
 }  // namespace admb

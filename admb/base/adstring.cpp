@@ -30,9 +30,9 @@ adstring& adstring::operator=(const adstring& other) {
 adstring& adstring::operator+=(const adstring& tail) { return *this = *this + tail; }
 
 unsigned char& adstring::operator()(std::size_t i) const {
-  if (i < 1 || i > size()) {
-    throw admb::Error(fmt::format("index {} is outside 1..{}, the characters of \"{}\"", static_cast<long long>(i),
-                                  size(), text()));
+  if (i < 1 || i > buff_size()) {
+    throw admb::Error(
+        fmt::format("index {} is outside 1..{}, the characters of \"{}\"", static_cast<long long>(i), size(), text()));
   }
   return reinterpret_cast<unsigned char&>(shared_->text[i - 1]);
 }

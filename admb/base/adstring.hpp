@@ -20,9 +20,10 @@ class adstring {
   adstring& operator=(const char* text) { return *this = adstring(text); }
   adstring& operator+=(const adstring& tail);
 
-  [[nodiscard]] std::size_t size() const { return shared_->text.size(); }
-  [[nodiscard]] std::size_t buff_size() const { return size(); }
-  [[nodiscard]] const std::string& text() const { return shared_->text; }
+  [[nodiscard]] std::size_t size() const { return std::char_traits<char>::length(shared_->text.c_str()); }
+  [[nodiscard]] std::size_t buff_size() const { return shared_->text.size(); }
+  /// Up to the first NUL: models sprintf into a string that they have filled with blanks.
+  [[nodiscard]] std::string text() const { return shared_->text.c_str(); }
   operator char*() const { return shared_->text.data(); }
   explicit operator unsigned char*() const { return reinterpret_cast<unsigned char*>(shared_->text.data()); }
   explicit operator std::string() const { return text(); }

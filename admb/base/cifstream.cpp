@@ -86,7 +86,6 @@ void cifstream::close() {
   std::string().swap(buffer_.text);
   buffer_.move_to(buffer_.text.data());
   open_ = commas_separate_ = false;
-  last_number_ = nullptr;
 }
 
 void cifstream::blank_comments() {
@@ -155,7 +154,8 @@ double cifstream::unusual_number(const ReadTarget& target) {
   }
   const char* start = last_number_ = buffer_.at();
   const char* end = buffer_.end();
-  const char* line_start = std::find_if(std::make_reverse_iterator(start), std::make_reverse_iterator(gap), is_line_end).base();
+  const char* line_start =
+      std::find_if(std::make_reverse_iterator(start), std::make_reverse_iterator(gap), is_line_end).base();
   const bool first_on_line = line_start != gap || gap == buffer_.text.data();
   if (std::count_if(line_start, start, is_separator) > (first_on_line ? 0 : 1)) {
     refuse(start - 1, fmt::format("an empty field stands where {} should be", target.text()),
@@ -202,12 +202,17 @@ void cifstream::check_comma(const char* number, const char* comma, const ReadTar
   }
 }
 
+bool cifstream::lacks(const ReadTarget& target, const char* instead) {
+  const bool was_read = buffer_.at() > buffer_.text.data() + admb::byte_order_mark(buffer_.text);
+  if (target.name == nullptr || target.rank != 0 || !was_read || has_value()) return false;
+  warn_at(end_of_values(), fmt::format("the file ends before {}, which is left {}. Unless the model does not use it, a "
+                                       "value is missing here or earlier",
+                                       target.text(), instead));
+  return true;
+}
+
 int cifstream::integer(const ReadTarget& target) {
-  // Models gain switches at the end of their control files, and older files, which lack them, rely on ADMB's 0.
-  if (target.name != nullptr && target.rank == 0 && last_number_ != nullptr && !has_value()) {
-    warn_at(end_of_values(), fmt::format("the file ends before {}, which is taken to be 0; if that is not meant, a value is missing here or earlier", target.text()));
-    return 0;
-  }
+  if (lacks(target, "0")) return 0;
   const double value = number(target);
   if (std::fabs(value) > INT_MAX) {
     refuse(last_number_, fmt::format("{} is an integer, and {} is too large for one", target.text(), value),
@@ -221,6 +226,7 @@ int cifstream::integer(const ReadTarget& target) {
 }
 
 std::string cifstream::word(const ReadTarget& target) {
+  if (lacks(target, "empty")) return "";
   const char* start = std::find_if_not(buffer_.at(), buffer_.end(), is_blank);
   buffer_.move_to(std::find_if(start, buffer_.end(), is_blank));
   if (start == buffer_.end()) ran_out(target);
@@ -246,13 +252,15 @@ void cifstream::require_room(double count, const ReadTarget& target) {
   constexpr double worth_naming_the_element = 1e6;  // Below this, reading on finds the very element that is missing.
   const auto bytes = static_cast<double>(buffer_.end() - buffer_.at());
   if (open_ && count > worth_naming_the_element && 2 * count - 1 > bytes) {
-    refuse(buffer_.at(), fmt::format("{} has {:.0f} elements, but only {} bytes of the file are left", target.text(), count, bytes),
+    refuse(buffer_.at(),
+           fmt::format("{} has {:.0f} elements, but only {} bytes of the file are left", target.text(), count, bytes),
            "check the sizes that the file gives before this point");
   }
 }
 
 void cifstream::ran_out(const ReadTarget& target) {
-  if (!open_) throw admb::Error(fmt::format("cannot read {}: the file {} is missing or unreadable", target.text(), file_));
+  if (!open_)
+    throw admb::Error(fmt::format("cannot read {}: the file {} is missing or unreadable", target.text(), file_));
   if (target.name == nullptr && !fail()) {
     setstate(eofbit | failbit);
     return;
@@ -285,7 +293,8 @@ std::string cifstream::place(const char* at) const {
 }
 
 std::string_view cifstream::word_at(const char* at) const {
-  return {at, std::find_if(at, std::min(at + 40, buffer_.end()), [](char c) { return is_blank(c) || is_separator(c); })};
+  return {at,
+          std::find_if(at, std::min(at + 40, buffer_.end()), [](char c) { return is_blank(c) || is_separator(c); })};
 }
 
 void cifstream::refuse(const char* at, const std::string& text, const std::string& hint) const {

@@ -32,12 +32,16 @@ class cifstream : public std::istream {
   [[nodiscard]] bool is_open() const { return open_; }
   [[nodiscard]] adstring get_file_name() const { return file_; }
 
-  /// The next value. At the end of the file a named target is an error, but a single integer is 0 with a warning. A
+  /// The next value. At the end of the file a named target is an error, but a lone integer or word gets a warning. A
   /// first try by hand fails the stream, so that a model can read until the file ends; a second is an error.
   double number(const admb::ReadTarget& target);
   int integer(const admb::ReadTarget& target);
   std::string word(const admb::ReadTarget& target);
   std::string line(const admb::ReadTarget& target);
+
+  /// Whether the file has ended just before a named object; if so it warns that the object is left `instead`. Models
+  /// gain options at the end of their files, and older files that lack them must still run.
+  bool lacks(const admb::ReadTarget& target, const char* instead);
 
   /// Throws at once if the rest of the file is too short to hold `count` values.
   void require_room(double count, const admb::ReadTarget& target);

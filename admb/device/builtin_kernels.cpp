@@ -3,8 +3,17 @@
 namespace admb::kernels {
 
 std::span<const Kernel* const> all() {
-  static constexpr std::array list{&log_gamma, &negative_binomial, &negative_binomial_tau, &poisson, &binomial, &normal,
-                                   &lognormal, &gamma, &inverse_gamma, &beta, &student_t};
+  static constexpr std::array list{&log_gamma,
+                                   &negative_binomial,
+                                   &negative_binomial_tau,
+                                   &poisson,
+                                   &binomial,
+                                   &normal,
+                                   &lognormal,
+                                   &gamma,
+                                   &inverse_gamma,
+                                   &beta,
+                                   &student_t};
   return list;
 }
 

@@ -46,8 +46,9 @@ Backend& choose_backend(const std::string& choice, std::istream& in, std::ostrea
   for (Backend* device : devices) {
     if (choice == "opencl" || choice == device->key()) return *device;
   }
-  throw Error("", fmt::format("there is no device \"{}\". The choices are auto, cpu, gpu, opencl, list, ask, and these:\n{}",
-                              choice, list_backends()));
+  throw Error(
+      "", fmt::format("there is no device \"{}\". The choices are auto, cpu, gpu, opencl, list, ask, and these:\n{}",
+                      choice, list_backends()));
 }
 
 }  // namespace admb

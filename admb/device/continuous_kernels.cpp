@@ -24,11 +24,17 @@ constexpr Kernel::Parameter rate{"the rate", Domain::positive};
 
 constexpr Kernel log_gamma = simd::make_kernel<calls::log_gamma>("log_gamma", {{positive_value, {}, {}}});
 constexpr Kernel normal = simd::make_kernel<calls::log_normal>("log_normal", {{any_value, mean, deviation}});
-constexpr Kernel lognormal = simd::make_kernel<calls::log_lognormal>("log_lognormal", {{positive_value, mean, deviation}});
-constexpr Kernel gamma = simd::make_kernel<calls::log_gamma_distribution>("log_gamma_distribution", {{positive_value, shape, rate}});
-constexpr Kernel inverse_gamma = simd::make_kernel<calls::log_inverse_gamma>("log_inverse_gamma", {{positive_value, shape, rate}});
-constexpr Kernel beta = simd::make_kernel<calls::log_beta_distribution>(
-    "log_beta_distribution", {{{"the value", Domain::open_probability}, {"the first shape", Domain::positive}, {"the second shape", Domain::positive}}});
-constexpr Kernel student_t = simd::make_kernel<calls::log_student_t>("log_student_t", {{any_value, {"the degrees of freedom", Domain::positive}, {}}});
+constexpr Kernel lognormal =
+    simd::make_kernel<calls::log_lognormal>("log_lognormal", {{positive_value, mean, deviation}});
+constexpr Kernel gamma =
+    simd::make_kernel<calls::log_gamma_distribution>("log_gamma_distribution", {{positive_value, shape, rate}});
+constexpr Kernel inverse_gamma =
+    simd::make_kernel<calls::log_inverse_gamma>("log_inverse_gamma", {{positive_value, shape, rate}});
+constexpr Kernel beta = simd::make_kernel<calls::log_beta_distribution>("log_beta_distribution",
+                                                                        {{{"the value", Domain::open_probability},
+                                                                          {"the first shape", Domain::positive},
+                                                                          {"the second shape", Domain::positive}}});
+constexpr Kernel student_t = simd::make_kernel<calls::log_student_t>(
+    "log_student_t", {{any_value, {"the degrees of freedom", Domain::positive}, {}}});
 
 }  // namespace admb::kernels

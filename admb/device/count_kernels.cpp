@@ -16,8 +16,10 @@ constexpr Kernel negative_binomial = simd::make_kernel<log_negative_binomial>(
     "log_negative_binomial", {{count, {"the mean", Domain::not_negative}, {"the size", Domain::positive}}});
 constexpr Kernel negative_binomial_tau = simd::make_kernel<log_negative_binomial_tau>(
     "log_negative_binomial_tau", {{count, {"the mean", Domain::positive}, {"tau", Domain::from_one}}});
-constexpr Kernel poisson = simd::make_kernel<log_poisson>("log_poisson", {{count, {"the mean", Domain::not_negative}, {}}});
+constexpr Kernel poisson =
+    simd::make_kernel<log_poisson>("log_poisson", {{count, {"the mean", Domain::not_negative}, {}}});
 constexpr Kernel binomial = simd::make_kernel<log_binomial>(
-    "log_binomial", {{count, {"the number of trials", Domain::from_first_argument}, {"the chance", Domain::probability}}});
+    "log_binomial",
+    {{count, {"the number of trials", Domain::from_first_argument}, {"the chance", Domain::probability}}});
 
 }  // namespace admb::kernels

@@ -81,8 +81,9 @@ template <class Call>
 void evaluate_rows(const Batch& batch, std::size_t first, std::size_t last, double* sums) {
   constexpr int data = Call::arity > 1 ? 1 : 0;
   constexpr std::array<void (*)(const Batch&, std::size_t, std::size_t, double*), 8> by_order_and_data{
-      evaluate_order<Call, 0, 0>, evaluate_order<Call, 0, 0>,    evaluate_order<Call, 1, 0>, evaluate_order<Call, 1, data>,
-      evaluate_order<Call, 2, 0>, evaluate_order<Call, 2, data>, evaluate_order<Call, 3, 0>, evaluate_order<Call, 3, data>};
+      evaluate_order<Call, 0, 0>,    evaluate_order<Call, 0, 0>,   evaluate_order<Call, 1, 0>,
+      evaluate_order<Call, 1, data>, evaluate_order<Call, 2, 0>,   evaluate_order<Call, 2, data>,
+      evaluate_order<Call, 3, 0>,    evaluate_order<Call, 3, data>};
   by_order_and_data[2 * batch.order + batch.first_variable](batch, first, last, sums);
 }
 
@@ -110,13 +111,13 @@ constexpr Kernel make_kernel(const char* name, std::array<Kernel::Parameter, mos
 }  // namespace admb::simd
 
 /// Defines the Call named `function` for a kernel in SOURCE. The last arguments say how it is called, with a, b and c.
-#define ADMB_KERNEL_CALL(SOURCE, function, count, ...)                                                           \
-  struct function {                                                                                              \
-    template <class real, int order, int variables>                                                              \
-    using Source = SOURCE<real, order, variables>;                                                               \
-    static constexpr int arity = count;                                                                          \
-    template <class S, class Jet>                                                                                \
-    static Jet call(S& source, const Jet& a, [[maybe_unused]] const Jet& b, [[maybe_unused]] const Jet& c) {     \
-      return source.function(__VA_ARGS__);                                                                       \
-    }                                                                                                            \
+#define ADMB_KERNEL_CALL(SOURCE, function, count, ...)                                                       \
+  struct function {                                                                                          \
+    template <class real, int order, int variables>                                                          \
+    using Source = SOURCE<real, order, variables>;                                                           \
+    static constexpr int arity = count;                                                                      \
+    template <class S, class Jet>                                                                            \
+    static Jet call(S& source, const Jet& a, [[maybe_unused]] const Jet& b, [[maybe_unused]] const Jet& c) { \
+      return source.function(__VA_ARGS__);                                                                   \
+    }                                                                                                        \
   }

@@ -140,7 +140,8 @@ class Results {
 
 Arguments arguments_of(const Batch& batch, std::size_t row) {
   Arguments point{};
-  for (int i = 0; i < batch.kernel->arity; ++i) point.at(i) = batch.arguments.at(i).values[batch.arguments.at(i).shared ? 0 : row];
+  for (int i = 0; i < batch.kernel->arity; ++i)
+    point.at(i) = batch.arguments.at(i).values[batch.arguments.at(i).shared ? 0 : row];
   return point;
 }
 
@@ -209,7 +210,8 @@ std::optional<std::string> check_sample(const Batch& batch, Backend& backend, Ke
 
 bool check_kernels(const Kernel* const* kernels, std::size_t count, std::ostream& out) {
   bool all_passed = true;
-  out << fmt::format("{:28} {:9} {:>5} {:>6} {:>14}  verdict\n", "kernel", "device", "order", "points", "largest error");
+  out << fmt::format("{:28} {:9} {:>5} {:>6} {:>14}  verdict\n", "kernel", "device", "order", "points",
+                     "largest error");
   for (const Kernel* kernel : std::span(kernels, count)) {
     const std::vector<Arguments> points = points_in_domain(*kernel);
     for (Backend* backend : available_backends()) {

@@ -15,7 +15,8 @@ struct KernelTally {
 };
 
 /// Compares a few rows of a batch, as `backend` computes them, with the host's reference and with central differences
-/// of the reference's next lower order; and all rows of a device with the CPU's. Describes the first mismatch, with the kernel and its arguments.
+/// of the reference's next lower order; and all rows of a device with the CPU's. Describes the first mismatch, with the
+/// kernel and its arguments.
 [[nodiscard]] std::optional<std::string> check_sample(const Batch& batch, Backend& backend, KernelTally& tally);
 
 /// What is wrong with these arguments, as in "the mean is -2, and must be at least 0"; nothing if they are valid.

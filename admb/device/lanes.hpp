@@ -39,7 +39,7 @@ struct Lanes {
   [[nodiscard]] ADMB_INLINE double sum() const { return (v[0] + v[1]) + (v[2] + v[3]); }
 };
 
-#define ADMB_ARITHMETIC(op)                                                                      \
+#define ADMB_ARITHMETIC(op)                                                                   \
   ADMB_INLINE Lanes operator op(const Lanes& a, const Lanes& b) { return Lanes(a.v op b.v); } \
   ADMB_INLINE Lanes& operator op##=(Lanes& a, const Lanes& b) { return a = a op b; }
 ADMB_ARITHMETIC(+)
@@ -107,7 +107,8 @@ ADMB_INLINE Lanes log(const Lanes& x) {
   const Lanes high = (2.0 / 11 + z * (2.0 / 13)) + z2 * (2.0 / 15 + z * (2.0 / 17));
   const Lanes series = z * (low + z4 * (high + z4 * (2.0 / 19 + z * (2.0 / 21))));
   const Lanes result = n * 0x1.62e42fee00000p-1 + (f - (s * (f - series) - n * 0x1.a39ef35793c76p-33));
-  return choose((x > 0.0) & (x < HUGE_VAL), result, choose(x == 0.0, -HUGE_VAL, choose(x < 0.0, NAN, x)));
+  const Lanes otherwise((Doubles)((Integers)((x - 1.0) * HUGE_VAL).v | (x < 0.0).bits));  // All ones is a NaN.
+  return choose((x > 0.0) & (x < HUGE_VAL), result, otherwise);
 }
 
 ADMB_INLINE Lanes log1p(const Lanes& x) {
@@ -116,9 +117,9 @@ ADMB_INLINE Lanes log1p(const Lanes& x) {
 }
 
 // The rest of OpenCL C's functions that kernels may use go lane by lane; the compiler vectorises sqrt and floor.
-#define ADMB_BY_LANE(name)                                                                                     \
-  using std::name;                                                                                             \
-  ADMB_INLINE Lanes name(const Lanes& x) {                                                                     \
+#define ADMB_BY_LANE(name)                                                                             \
+  using std::name;                                                                                     \
+  ADMB_INLINE Lanes name(const Lanes& x) {                                                             \
     return Lanes(Doubles{std::name(x.v[0]), std::name(x.v[1]), std::name(x.v[2]), std::name(x.v[3])}); \
   }
 ADMB_BY_LANE(sqrt)
@@ -138,9 +139,9 @@ ADMB_BY_LANE(erf)
 ADMB_BY_LANE(erfc)
 #undef ADMB_BY_LANE
 
-#define ADMB_BY_LANE(name)                                                                                   \
-  using std::name;                                                                                           \
-  ADMB_INLINE Lanes name(const Lanes& x, const Lanes& y) {                                                   \
+#define ADMB_BY_LANE(name)                                                                                         \
+  using std::name;                                                                                                 \
+  ADMB_INLINE Lanes name(const Lanes& x, const Lanes& y) {                                                         \
     return Lanes(Doubles{name(x.v[0], y.v[0]), name(x.v[1], y.v[1]), name(x.v[2], y.v[2]), name(x.v[3], y.v[3])}); \
   }
 ADMB_BY_LANE(pow)

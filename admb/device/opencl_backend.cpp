@@ -1,10 +1,10 @@
 #define CL_HPP_ENABLE_EXCEPTIONS
 #define CL_HPP_MINIMUM_OPENCL_VERSION 120
 #define CL_HPP_TARGET_OPENCL_VERSION 120
-#include <CL/opencl.hpp>
 #include <clblast_c.h>
 #include <fmt/format.h>
 
+#include <CL/opencl.hpp>
 #include <algorithm>
 #include <map>
 #include <numeric>
@@ -183,7 +183,8 @@ std::vector<Backend*> find_devices() {
     platform.getDevices(CL_DEVICE_TYPE_ALL, &devices);
     for (const cl::Device& device : devices) {
       // Never deleted: at exit a driver may be gone before our destructors run.
-      if (device.getInfo<CL_DEVICE_DOUBLE_FP_CONFIG>() != 0) backends.push_back(new OpenClBackend(device, backends.size()));
+      if (device.getInfo<CL_DEVICE_DOUBLE_FP_CONFIG>() != 0)
+        backends.push_back(new OpenClBackend(device, backends.size()));
     }
   }
   return backends;

@@ -3,3 +3,6 @@
 
 #include "admb/model/r_file.hpp"
 #include "fvar.hpp"
+
+/// What models put where they want NA.
+inline double missing = -99999;

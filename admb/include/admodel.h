@@ -1,6 +1,10 @@
 // All that a template may use, other than the contributed libraries.
 #pragma once
 
+#include <chrono>
+#include <functional>
+
+#include "Vectorize.hpp"
 #include "admb/model/function_minimizer.hpp"
 #include "fvar.hpp"
 

@@ -28,8 +28,8 @@
 #include "admb/math/splines.hpp"
 #include "admb/model/autodif.hpp"
 
-using std::cerr, std::cin, std::cout, std::endl, std::ifstream, std::ios, std::istream, std::istringstream, std::ofstream,
-    std::ostream, std::setprecision, std::setw, std::streambuf, std::streampos;
+using std::cerr, std::cin, std::cout, std::endl, std::ifstream, std::ios, std::istream, std::istringstream,
+    std::ofstream, std::ostream, std::setprecision, std::setw, std::streambuf, std::streampos;
 
 inline auto setfixed() { return std::fixed; }
 inline auto setscientific() { return std::scientific; }

@@ -37,14 +37,16 @@ Curvature invert_hessian(Matrix hessian) {
   const Vector unit = hessian.diagonal().unaryExpr([](double d) { return d == 0 ? 1 : 1 / std::sqrt(std::fabs(d)); });
   hessian = unit.asDiagonal() * hessian * unit.asDiagonal();
   Matrix inverse = Matrix::Identity(n, n);
-  if (const Eigen::LLT<Matrix> llt(hessian); llt.info() == Eigen::Success && llt.matrixLLT().diagonal().minCoeff() > std::sqrt(singular)) {
+  if (const Eigen::LLT<Matrix> llt(hessian);
+      llt.info() == Eigen::Success && llt.matrixLLT().diagonal().minCoeff() > std::sqrt(singular)) {
     llt.solveInPlace(inverse);
     result.log_determinant = 2 * llt.matrixLLT().diagonal().array().log().sum();
   } else {
     const Eigen::SelfAdjointEigenSolver<Matrix> spectrum(hessian);
     result.flat = heaviest(spectrum.eigenvectors().col(0));
     if (spectrum.eigenvalues().cwiseAbs().minCoeff() < singular) return result;
-    inverse = spectrum.eigenvectors() * spectrum.eigenvalues().cwiseInverse().asDiagonal() * spectrum.eigenvectors().transpose();
+    inverse = spectrum.eigenvectors() * spectrum.eigenvalues().cwiseInverse().asDiagonal() *
+              spectrum.eigenvectors().transpose();
     result.log_determinant = spectrum.eigenvalues().array().abs().log().sum();
   }
   result.covariance = unit.asDiagonal() * inverse * unit.asDiagonal();

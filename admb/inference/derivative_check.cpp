@@ -33,7 +33,9 @@ Comparison compare_along(Objective& objective, const Point& at, const Vector& di
   const double terms = at.gradient.cwiseProduct(direction).cwiseAbs().sum();
   const auto size = [&] { return terms + (std::isfinite(curvature) ? std::sqrt(curvature) : 0) + 1e-3; };
   const double noise = 1e-15 * (1 + std::fabs(at.f) + at.gradient.cwiseProduct(at.x).cwiseAbs().sum());
-  const auto is_close = [&](const Slope& slope) { return std::fabs(slope.value - result.automatic) <= good_enough * size() + noise / first_step; };
+  const auto is_close = [&](const Slope& slope) {
+    return std::fabs(slope.value - result.automatic) <= good_enough * size() + noise / first_step;
+  };
 
   const Slope slope = extrapolated_slope(along, first_step, noise, 5, is_close);
   result.differenced = slope.value;
@@ -43,11 +45,13 @@ Comparison compare_along(Objective& objective, const Point& at, const Vector& di
 
   const double drift = std::fabs(objective.value(at.x) - at.f);
   const double doubt = 10 * slope.error + corner + 100 * drift / first_step;
-  result.verdict = gap > doubt || (!std::isfinite(result.automatic) && std::isfinite(doubt)) ? Verdict::mismatch : Verdict::undecided;
+  result.verdict = gap > doubt || (!std::isfinite(result.automatic) && std::isfinite(doubt)) ? Verdict::mismatch
+                                                                                             : Verdict::undecided;
   return result;
 }
 
-int tabulate_derivatives(Objective& objective, const Point& at, const Namer& name, bool only_mismatches, std::ostream& out) {
+int tabulate_derivatives(Objective& objective, const Point& at, const Namer& name, bool only_mismatches,
+                         std::ostream& out) {
   const Eigen::Index n = at.x.size();
   std::size_t width = 9;
   for (Eigen::Index i = 0; i < n; ++i) width = std::max(width, name(i).size());
@@ -57,21 +61,27 @@ int tabulate_derivatives(Objective& objective, const Point& at, const Namer& nam
     const Comparison row = compare_along(objective, at, scales[i] * Vector::Unit(n, i));
     const bool fails = row.verdict == Verdict::mismatch;
     if (only_mismatches ? fails && mismatches == 0 : i == 0) {
-      out << fmt::format("{:{}} {:>17} {:>17} {:>9}  verdict\n", "parameter", width, "AD", "finite difference", "error");
+      out << fmt::format("{:{}} {:>17} {:>17} {:>9}  verdict\n", "parameter", width, "AD", "finite difference",
+                         "error");
     }
     mismatches += fails ? 1 : 0;
     if (only_mismatches && !fails) continue;
-    out << fmt::format("{:{}} {:17.9e} {:17.9e} {:9.1e}  {}\n", name(i), width, row.automatic / scales[i], row.differenced / scales[i], row.error,
-                       fails ? "MISMATCH" : row.verdict == Verdict::agrees ? "ok" : "undecided: not smooth here");
+    out << fmt::format("{:{}} {:17.9e} {:17.9e} {:9.1e}  {}\n", name(i), width, row.automatic / scales[i],
+                       row.differenced / scales[i], row.error,
+                       fails                            ? "MISMATCH"
+                       : row.verdict == Verdict::agrees ? "ok"
+                                                        : "undecided: not smooth here");
   }
   return mismatches;
 }
 
-void DerivativeCheck::check_gradient(Objective& objective, const Point& at, const Vector& curvatures, const Namer& name) {
+void DerivativeCheck::check_gradient(Objective& objective, const Point& at, const Vector& curvatures,
+                                     const Namer& name) {
   const Vector direction = natural_scales(at.x, curvatures).cwiseProduct(random_direction(at.x.size(), ++gradients_));
   const auto compare_part = [&](Eigen::Index first, Eigen::Index count) {
     Vector part = Vector::Zero(direction.size());
-    for (Eigen::Index i = first; i < first + count; ++i) part[i] = !blamed_.empty() && blamed_.contains(name(i)) ? 0 : direction[i];
+    for (Eigen::Index i = first; i < first + count; ++i)
+      part[i] = !blamed_.empty() && blamed_.contains(name(i)) ? 0 : direction[i];
     return compare_along(objective, at, part);
   };
   Comparison found = compare_part(0, direction.size());
@@ -91,17 +101,20 @@ void DerivativeCheck::check_gradient(Objective& objective, const Point& at, cons
   if (found.verdict != Verdict::mismatch) return;
   largest_error_ = std::max(largest_error_, found.error);
   blamed_.insert(name(first));
-  warn(fmt::format("the derivative in {} is {:.6g}, but finite differences give {:.6g}, so the estimates and their standard errors "
-                   "may be wrong.\nhint: look for a value() that cuts a derivative, or for wrong hand-written derivatives; "
-                   "admb-check lists every parameter",
-                   name(first), found.automatic / direction[first], found.differenced / direction[first]));
+  warn(fmt::format(
+      "the derivative in {} is {:.6g}, but finite differences give {:.6g}, so the estimates and their standard errors "
+      "may be wrong.\nhint: look for a value() that cuts a derivative, or for wrong hand-written derivatives; "
+      "admb-check lists every parameter",
+      name(first), found.automatic / direction[first], found.differenced / direction[first]));
 }
 
 std::string DerivativeCheck::summary() const {
   if (gradients_ == 0) return "Derivative check: not run.";
-  return fmt::format("Derivative check: {} gradients and {} kernel rows compared with finite differences, largest relative error {:.1e}: {}.",
-                     gradients_, kernels_.rows, std::max(largest_error_, kernels_.largest_error),
-                     mismatches() == 0 ? "passed" : "FAILED, see the warning above");
+  return fmt::format(
+      "Derivative check: {} gradients and {} kernel rows compared with finite differences, largest relative error "
+      "{:.1e}: {}.",
+      gradients_, kernels_.rows, std::max(largest_error_, kernels_.largest_error),
+      mismatches() == 0 ? "passed" : "FAILED, see the warning above");
 }
 
 }  // namespace admb

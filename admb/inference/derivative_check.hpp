@@ -32,7 +32,8 @@ struct Comparison {
 [[nodiscard]] Comparison compare_along(Objective& objective, const Point& at, const Vector& direction);
 
 /// Prints a row for each parameter, or only for those that mismatch, and returns how many do.
-int tabulate_derivatives(Objective& objective, const Point& at, const Namer& name, bool only_mismatches, std::ostream& out);
+int tabulate_derivatives(Objective& objective, const Point& at, const Namer& name, bool only_mismatches,
+                         std::ostream& out);
 
 /// The check that runs during fits, and what it has found.
 class DerivativeCheck {

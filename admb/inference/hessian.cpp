@@ -12,8 +12,8 @@ constexpr double per_entry = 25, per_slot = 3, per_constant = 1, per_sweep_term 
 constexpr double linearising = 2;  // In gradients.
 
 double gradient_time() {
-  return 2000 + per_entry * static_cast<double>(tape.entries().size()) + per_slot * static_cast<double>(tape.slot_count()) +
-         per_constant * static_cast<double>(tape.data_size());
+  return 2000 + per_entry * static_cast<double>(tape.entries().size()) +
+         per_slot * static_cast<double>(tape.slot_count()) + per_constant * static_cast<double>(tape.data_size());
 }
 
 double cost_of(double work, Eigen::Index inputs) {
@@ -36,7 +36,9 @@ std::optional<ExactHessian> hessian_of_recording(Eigen::Index inputs) {
   return result;
 }
 
-double likely_hessian_cost(Eigen::Index inputs) { return cost_of(2.0 * static_cast<double>(tape.slot_count()), inputs); }
+double likely_hessian_cost(Eigen::Index inputs) {
+  return cost_of(2.0 * static_cast<double>(tape.slot_count()), inputs);
+}
 
 Matrix hessian_from_differences(Objective& objective, const Vector& x) {
   Matrix hessian(x.size(), x.size());

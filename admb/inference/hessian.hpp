@@ -31,6 +31,7 @@ struct CheckedHessian {
 [[nodiscard]] CheckedHessian checked_hessian(Objective& objective, const Vector& x);
 
 /// The derivatives of variables of the last recording: a row for each.
-[[nodiscard]] Matrix jacobian_of_recording(const Objective& objective, std::span<const Cell> outputs, Eigen::Index inputs);
+[[nodiscard]] Matrix jacobian_of_recording(const Objective& objective, std::span<const Cell> outputs,
+                                           Eigen::Index inputs);
 
 }  // namespace admb

@@ -35,7 +35,8 @@ LineSearch::Verdict LineSearch::report(double value, double slope) {
   ++trials_;
   if (is_lower) {
     // Against a wall or a corner the slope may never flatten; a few tries at it are enough.
-    if (slope >= flattening * origin_.slope || (high_ && trials_ >= 6) || trials_ >= most_trials) return Verdict::accept;
+    if (slope >= flattening * origin_.slope || (high_ && trials_ >= 6) || trials_ >= most_trials)
+      return Verdict::accept;
     low_ = trial;
   } else {
     if (trials_ >= most_trials && low_.step == 0) return Verdict::fail;
@@ -54,7 +55,8 @@ double LineSearch::next_step(const Trial& before) const {
   const double guess = cubic_minimum(low_, *high_);
   if (!std::isfinite(guess)) return low_.step + (low_.step == 0 ? 0.1 : 0.3) * width;
   // After a steep rise the parabola, which ignores the far slope, lands nearer.
-  const double parabola = low_.step - 0.5 * low_.slope * width * width / (high_->value - low_.value - low_.slope * width);
+  const double parabola =
+      low_.step - 0.5 * low_.slope * width * width / (high_->value - low_.value - low_.slope * width);
   const double blend = high_->value > low_.value && parabola < guess ? (guess + parabola) / 2 : guess;
   return std::clamp(blend, low_.step + (low_.step == 0 ? 0.01 : 0.1) * width, low_.step + 0.9 * width);
 }

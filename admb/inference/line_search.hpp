@@ -13,7 +13,8 @@ class LineSearch {
   };
   enum class Verdict { accept, retry, fail };
 
-  LineSearch(double value, double slope, double first_step) : origin_{0, value, slope}, low_(origin_), step_(first_step) {}
+  LineSearch(double value, double slope, double first_step)
+      : origin_{0, value, slope}, low_(origin_), step_(first_step) {}
 
   [[nodiscard]] double step() const { return step_; }
   /// A value or slope that is not finite means that the step was too long.

@@ -26,10 +26,12 @@ class Minimiser {
     hessian_due_ = evaluations_ + likely_hessian_cost(start.size());
     watch(method);
 
-    while (method.best().steepest() > options_.gradient_limit && evaluations_ < options_.most_evaluations && !method.is_stuck()) {
+    while (method.best().steepest() > options_.gradient_limit && evaluations_ < options_.most_evaluations &&
+           !method.is_stuck()) {
       if (uses_hessians_ && (evaluations_ >= hessian_due_ || method.has_failed())) renew_metric(method);
       const bool is_checked = options_.check != nullptr && evaluations_ >= check_due_;
-      for (bool ended = false; !ended && evaluations_ < options_.most_evaluations;) ended = method.report(evaluate(method.trial(), is_checked));
+      for (bool ended = false; !ended && evaluations_ < options_.most_evaluations;)
+        ended = method.report(evaluate(method.trial(), is_checked));
       if (dispatch::faults() != faults_) return std::nullopt;
       if (is_checked) {
         trusted_ = method.best().x;
@@ -39,12 +41,13 @@ class Minimiser {
     }
 
     // The host computes what the check compares with, so only a device's batches need another look here.
-    if (options_.check != nullptr && &dispatch::backend() != &cpu_backend()) static_cast<void>(evaluate(method.best().x, true));
+    if (options_.check != nullptr && &dispatch::backend() != &cpu_backend())
+      static_cast<void>(evaluate(method.best().x, true));
     if (dispatch::faults() != faults_) return std::nullopt;
     if (method.iterations() > 0) check_gradient(method.best(), false);
     const Fit::Ending ending = method.best().steepest() <= options_.gradient_limit ? Fit::Ending::converged
-                               : method.is_stuck()                                  ? Fit::Ending::stuck
-                                                                                    : Fit::Ending::out_of_evaluations;
+                               : method.is_stuck()                                 ? Fit::Ending::stuck
+                                                                                   : Fit::Ending::out_of_evaluations;
     return Fit{method.best(), ending, method.iterations(), evaluations_};
   }
 

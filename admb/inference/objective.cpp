@@ -65,11 +65,13 @@ Error Objective::explain(const Point& point) {
     tape.set_alarm(0, nullptr);
   }
   if (value_is_finite) {
-    return {place, fmt::format("the gradient is not finite{}", place.empty() ? "" : "; this line has an infinite slope, as sqrt(0) has")};
+    return {place, fmt::format("the gradient is not finite{}",
+                               place.empty() ? "" : "; this line has an infinite slope, as sqrt(0) has")};
   }
   const auto word = [](double x) { return std::isnan(x) ? "not a number (NaN)" : "infinite"; };
-  return {place, fmt::format("the objective is {}{}", word(result.value),
-                             place.empty() ? "" : fmt::format("; the first value to be {} arises in this line", word(value)))};
+  return {place,
+          fmt::format("the objective is {}{}", word(result.value),
+                      place.empty() ? "" : fmt::format("; the first value to be {} arises in this line", word(value)))};
 }
 
 }  // namespace admb

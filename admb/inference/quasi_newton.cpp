@@ -27,7 +27,8 @@ Vector QuasiNewton::newton_direction() const {
     // A full history corrects too long a step faster than too short a one, so only a limited one is scaled.
     d /= steps_.back().inverse_curvature * steps_.back().y.squaredNorm();
   }
-  for (std::size_t k = 0; k < steps_.size(); ++k) d += (shares[k] - steps_[k].inverse_curvature * steps_[k].y.dot(d)) * steps_[k].s;
+  for (std::size_t k = 0; k < steps_.size(); ++k)
+    d += (shares[k] - steps_[k].inverse_curvature * steps_[k].y.dot(d)) * steps_[k].s;
   return d;
 }
 
@@ -50,7 +51,8 @@ Vector QuasiNewton::trial() {
 }
 
 bool QuasiNewton::report(const Point& point) {
-  const LineSearch::Verdict verdict = point.x == best_.x ? LineSearch::Verdict::fail : search_->report(point.f, point.gradient.dot(direction_));
+  const LineSearch::Verdict verdict =
+      point.x == best_.x ? LineSearch::Verdict::fail : search_->report(point.f, point.gradient.dot(direction_));
   if (verdict == LineSearch::Verdict::retry) return false;
   search_.reset();
   if (verdict == LineSearch::Verdict::accept) {
@@ -91,7 +93,8 @@ void QuasiNewton::restart(Matrix hessian) {
   const Vector scale = diagonal.cwiseAbs() + restraint;
   constexpr double least_damping = 1e-9;
   Eigen::LLT<Matrix> factor;
-  for (double damping = std::max(damping_ / 100, least_damping); damping < 1e12; damping = std::max(damping * 10, 1e-4)) {
+  for (double damping = std::max(damping_ / 100, least_damping); damping < 1e12;
+       damping = std::max(damping * 10, 1e-4)) {
     hessian.diagonal() = diagonal.cwiseAbs() + restraint + damping * scale;
     if (factor.compute(hessian).info() != Eigen::Success) continue;
     damping_ = damping;

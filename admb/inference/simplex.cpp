@@ -15,7 +15,8 @@ Vector simplex_minimum(Objective& objective, const Vector& start, int most_evalu
   };
   const Eigen::Index n = start.size();
   std::vector<Point> vertices{vertex(start)};
-  for (Eigen::Index i = 0; i < n; ++i) vertices.push_back(vertex(start + 0.1 * std::max(1.0, std::fabs(start[i])) * Vector::Unit(n, i)));
+  for (Eigen::Index i = 0; i < n; ++i)
+    vertices.push_back(vertex(start + 0.1 * std::max(1.0, std::fabs(start[i])) * Vector::Unit(n, i)));
 
   while (true) {
     std::ranges::sort(vertices, {}, &Point::f);
@@ -29,7 +30,8 @@ Vector simplex_minimum(Objective& objective, const Vector& start, int most_evalu
     const Point reflected = beyond(1);
     if (reflected.f < vertices[n - 1].f) {
       worst = reflected.f < best.f ? std::ranges::min(reflected, beyond(2), {}, &Point::f) : reflected;
-    } else if (const Point contracted = beyond(reflected.f < worst.f ? 0.5 : -0.5); contracted.f < std::min(reflected.f, worst.f)) {
+    } else if (const Point contracted = beyond(reflected.f < worst.f ? 0.5 : -0.5);
+               contracted.f < std::min(reflected.f, worst.f)) {
       worst = contracted;
     } else {
       for (Eigen::Index i = 1; i <= n; ++i) vertices[i] = vertex((vertices[i].x + best.x) / 2);

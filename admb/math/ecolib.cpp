@@ -27,11 +27,12 @@ static Curve exp(const Curve& a) { return {Op::exp, a, 0}; }
 #undef ADMB_CURVE_3
 #undef ADMB_CURVE_4
 #undef ADMB_CURVE_5
-#define ADMB_CURVE(name, formula, PARAMETERS, ...)                               \
+#define ADMB_CURVE(name, formula, PARAMETERS, ...)                              \
   admb::ecolib::Curve admb::ecolib::name(PARAMETERS(Curve)) { return formula; } \
   dvariable name(PARAMETERS(admb::Scalar)) { return admb::ecolib::name(__VA_ARGS__).scalar(); }
 #define ADMB_FIRST_3 admb::Value(x), admb::Value(a), admb::Value(b)
 #define ADMB_CURVE_3(name, formula) ADMB_CURVE(name, formula, ADMB_PARAMETERS_3, ADMB_FIRST_3)
 #define ADMB_CURVE_4(name, formula) ADMB_CURVE(name, formula, ADMB_PARAMETERS_4, ADMB_FIRST_3, admb::Value(c))
-#define ADMB_CURVE_5(name, formula) ADMB_CURVE(name, formula, ADMB_PARAMETERS_5, ADMB_FIRST_3, admb::Value(c), admb::Value(d))
+#define ADMB_CURVE_5(name, formula) \
+  ADMB_CURVE(name, formula, ADMB_PARAMETERS_5, ADMB_FIRST_3, admb::Value(c), admb::Value(d))
 ADMB_ECOLIB_CURVES(ADMB_CURVE_3, ADMB_CURVE_4, ADMB_CURVE_5)

@@ -50,14 +50,14 @@ class Curve {
 #define ADMB_PARAMETERS_3(Type) const Type &x, const Type &a, const Type &b
 #define ADMB_PARAMETERS_4(Type) ADMB_PARAMETERS_3(Type), const Type& c
 #define ADMB_PARAMETERS_5(Type) ADMB_PARAMETERS_4(Type), const Type& d
-#define ADMB_CURVE(name, PARAMETERS, ...)                                                      \
-  namespace admb::ecolib {                                                                     \
-  Curve name(PARAMETERS(Curve));                                                               \
-  }                                                                                            \
-  dvariable name(PARAMETERS(admb::Scalar));                                                    \
-  template <class = void>                                                                      \
-  dvar_vector name(PARAMETERS(admb::Value)) {                                                  \
-    return admb::ecolib::name(__VA_ARGS__).vector();                                           \
+#define ADMB_CURVE(name, PARAMETERS, ...)            \
+  namespace admb::ecolib {                           \
+  Curve name(PARAMETERS(Curve));                     \
+  }                                                  \
+  dvariable name(PARAMETERS(admb::Scalar));          \
+  template <class = void>                            \
+  dvar_vector name(PARAMETERS(admb::Value)) {        \
+    return admb::ecolib::name(__VA_ARGS__).vector(); \
   }
 #define ADMB_CURVE_3(name, formula) ADMB_CURVE(name, ADMB_PARAMETERS_3, x, a, b)
 #define ADMB_CURVE_4(name, formula) ADMB_CURVE(name, ADMB_PARAMETERS_4, x, a, b, c)

@@ -38,7 +38,8 @@ X bounded(const X& x, double low, double high, const prevariable& penalty) {
   const double width = high - low;
   if (admb::bound_map == admb::BoundMap::logistic) return low + width / (1.0 + mfexp(-x, 600.0));
   const X share = sine_weight * sin(x * quarter_turn) + 0.5;
-  if (width > 0) writable(penalty) -= 1e-6 / width * total(log(share + 1e-40) + log((1.0 - share) + 1e-40) + std::log(4.0));
+  if (width > 0)
+    writable(penalty) -= 1e-6 / width * total(log(share + 1e-40) + log((1.0 - share) + 1e-40) + std::log(4.0));
   return low + width * share;
 }
 
@@ -54,9 +55,13 @@ double posfun(double x, double floor, const double& penalty) {
   return on_numbers([](const auto&... arguments) { return posfun(arguments...); }, x, floor, penalty);
 }
 
-dvar_vector posfun(const dvar_vector& x, const admb::Numbers& floor, const prevariable& penalty) { return kept_positive<1>(x, floor, penalty); }
+dvar_vector posfun(const dvar_vector& x, const admb::Numbers& floor, const prevariable& penalty) {
+  return kept_positive<1>(x, floor, penalty);
+}
 
-dvar_matrix posfun(const dvar_matrix& x, const admb::Value& floor, const prevariable& penalty) { return kept_positive<2>(x, floor, penalty); }
+dvar_matrix posfun(const dvar_matrix& x, const admb::Value& floor, const prevariable& penalty) {
+  return kept_positive<2>(x, floor, penalty);
+}
 
 dvariable posfun2(const prevariable& x, double floor, const prevariable& penalty) {
   if (x >= floor) return x;
@@ -80,7 +85,9 @@ dvariable boundp(const prevariable& x, double low, double high, const prevariabl
   return bounded(scale == 1 ? dvariable(x) : x / scale, low, high, penalty);
 }
 
-dvar_vector boundp(const dvar_vector& x, double low, double high, const prevariable& penalty) { return bounded(x, low, high, penalty); }
+dvar_vector boundp(const dvar_vector& x, double low, double high, const prevariable& penalty) {
+  return bounded(x, low, high, penalty);
+}
 
 double boundp(double x, double low, double high) { return value(bounded(dvariable(x), low, high, dvariable())); }
 

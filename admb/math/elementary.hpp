@@ -42,12 +42,33 @@ ArrayOf<Promoted<T>, R> transformed(const Array<T, R>& array, const Function& fu
   return result;
 }
 
+/// function(x(i)...) for each index of the first vector among x, where single values stand for every element.
+template <class Function, class... X>
+auto vectorised(const Function& function, const X&... x) {
+  constexpr bool varies = (... || (std::is_base_of_v<prevariable, X> || std::is_base_of_v<dvar_vector, X>));
+  using T = std::conditional_t<varies, Cell, double>;
+  ArrayOf<T, 1> result;
+  for (const Value& each : {Value(x)...}) {
+    if (each.rank() > 0 && !result) result.allocate_like(kind_of<T>, each);
+  }
+  for (int i = result.indexmin(); i <= result.indexmax(); ++i)
+    result(i) = function(narrow<T>(dvariable(Value(x).at(i).cell()))...);
+  return result;
+}
+
 }  // namespace admb
 
-#define ADMB_ON_ARRAY(name, op)                                         \
-  template <class T, int R>                                             \
+/// Lets a function of single values take vectors too.
+#define ADMB_VECTORIZE(name)                                                          \
+  template <class... X, admb::If<(... || std::is_base_of_v<admb::Storage, X>)> = 0>   \
+  auto name(const X&... x) {                                                          \
+    return admb::vectorised([](const auto&... each) { return name(each...); }, x...); \
+  }
+
+#define ADMB_ON_ARRAY(name, op)                                          \
+  template <class T, int R>                                              \
   admb::ArrayOf<admb::Promoted<T>, R> name(const admb::Array<T, R>& x) { \
-    return admb::mapped<admb::Promoted<T>, R>(admb::Op::op, x);         \
+    return admb::mapped<admb::Promoted<T>, R>(admb::Op::op, x);          \
   }
 #define ADMB_FUNCTION(name, op)                                                                          \
   inline dvariable name(const prevariable& x) { return dvariable(admb::apply<admb::Op::op>(x.cell())); } \
@@ -76,21 +97,21 @@ ADMB_ON_ARRAY(mfexp, capped_exp)
 #undef ADMB_FUNCTION
 #undef ADMB_ON_ARRAY
 
-#define ADMB_ON_TWO_ARRAYS(name, op)                                                                     \
-  template <class T, class U, int R>                                                                     \
+#define ADMB_ON_TWO_ARRAYS(name, op)                                                                    \
+  template <class T, class U, int R>                                                                    \
   admb::ArrayOf<admb::Promoted<T, U>, R> name(const admb::Array<T, R>& a, const admb::Array<U, R>& b) { \
-    return admb::mapped<admb::Promoted<T, U>, R>(admb::Op::op, a, b);                                    \
+    return admb::mapped<admb::Promoted<T, U>, R>(admb::Op::op, a, b);                                   \
   }
-#define ADMB_ON_ARRAY_AND(One, Element, name, op)                                  \
-  template <class T, int R>                                                        \
-  admb::ArrayOf<Element, R> name(const admb::Array<T, R>& a, One b) {              \
-    return admb::mapped<Element, R>(admb::Op::op, a, b);                           \
-  }                                                                                \
-  template <class T, int R>                                                        \
-  admb::ArrayOf<Element, R> name(One a, const admb::Array<T, R>& b) {              \
-    return admb::mapped<Element, R>(admb::Op::op, a, b);                           \
+#define ADMB_ON_ARRAY_AND(One, Element, name, op)                     \
+  template <class T, int R>                                           \
+  admb::ArrayOf<Element, R> name(const admb::Array<T, R>& a, One b) { \
+    return admb::mapped<Element, R>(admb::Op::op, a, b);              \
+  }                                                                   \
+  template <class T, int R>                                           \
+  admb::ArrayOf<Element, R> name(One a, const admb::Array<T, R>& b) { \
+    return admb::mapped<Element, R>(admb::Op::op, a, b);              \
   }
-#define ADMB_WITH_ONE_VALUE(name, op)                      \
+#define ADMB_WITH_ONE_VALUE(name, op)                    \
   ADMB_ON_ARRAY_AND(double, admb::Promoted<T>, name, op) \
   ADMB_ON_ARRAY_AND(const prevariable&, admb::Cell, name, op)
 ADMB_ON_TWO_ARRAYS(operator+, add)
@@ -108,27 +129,28 @@ ADMB_WITH_ONE_VALUE(pow, pow)
 #undef ADMB_ON_TWO_ARRAYS
 
 // Sums and differences of integers stay integers.
-#define ADMB_ON_INTEGERS(symbol, op)                                                                       \
-  template <class Vector, class Integer, admb::If<admb::is_ivector<Vector> && (std::is_integral_v<Integer> || admb::is_ivector<Integer>)> = 0> \
-  ivector operator symbol(const Vector& a, const Integer& b) {                                             \
-    return admb::mapped<double, 1>(admb::Op::op, a, b);                                                    \
+#define ADMB_ON_INTEGERS(symbol, op)                                                                              \
+  template <class Vector, class Integer,                                                                          \
+            admb::If<admb::is_ivector<Vector> && (std::is_integral_v<Integer> || admb::is_ivector<Integer>)> = 0> \
+  ivector operator symbol(const Vector& a, const Integer& b) {                                                    \
+    return admb::mapped<double, 1>(admb::Op::op, a, b);                                                           \
   }
 ADMB_ON_INTEGERS(+, add)
 ADMB_ON_INTEGERS(-, subtract)
 #undef ADMB_ON_INTEGERS
 
-#define ADMB_COMPOUND(symbol, op)                                                                  \
-  template <class T, class U, int R, admb::If<std::is_same_v<admb::Promoted<T, U>, admb::Promoted<T>>> = 0> \
-  admb::ArrayOf<T, R>& operator symbol(const admb::Array<T, R>& a, const admb::Array<U, R>& b) {   \
-    return admb::update(admb::Op::op, a, b), a.self();                                             \
-  }                                                                                                \
-  template <class T, int R>                                                                        \
-  admb::ArrayOf<T, R>& operator symbol(const admb::Array<T, R>& a, double b) {                     \
-    return admb::update(admb::Op::op, a, b), a.self();                                             \
-  }                                                                                                \
-  template <int R>                                                                                 \
+#define ADMB_COMPOUND(symbol, op)                                                                            \
+  template <class T, class U, int R, admb::If<std::is_same_v<admb::Promoted<T, U>, admb::Promoted<T>>> = 0>  \
+  admb::ArrayOf<T, R>& operator symbol(const admb::Array<T, R>& a, const admb::Array<U, R>& b) {             \
+    return admb::update(admb::Op::op, a, b), a.self();                                                       \
+  }                                                                                                          \
+  template <class T, int R>                                                                                  \
+  admb::ArrayOf<T, R>& operator symbol(const admb::Array<T, R>& a, double b) {                               \
+    return admb::update(admb::Op::op, a, b), a.self();                                                       \
+  }                                                                                                          \
+  template <int R>                                                                                           \
   admb::ArrayOf<admb::Cell, R>& operator symbol(const admb::Array<admb::Cell, R>& a, const prevariable& b) { \
-    return admb::update(admb::Op::op, a, b), a.self();                                             \
+    return admb::update(admb::Op::op, a, b), a.self();                                                       \
   }
 ADMB_COMPOUND(+=, add)
 ADMB_COMPOUND(-=, subtract)
@@ -155,7 +177,9 @@ inline double dmin(double a, double b) { return min(a, b); }
 inline int withinbound(int low, int n, int high) { return low <= n && n <= high ? 1 : 0; }
 
 /// exp(x) between -limit and limit; beyond them it levels off smoothly.
-inline dvariable mfexp(const prevariable& x, double limit = 60) { return dvariable(admb::apply<admb::Op::mfexp>(x.cell(), {limit, 0})); }
+inline dvariable mfexp(const prevariable& x, double limit = 60) {
+  return dvariable(admb::apply<admb::Op::mfexp>(x.cell(), {limit, 0}));
+}
 inline double mfexp(double x, double limit = 60) { return admb::apply<admb::Op::mfexp>({x, 0}, {limit, 0}).value; }
 template <class T, int R>
 admb::ArrayOf<admb::Promoted<T>, R> mfexp(const admb::Array<T, R>& x, double limit) {

@@ -62,7 +62,9 @@ struct Solve final : LargeOperation {
 
   bool linearise(const Tape& tape, Linearisation& graph) const override {
     const TermMatrix da = graph.terms(a, n, n);
-    const TermMatrix da_x = graph.product(columns, Coefficients::by_rows(tape.values() + x, columns).transposed(), da.transposed()).transposed();
+    const TermMatrix da_x =
+        graph.product(columns, Coefficients::by_rows(tape.values() + x, columns).transposed(), da.transposed())
+            .transposed();
     TermMatrix residual{n, columns, {}};
     for (Index i = 0; i < n * columns; ++i) {
       graph.add_slope(graph.term(b, i), 1);
@@ -83,10 +85,12 @@ struct Solve final : LargeOperation {
 
 /// log |det(A + dA)| = log |det A| + tr(M) - tr(M M) / 2 + ..., with M = A^-1 dA.
 struct LogDeterminant final : LargeOperation {
-  LogDeterminant(Range a, Index n, const double* inverse, Index result) : a(a), n(n), inverse(inverse), result(result) {}
+  LogDeterminant(Range a, Index n, const double* inverse, Index result)
+      : a(a), n(n), inverse(inverse), result(result) {}
 
   void reverse(const Tape& /*tape*/, double* adjoints) const override {
-    if (adjoints[result] != 0) View(adjoints + a.start, n, n) += adjoints[result] * ConstView(inverse, n, n).transpose();
+    if (adjoints[result] != 0)
+      View(adjoints + a.start, n, n) += adjoints[result] * ConstView(inverse, n, n).transpose();
   }
 
   bool linearise(const Tape& tape, Linearisation& graph) const override {
@@ -95,7 +99,8 @@ struct LogDeterminant final : LargeOperation {
     if (!graph.wants_curvature()) return true;
     const TermMatrix m = graph.product(n, Coefficients::by_rows(inverse, n), graph.terms(a, n, n));
     for (Index i = 0; i < n; ++i) {
-      for (Index j = 0; j <= i; ++j) graph.add_curvature(m(i, j), m(j, i), -tape.adjoints()[result] * (i == j ? 0.5 : 1));
+      for (Index j = 0; j <= i; ++j)
+        graph.add_curvature(m(i, j), m(j, i), -tape.adjoints()[result] * (i == j ? 0.5 : 1));
     }
     return true;
   }
@@ -134,10 +139,12 @@ struct Cholesky final : LargeOperation {
     TermMatrix m = graph.terms(a, n, n);
     for (Index i = 0; i < n * n; ++i) m.terms[i] = m(std::max(i / n, i % n), std::min(i / n, i % n));
     m = graph.product(n, inverse, graph.product(n, inverse, m).transposed());
-    for (Index i = 0; i < n * n; ++i) m.terms[i] = i / n < i % n ? Term{} : Term{m.terms[i].node, i / n == i % n ? 0.5 : 1};
+    for (Index i = 0; i < n * n; ++i)
+      m.terms[i] = i / n < i % n ? Term{} : Term{m.terms[i].node, i / n == i % n ? 0.5 : 1};
     const TermMatrix dl = graph.product(n, Coefficients::by_rows(factor.data(), n), m);
     graph.define(l, dl);
-    if (graph.wants_curvature()) graph.add_product_curvature(dl, dl.transposed(), kept(graph, -symmetric_adjoint(tape)));
+    if (graph.wants_curvature())
+      graph.add_product_curvature(dl, dl.transposed(), kept(graph, -symmetric_adjoint(tape)));
     return true;
   }
 
@@ -170,8 +177,9 @@ void solve_into(const Value& a, const Value& b, Storage& result) {
     report_domain_fault("solve or inv: the matrix is singular");
     x.fill(NAN);
   }
-  finish(!left.constant || !right.constant, x, data_before, first_cell(result, b.rank()),
-         [&](Index slot) { return Solve(left, right, n, columns, on_tape(lu.solve(RowMatrix::Identity(n, n))), slot); });
+  finish(!left.constant || !right.constant, x, data_before, first_cell(result, b.rank()), [&](Index slot) {
+    return Solve(left, right, n, columns, on_tape(lu.solve(RowMatrix::Identity(n, n))), slot);
+  });
 }
 
 dvariable log_determinant(const Value& a, int& sign) {
@@ -207,7 +215,8 @@ dvar_matrix cholesky(const Value& a) {
   }
   dvar_matrix result;
   result.allocate_like(Kind::variable, a);
-  finish(!operand.constant, lower, data_before, first_cell(result, 2), [&](Index slot) { return Cholesky(operand, n, slot); });
+  finish(!operand.constant, lower, data_before, first_cell(result, 2),
+         [&](Index slot) { return Cholesky(operand, n, slot); });
   return result;
 }
 

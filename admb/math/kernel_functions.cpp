@@ -18,7 +18,8 @@ auto with_call(const Kernel& kernel, const char* function, std::initializer_list
   const Storage* range = nullptr;
   for (std::size_t i = 0; i < arguments.size(); ++i) {
     const Value& argument = std::data(arguments)[i];
-    if (argument.rank() > 1) throw Error(fmt::format("{} takes single values and vectors; call it for each row of a matrix", function));
+    if (argument.rank() > 1)
+      throw Error(fmt::format("{} takes single values and vectors; call it for each row of a matrix", function));
     if (argument.rank() == 1) {
       if (range != nullptr) require_same_range(function, *range, argument.storage());
       range = &argument.storage();
@@ -36,7 +37,8 @@ dvariable summed_kernel(const Kernel& kernel, const char* function, std::initial
   return dvariable(with_call(kernel, function, arguments, kernel_sum));
 }
 
-void kernel_by_row(const Kernel& kernel, const char* function, std::initializer_list<Value> arguments, Kind kind, Storage& result) {
+void kernel_by_row(const Kernel& kernel, const char* function, std::initializer_list<Value> arguments, Kind kind,
+                   Storage& result) {
   with_call(kernel, function, arguments, [&](const KernelCall& call) {
     result.allocate_vector(kind, call.first_row, call.rows);
     if (kind == Kind::variable) return kernel_rows(call, result.run<Cell>());

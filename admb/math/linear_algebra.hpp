@@ -28,20 +28,24 @@ admb::ArrayOf<admb::Promoted<T, U>, R> solve(const admb::Array<T, 2>& a, const a
 dvar_vector solve(const dvar_matrix& a, const dvar_vector& b, const prevariable& log_det, const prevariable& sign);
 
 template <class T>
-admb::ArrayOf<T, 2> inv(const admb::Array<T, 2>& a) { return solve(a, identity_matrix(a.rowmin(), a.rowmax())); }
+admb::ArrayOf<T, 2> inv(const admb::Array<T, 2>& a) {
+  return solve(a, identity_matrix(a.rowmin(), a.rowmax()));
+}
 
 template <class T>
-admb::ArrayOf<T, 0> ln_det(const admb::Array<T, 2>& a, int& sign) { return admb::narrow<T>(admb::log_determinant(a, sign)); }
+admb::ArrayOf<T, 0> ln_det(const admb::Array<T, 2>& a, int& sign) {
+  return admb::narrow<T>(admb::log_determinant(a, sign));
+}
 template <class T>
 admb::ArrayOf<T, 0> ln_det(const admb::Array<T, 2>& a) {
   int sign = 0;
   return ln_det(a, sign);
 }
 
-#define ADMB_OF_MATRIX(name, rank, result)                            \
-  template <class T>                                                  \
+#define ADMB_OF_MATRIX(name, rank, result)                  \
+  template <class T>                                        \
   admb::ArrayOf<T, rank> name(const admb::Array<T, 2>& a) { \
-    return admb::narrow<T>(result);                                   \
+    return admb::narrow<T>(result);                         \
   }
 ADMB_OF_MATRIX(det, 0, admb::determinant(a.self()))
 /// The lower triangular L with L L' = a. It reads only the lower triangle of a.
@@ -55,10 +59,12 @@ ADMB_OF_MATRIX(lower_triangular_ln_det, 0, sum(log(diagonal(a))))
 #undef ADMB_OF_MATRIX
 
 template <class T, class U>
-admb::ArrayOf<admb::Promoted<T, U>, 1> lower_triangular_solve(const admb::Array<T, 2>& lower, const admb::Array<U, 1>& b) {
+admb::ArrayOf<admb::Promoted<T, U>, 1> lower_triangular_solve(const admb::Array<T, 2>& lower,
+                                                              const admb::Array<U, 1>& b) {
   admb::ArrayOf<admb::Promoted<T, U>, 1> x(b.indexmin(), b.indexmax());
   const int first = b.indexmin();
-  for (int i = first; i <= b.indexmax(); ++i) x(i) = (b(i) - lower(i).sub(first, i - 1) * x.sub(first, i - 1)) / lower(i, i);
+  for (int i = first; i <= b.indexmax(); ++i)
+    x(i) = (b(i) - lower(i).sub(first, i - 1) * x.sub(first, i - 1)) / lower(i, i);
   return x;
 }
 

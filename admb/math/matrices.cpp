@@ -3,27 +3,18 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <atomic>
+#include <array>
 
 #include "admb/arrays/walk.hpp"
 #include "admb/base/error.hpp"
-#include "admb/device/threads.hpp"
 
 namespace admb {
 namespace {
 
 const Storage& first_row(const Storage& matrix) { return !matrix ? matrix : rows_of(matrix)[0]; }
 
-bool is_rectangle(const Storage& matrix) {
-  const std::span<Storage> rows = rows_of(matrix);
-  std::atomic<bool> alike = true;
-  for_each_tile(rows.size(), [&](std::size_t first, std::size_t last) {
-    const bool all = std::all_of(&rows[first], &rows[last], [&](const Storage& row) {
-      return row.indexmin() == rows[0].indexmin() && row.size() == rows[0].size();
-    });
-    if (!all) alike.store(false, std::memory_order_relaxed);
-  });
-  return alike.load(std::memory_order_relaxed);
+[[noreturn]] void refuse_ragged(const char* function) {
+  throw Error(fmt::format("{} needs a matrix whose rows all have the same range, but this one is ragged", function));
 }
 
 /// Makes `result` the product, as a matrix with the ranges of `rows` and `columns`, or as a vector if one is null.
@@ -38,14 +29,17 @@ void multiply(const Value& a, const Value& b, const Storage* rows, int inner, co
   const Storage& start = rows != nullptr && columns != nullptr ? first_row(result) : result;
   const int height = rows != nullptr ? rows->size() : 1;
   const int width = columns != nullptr ? columns->size() : 1;
-  if (kind == Kind::variable) return product_of(Flat(a), Flat(b), height, inner, width, start.run<Cell>());
-  product_of(Flat(a), Flat(b), height, inner, width, start.run<double>());
+  const Flat left(a);
+  const Flat right(b);
+  if (left.is_ragged() || right.is_ragged()) refuse_ragged("a product");
+  if (kind == Kind::variable) return product_of(left, right, height, inner, width, start.run<Cell>());
+  product_of(left, right, height, inner, width, start.run<double>());
 }
 
 }  // namespace
 
 void require_rectangle(const char* function, const Storage& matrix) {
-  if (!is_rectangle(matrix)) throw Error(fmt::format("{} needs a matrix whose rows all have the same range, but this one is ragged", function));
+  if (layout_of(matrix, Kind::number).is_ragged) refuse_ragged(function);
 }
 
 void require_square(const char* function, const Storage& matrix) {
@@ -63,15 +57,15 @@ Cell inner_product(const Value& a, const Value& b) {
 }
 
 void matrix_product(const Value& a, const Value& b, Storage& result) {
-  for (const Value& operand : {a, b}) {
-    if (operand.rank() == 2) require_rectangle("a product", operand.storage());
-  }
   const Storage& inner = a.rank() == 2 ? first_row(a.storage()) : a.storage();
   require_same_range("a product, over the columns on its left and the rows on its right,", inner, b.storage());
-  multiply(a, b, a.rank() == 2 ? &a.storage() : nullptr, inner.size(), b.rank() == 2 ? &first_row(b.storage()) : nullptr, result);
+  multiply(a, b, a.rank() == 2 ? &a.storage() : nullptr, inner.size(),
+           b.rank() == 2 ? &first_row(b.storage()) : nullptr, result);
 }
 
-void outer_product(const Value& a, const Value& b, Storage& result) { multiply(a, b, &a.storage(), 1, &b.storage(), result); }
+void outer_product(const Value& a, const Value& b, Storage& result) {
+  multiply(a, b, &a.storage(), 1, &b.storage(), result);
+}
 
 }  // namespace admb
 

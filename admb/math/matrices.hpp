@@ -68,14 +68,22 @@ admb::ArrayOf<T, 1> diagonal(const admb::Array<T, 2>& m) {
   return result;
 }
 template <class T>
-admb::ArrayOf<T, 1> extract_column(const admb::Array<T, 2>& m, int j) { return column(m, j); }
+admb::ArrayOf<T, 1> extract_column(const admb::Array<T, 2>& m, int j) {
+  return column(m, j);
+}
 template <class T>
-admb::ArrayOf<T, 1> extract_row(const admb::Array<T, 2>& m, int i) { return row(m, i); }
+admb::ArrayOf<T, 1> extract_row(const admb::Array<T, 2>& m, int i) {
+  return row(m, i);
+}
 template <class T>
-admb::ArrayOf<T, 1> extract_diagonal(const admb::Array<T, 2>& m) { return diagonal(m); }
+admb::ArrayOf<T, 1> extract_diagonal(const admb::Array<T, 2>& m) {
+  return diagonal(m);
+}
 inline dvector column_value(const dvar_matrix& m, int j) { return value(column(m, j)); }
 template <class T>
-admb::ArrayOf<T, 0> trace(const admb::Array<T, 2>& m) { return sum(diagonal(m)); }
+admb::ArrayOf<T, 0> trace(const admb::Array<T, 2>& m) {
+  return sum(diagonal(m));
+}
 
 template <class T>
 admb::ArrayOf<T, 2> trans(const admb::Array<T, 2>& m) {
@@ -89,11 +97,15 @@ admb::ArrayOf<T, 2> trans(const admb::Array<T, 2>& m) {
 }
 
 template <class T>
-admb::ArrayOf<T, 2> symmetrize(const admb::Array<T, 2>& m) { return 0.5 * (m + trans(m)); }
+admb::ArrayOf<T, 2> symmetrize(const admb::Array<T, 2>& m) {
+  return 0.5 * (m + trans(m));
+}
 
 /// X'X / n, with no centring.
 template <class T>
-admb::ArrayOf<T, 2> empirical_covariance(const admb::Array<T, 2>& x) { return trans(x) * x / static_cast<double>(x.rowsize()); }
+admb::ArrayOf<T, 2> empirical_covariance(const admb::Array<T, 2>& x) {
+  return trans(x) * x / static_cast<double>(x.rowsize());
+}
 
 dmatrix identity_matrix(int low, int high);
 
@@ -104,7 +116,9 @@ admb::ArrayOf<T, 2> row_vector(const admb::Array<T, 1>& v) {
   return result;
 }
 template <class T>
-admb::ArrayOf<T, 2> column_vector(const admb::Array<T, 1>& v) { return trans(row_vector(v)); }
+admb::ArrayOf<T, 2> column_vector(const admb::Array<T, 1>& v) {
+  return trans(row_vector(v));
+}
 
 /// One vector after the other, from the first one's lowest index.
 template <class T, class U>

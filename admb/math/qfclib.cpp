@@ -41,8 +41,12 @@ Changed deviation(const Value& precision) { return {Op::pow, lifted(precision).g
 
 dvariable nllNormal(const Value& x, const Value& a, const Value& b) { return dnorm(x, a, lifted(b).get()); }
 dvariable nllNormal2(const Value& x, const Value& a, const Value& b) { return dnorm(x, a, deviation(b).get()); }
-dvariable nllLognormal(const Value& x, const Value& a, const Value& b) { return dlnorm(lifted(x).get(), a, lifted(b).get()); }
-dvariable nllLognormal2(const Value& x, const Value& a, const Value& b) { return dlnorm(lifted(x).get(), a, deviation(b).get()); }
+dvariable nllLognormal(const Value& x, const Value& a, const Value& b) {
+  return dlnorm(lifted(x).get(), a, lifted(b).get());
+}
+dvariable nllLognormal2(const Value& x, const Value& a, const Value& b) {
+  return dlnorm(lifted(x).get(), a, deviation(b).get());
+}
 dvariable nllGamma(const Value& x, const Value& a, const Value& b) { return dgamma(lifted(x).get(), a, b); }
 dvariable nllInverseGamma(const Value& x, const Value& a, const Value& b) { return dinvgamma(lifted(x).get(), a, b); }
 dvariable nllBeta(const Value& x, const Value& a, const Value& b) { return dbeta(lifted(x).get(), a, b); }
@@ -132,13 +136,15 @@ dmatrix findValFromFile(const adstring& file, const adstring& label, int count) 
   int rows = 0;
   std::istringstream lines(admb::read_file(file.text()));
   for (std::string line; std::getline(lines, line);) {
-    std::ranges::replace_if(line, [](char c) { return c == '#' || c == ':' || c == '=' || c == '\r'; }, ',');
+    std::ranges::replace_if(
+        line, [](char c) { return c == '#' || c == ':' || c == '=' || c == '\r'; }, ',');
     const std::size_t at = ("," + line + ",").find("," + label.text() + ",");
     if (at == std::string::npos) continue;
     std::ranges::replace(line, ',', ' ');
     std::istringstream rest(line.substr(at + label.size()));
     for (int i = 0; i < count; ++i) rest >> numbers.emplace_back();
-    if (!rest) throw admb::Error(fmt::format("{}: fewer than {} numbers follow \"{}\"", file.text(), count, label.text()));
+    if (!rest)
+      throw admb::Error(fmt::format("{}: fewer than {} numbers follow \"{}\"", file.text(), count, label.text()));
     ++rows;
   }
   dmatrix table(1, rows, 1, count);

@@ -9,18 +9,20 @@
 constexpr double EPS = 1e-20;
 
 /// Negative log-likelihoods, summed over the observations: a number for data, and otherwise a variable.
-#define ADMB_NLL(name, numbers, values, ...)                           \
-  namespace admb::qfclib {                                             \
-  dvariable name values;                                               \
-  }                                                                    \
+#define ADMB_NLL(name, numbers, values, ...)                                    \
+  namespace admb::qfclib {                                                      \
+  dvariable name values;                                                        \
+  }                                                                             \
   inline double name numbers { return value(admb::qfclib::name(__VA_ARGS__)); } \
-  template <class = void>                                              \
-  dvariable name values {                                              \
-    return admb::qfclib::name(__VA_ARGS__);                            \
+  template <class = void>                                                       \
+  dvariable name values {                                                       \
+    return admb::qfclib::name(__VA_ARGS__);                                     \
   }
-#define ADMB_NLL_2(name) ADMB_NLL(name, (const admb::Numbers& x, const admb::Numbers& a), (const admb::Value& x, const admb::Value& a), x, a)
-#define ADMB_NLL_3(name) \
-  ADMB_NLL(name, (const admb::Numbers& x, const admb::Numbers& a, const admb::Numbers& b), (const admb::Value& x, const admb::Value& a, const admb::Value& b), x, a, b)
+#define ADMB_NLL_2(name) \
+  ADMB_NLL(name, (const admb::Numbers& x, const admb::Numbers& a), (const admb::Value& x, const admb::Value& a), x, a)
+#define ADMB_NLL_3(name)                                                                   \
+  ADMB_NLL(name, (const admb::Numbers& x, const admb::Numbers& a, const admb::Numbers& b), \
+           (const admb::Value& x, const admb::Value& a, const admb::Value& b), x, a, b)
 ADMB_NLL_3(nllNormal)             // (x, mean, standard deviation)
 ADMB_NLL_3(nllNormal2)            // (x, mean, precision)
 ADMB_NLL_3(nllLognormal)          // (x, and the mean and standard deviation of log x)
@@ -46,11 +48,15 @@ dvar_vector normalize_p(const dvar_vector& shares, const prevariable& penalty);
 /// x up to `limit`; beyond it, a flatter curve, with 0.01 (x - limit)^2 added to `penalty`.
 dvariable mf_upper_bound2(const prevariable& x, double limit, const prevariable& penalty);
 
-inline double runif(double low, double high, const random_number_generator& rng) { return low + randu(rng) * (high - low); }
+inline double runif(double low, double high, const random_number_generator& rng) {
+  return low + randu(rng) * (high - low);
+}
 inline double rnorm(double mean, double sd, const random_number_generator& rng) { return mean + randn(rng) * sd; }
 inline double rlnorm(double mean, double sd, const random_number_generator& rng) { return mfexp(rnorm(mean, sd, rng)); }
 double rgamma(double shape, const random_number_generator& rng);
-inline double rgamma(double shape, double rate, const random_number_generator& rng) { return rgamma(shape, rng) / rate; }
+inline double rgamma(double shape, double rate, const random_number_generator& rng) {
+  return rgamma(shape, rng) / rate;
+}
 double rbeta(double a, double b, const random_number_generator& rng);
 dvector rdirichlet(const dvector& shapes, const random_number_generator& rng);
 /// Indices into `source`.
@@ -61,12 +67,17 @@ dvector unique(const dvector& values);
 inline bool doubleEqual(double a, double b, int decimals) { return std::fabs(a - b) < std::pow(10.0, -decimals); }
 
 template <class T>
-admb::ArrayOf<T, 1> matrix2vector(const admb::Array<T, 2>& m, int by_row = 1) { return by_row == 1 ? VEC(m) : VEC(trans(m)); }
+admb::ArrayOf<T, 1> matrix2vector(const admb::Array<T, 2>& m, int by_row = 1) {
+  return by_row == 1 ? VEC(m) : VEC(trans(m));
+}
 template <class T>
 admb::ArrayOf<T, 2> vector2matrix(const admb::Array<T, 1>& v, int rows, int columns, int by_row = 1) {
-  return by_row == 1 ? MAT(v, rows, columns) : trans(MAT(v, columns, rows));  // NOLINT(readability-suspicious-call-argument)
+  return by_row == 1 ? MAT(v, rows, columns)
+                     : trans(MAT(v, columns, rows));  // NOLINT(readability-suspicious-call-argument)
 }
 
 /// For each line of a file that has `label` among its fields, the `count` numbers after it. Fields end at , # : or =.
 dmatrix findValFromFile(const adstring& file, const adstring& label, int count);
-inline int numRows4VarFromFile(const adstring& file, const adstring& label) { return findValFromFile(file, label, 0).rowsize(); }
+inline int numRows4VarFromFile(const adstring& file, const adstring& label) {
+  return findValFromFile(file, label, 0).rowsize();
+}

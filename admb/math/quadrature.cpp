@@ -19,7 +19,9 @@ void gauss_rule(double (*link)(int), double mass, const dvector& nodes, const dv
   if (roots.size() == 0) {
     Eigen::VectorXd links(n - 1);
     for (int k = 1; k < n; ++k) links[k - 1] = link(k);
-    roots = Eigen::SelfAdjointEigenSolver<Eigen::MatrixXd>().computeFromTridiagonal(Eigen::VectorXd::Zero(n), links, Eigen::EigenvaluesOnly).eigenvalues();
+    roots = Eigen::SelfAdjointEigenSolver<Eigen::MatrixXd>()
+                .computeFromTridiagonal(Eigen::VectorXd::Zero(n), links, Eigen::EigenvaluesOnly)
+                .eigenvalues();
   }
   for (int i = 0; i < n; ++i) {
     double before = 0;

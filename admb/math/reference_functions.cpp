@@ -9,7 +9,8 @@ namespace {
 
 namespace policies = boost::math::policies;
 constexpr policies::policy<policies::domain_error<policies::ignore_error>, policies::pole_error<policies::ignore_error>,
-                           policies::overflow_error<policies::ignore_error>, policies::evaluation_error<policies::ignore_error>,
+                           policies::overflow_error<policies::ignore_error>,
+                           policies::evaluation_error<policies::ignore_error>,
                            policies::rounding_error<policies::ignore_error>, policies::promote_double<false>>
     quiet;
 
@@ -22,8 +23,12 @@ double bessel(Bessel kind, double order, double x) {
   return kind == Bessel::j ? boost::math::cyl_bessel_j(order, x, quiet) : boost::math::cyl_neumann(order, x, quiet);
 }
 
-double gamma_quantile(double shape, double p) { return std::isfinite(shape + p) ? boost::math::gamma_p_inv(shape, p, quiet) : NAN; }
+double gamma_quantile(double shape, double p) {
+  return std::isfinite(shape + p) ? boost::math::gamma_p_inv(shape, p, quiet) : NAN;
+}
 
-double beta_quantile(double a, double b, double p) { return std::isfinite(a + b + p) ? boost::math::ibeta_inv(a, b, p, quiet) : NAN; }
+double beta_quantile(double a, double b, double p) {
+  return std::isfinite(a + b + p) ? boost::math::ibeta_inv(a, b, p, quiet) : NAN;
+}
 
 }  // namespace admb::reference

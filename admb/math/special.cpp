@@ -13,6 +13,7 @@
 #include "admb/math/quadrature.hpp"
 #include "admb/math/reference_functions.hpp"
 #include "admb/tape/domain_fault.hpp"
+#include "admb/tape/tape.hpp"
 
 using admb::Scalar;
 using std::numbers::pi;
@@ -69,12 +70,13 @@ dvariable beta_fraction(const prevariable& a, const prevariable& b, const prevar
   return exp(summed_kernel(kernels::beta, "betai", {x, a, b})) * x * (1.0 - x) / (a * tail);
 }
 
-dvariable bessel(reference::Bessel kind, const prevariable& x, double order) {
+dvariable bessel(reference::Bessel kind, const prevariable& x, const prevariable& order) {
+  if (tape.is_live(order.cell())) throw Error("the order of a Bessel function cannot depend on a parameter");
   // Each derivative is half the sum or difference of the two neighbouring orders.
   const double below = kind == reference::Bessel::k ? -0.5 : 0.5;
   const double above = kind == reference::Bessel::i ? 0.5 : -0.5;
   std::array<double, 7> orders{};
-  for (int i = 0; i < 7; ++i) orders.at(i) = reference::bessel(kind, order + i - 3, value(x));
+  for (int i = 0; i < 7; ++i) orders.at(i) = reference::bessel(kind, value(order) + i - 3, value(x));
   std::array<double, 4> derivatives{};
   for (int k = 0; k < 4; ++k) {
     derivatives.at(k) = orders.at(3 - k);
@@ -92,7 +94,8 @@ dvariable exact_normal_cdf(const prevariable& x) {
 }  // namespace
 
 dvariable cumd_gamma(const Scalar& x, const Scalar& shape) {
-  if (!(x >= 0 && shape > 0 && shape < 1e12)) return outside_domain("cumd_gamma", "x must be at least 0 and the shape above 0", x, shape);
+  if (!(x >= 0 && shape > 0 && shape < 1e12))
+    return outside_domain("cumd_gamma", "x must be at least 0 and the shape above 0", x, shape);
   if (x == 0 || x == HUGE_VAL) return x == 0 ? 0 : 1;
   const dvariable front = x * exp(summed_kernel(kernels::gamma, "cumd_gamma", {x, shape, 1.0}));
   if (x < std::max(value(shape) + 1, 10.0)) {
@@ -110,15 +113,22 @@ dvariable cumd_gamma(const Scalar& x, const Scalar& shape) {
 dvariable gammp(const Scalar& shape, const Scalar& x) { return cumd_gamma(x, shape); }
 
 dvariable inv_cumd_gamma(const Scalar& p, const Scalar& shape) {
-  if (!(p >= 0 && p <= 1 && shape > 0)) return outside_domain("inv_cumd_gamma", "it takes a probability and a shape above 0", p, shape);
-  return quantile(reference::gamma_quantile(value(shape), value(p)), p, [&](const dvariable& x) { return cumd_gamma(x, shape); },
-      [&](const dvariable& x) { return summed_kernel(kernels::gamma, "inv_cumd_gamma", {x, shape, 1.0}); });
+  if (!(p >= 0 && p <= 1 && shape > 0))
+    return outside_domain("inv_cumd_gamma", "it takes a probability and a shape above 0", p, shape);
+  return quantile(
+      reference::gamma_quantile(value(shape), value(p)), p, [&](const dvariable& x) { return cumd_gamma(x, shape); },
+      [&](const dvariable& x) {
+        return summed_kernel(kernels::gamma, "inv_cumd_gamma", {x, shape, 1.0});
+      });
 }
 
-dvariable gamma_deviate(const Scalar& z, const Scalar& shape) { return inv_cumd_gamma(0.9999 * cumd_norm(z) + 0.00005, shape); }
+dvariable gamma_deviate(const Scalar& z, const Scalar& shape) {
+  return inv_cumd_gamma(0.9999 * cumd_norm(z) + 0.00005, shape);
+}
 
 dvariable betai(const Scalar& a, const Scalar& b, const Scalar& x) {
-  if (!(a > 0 && b > 0 && x >= 0 && x <= 1)) return outside_domain("betai", "it takes two shapes above 0, and x from 0 to 1", a, b, x);
+  if (!(a > 0 && b > 0 && x >= 0 && x <= 1))
+    return outside_domain("betai", "it takes two shapes above 0, and x from 0 to 1", a, b, x);
   if (x == 0 || x == 1) return value(x);
   return x < (value(a) + 1) / (value(a) + value(b) + 2) ? beta_fraction(a, b, x) : 1.0 - beta_fraction(b, a, 1.0 - x);
 }
@@ -126,16 +136,22 @@ dvariable betai(const Scalar& a, const Scalar& b, const Scalar& x) {
 dvariable pbeta(const Scalar& x, const Scalar& a, const Scalar& b) { return betai(a, b, x); }
 
 dvariable inv_cumd_beta_stable(const Scalar& a, const Scalar& b, const Scalar& p) {
-  if (!(a > 0 && b > 0 && p >= 0 && p <= 1)) return outside_domain("inv_cumd_beta_stable", "it takes two shapes above 0, and a probability", a, b, p);
+  if (!(a > 0 && b > 0 && p >= 0 && p <= 1))
+    return outside_domain("inv_cumd_beta_stable", "it takes two shapes above 0, and a probability", a, b, p);
   const double root = reference::beta_quantile(value(a), value(b), value(p));
   if (root == 1) return 1.0;
-  return quantile(root, p, [&](const dvariable& x) { return betai(a, b, x); },
-      [&](const dvariable& x) { return summed_kernel(kernels::beta, "inv_cumd_beta_stable", {x, a, b}); });
+  return quantile(
+      root, p, [&](const dvariable& x) { return betai(a, b, x); },
+      [&](const dvariable& x) {
+        return summed_kernel(kernels::beta, "inv_cumd_beta_stable", {x, a, b});
+      });
 }
 
 dvariable qbeta(const Scalar& p, const Scalar& a, const Scalar& b) { return inv_cumd_beta_stable(a, b, p); }
 
-dvariable beta_deviate(const Scalar& a, const Scalar& b, const Scalar& z) { return inv_cumd_beta_stable(a, b, 0.9999999 * cumd_norm(z) + 0.00000005); }
+dvariable beta_deviate(const Scalar& a, const Scalar& b, const Scalar& z) {
+  return inv_cumd_beta_stable(a, b, 0.9999999 * cumd_norm(z) + 0.00000005);
+}
 
 dvariable inv_cumd_t(const Scalar& freedom, const Scalar& p) {
   if (std::fabs(value(p) - 0.5) < 1e-4) {  // The form below has a corner here, where two terms of a series are exact.
@@ -152,7 +168,8 @@ dvariable bounded_cumd_norm(const Scalar& x, const Scalar& share) { return share
 dvariable inv_cumd_norm(const Scalar& p) {
   if (!(p > 0 && p < 1)) return outside_domain("inv_cumd_norm", "the probability must be between 0 and 1", p);
   const dvariable t = sqrt(-2.0 * log(p < 0.5 ? dvariable(p) : 1.0 - p));
-  const dvariable tail = t - (2.515517 + t * (0.802853 + t * 0.010328)) / (1.0 + t * (1.432788 + t * (0.189269 + t * 0.001308)));
+  const dvariable tail =
+      t - (2.515517 + t * (0.802853 + t * 0.010328)) / (1.0 + t * (1.432788 + t * (0.189269 + t * 0.001308)));
   const dvariable z = p < 0.5 ? -tail : tail;
   return p > 1e-30 ? z + 2.50662827 * exp(0.5 * square(z)) * (p - cumd_norm(z)) : z;
 }
@@ -166,7 +183,8 @@ dvariable inv_cumd_exponential(const Scalar& p) { return p <= 0.5 ? log(2.0 * p)
 
 /// Integrates the density over the correlation, as its arcsine (Drezner and Wesolowsky 1990).
 dvariable cumbvn(const Scalar& x, const Scalar& y, const Scalar& correlation) {
-  if (!(fabs(correlation) <= 1)) return outside_domain("cumbvn", "the correlation must be from -1 to 1", x, y, correlation);
+  if (!(fabs(correlation) <= 1))
+    return outside_domain("cumbvn", "the correlation must be from -1 to 1", x, y, correlation);
   const int points = std::fabs(value(correlation)) < 0.9 ? 24 : 200;
   const dvector nodes(1, points);
   const dvector weights(1, points);
@@ -177,21 +195,25 @@ dvariable cumbvn(const Scalar& x, const Scalar& y, const Scalar& correlation) {
   return exact_normal_cdf(x) * exact_normal_cdf(y) + angle * (weights * heights) / (2 * pi);
 }
 
-dvariable besselI(const prevariable& x, double order) { return bessel(reference::Bessel::i, x, order); }
-dvariable besselK(const prevariable& x, double order) { return bessel(reference::Bessel::k, x, order); }
-dvariable besselJ(const prevariable& x, double order) { return bessel(reference::Bessel::j, x, order); }
-dvariable besselY(const prevariable& x, double order) { return bessel(reference::Bessel::y, x, order); }
+dvariable besselI(const Scalar& x, const Scalar& order) { return bessel(reference::Bessel::i, x, order); }
+dvariable besselK(const Scalar& x, const Scalar& order) { return bessel(reference::Bessel::k, x, order); }
+dvariable besselJ(const Scalar& x, const Scalar& order) { return bessel(reference::Bessel::j, x, order); }
+dvariable besselY(const Scalar& x, const Scalar& order) { return bessel(reference::Bessel::y, x, order); }
 
 }  // namespace admb::differentiable
 
-dvariable cumbvn(const Scalar& x_low, const Scalar& y_low, const Scalar& x_high, const Scalar& y_high, const Scalar& correlation) {
+dvariable cumbvn(const Scalar& x_low, const Scalar& y_low, const Scalar& x_high, const Scalar& y_high,
+                 const Scalar& correlation) {
   const auto below = [&](const Scalar& x, const Scalar& y) { return admb::differentiable::cumbvn(x, y, correlation); };
   return below(x_high, y_high) - below(x_low, y_high) - below(x_high, y_low) + below(x_low, y_low);
 }
 
-#define ADMB_OF_1(name) double name(double a) { return value(admb::differentiable::name(a)); }
-#define ADMB_OF_2(name) double name(double a, double b) { return value(admb::differentiable::name(a, b)); }
-#define ADMB_OF_3(name) double name(double a, double b, double c) { return value(admb::differentiable::name(a, b, c)); }
+#define ADMB_OF_1(name) \
+  double name(double a) { return value(admb::differentiable::name(a)); }
+#define ADMB_OF_2(name) \
+  double name(double a, double b) { return value(admb::differentiable::name(a, b)); }
+#define ADMB_OF_3(name) \
+  double name(double a, double b, double c) { return value(admb::differentiable::name(a, b, c)); }
 ADMB_OF_2(cumd_gamma)
 ADMB_OF_2(gammp)
 ADMB_OF_2(inv_cumd_gamma)

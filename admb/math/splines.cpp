@@ -12,7 +12,9 @@ namespace {
 constexpr double natural = 1e30;
 
 template <class Vector>
-Vector from_zero(Vector shared) { return shared.shift(0); }
+Vector from_zero(Vector shared) {
+  return shared.shift(0);
+}
 
 dvector unit_grid(int points) {
   dvector grid(1, points);
@@ -22,12 +24,14 @@ dvector unit_grid(int points) {
 
 }  // namespace
 
-dvar_vector spline(const dvector& x, const dvar_vector& y, const admb::Scalar& first_slope, const admb::Scalar& last_slope) {
+dvar_vector spline(const dvector& x, const dvar_vector& y, const admb::Scalar& first_slope,
+                   const admb::Scalar& last_slope) {
   const int last = x.size() - 1;
   const dvector widths = first_difference(from_zero(x));
   if (last < 1 || y.size() != x.size() || !(min(widths) > 0)) {
-    throw admb::Error(fmt::format("a spline needs two or more rising knots and a height for each; it has {} knots and {} heights{}",
-                                  x.size(), y.size(), last >= 1 && !(min(widths) > 0) ? ", and the knots do not rise" : ""));
+    throw admb::Error(
+        fmt::format("a spline needs two or more rising knots and a height for each; it has {} knots and {} heights{}",
+                    x.size(), y.size(), last >= 1 && !(min(widths) > 0) ? ", and the knots do not rise" : ""));
   }
   const dvar_vector slopes = elem_div(first_difference(from_zero(y)), widths);
 
@@ -40,14 +44,17 @@ dvar_vector spline(const dvector& x, const dvar_vector& y, const admb::Scalar& f
     const double after = i < last ? widths(i) : 0;
     const double pivot = 2 * (before + after) - (i > 0 ? before * upper(i - 1) : 0);
     upper(i) = after / pivot;
-    const dvariable bend = (i < last ? dvariable(slopes(i)) : dvariable(last_slope)) - (i > 0 ? dvariable(slopes(i - 1)) : dvariable(first_slope));
+    const dvariable bend = (i < last ? dvariable(slopes(i)) : dvariable(last_slope)) -
+                           (i > 0 ? dvariable(slopes(i - 1)) : dvariable(first_slope));
     second(i) = (6.0 * bend - before * second(std::max(i - 1, 0))) / pivot;
   }
   for (int i = last - 1; i >= 0; --i) second(i) -= upper(i) * second(i + 1);
   return second.shift(x.indexmin());
 }
 
-dvector spline(const dvector& x, const dvector& y, double first_slope, double last_slope) { return value(spline(x, dvar_vector(y), first_slope, last_slope)); }
+dvector spline(const dvector& x, const dvector& y, double first_slope, double last_slope) {
+  return value(spline(x, dvar_vector(y), first_slope, last_slope));
+}
 
 dvariable splint(const dvector& x, const dvar_vector& y, const dvar_vector& second, const admb::Scalar& at) {
   int i = 0;
@@ -60,7 +67,9 @@ dvariable splint(const dvector& x, const dvar_vector& y, const dvar_vector& seco
          width * width / 6 * (cube(right) - right) * knot(second, i + 1);
 }
 
-double splint(const dvector& x, const dvector& y, const dvector& second, double at) { return value(splint(x, dvar_vector(y), dvar_vector(second), at)); }
+double splint(const dvector& x, const dvector& y, const dvector& second, double at) {
+  return value(splint(x, dvar_vector(y), dvar_vector(second), at));
+}
 
 dvar_matrix vcubic_spline_function_array::operator()(const dvector& at) const {
   dvar_matrix values(indexmin(), indexmax());
@@ -75,7 +84,8 @@ dvar_vector cubic_spline(const dvar_vector& heights, const dvector& at) {
 void bicubic_spline(const dvector& x, const dvector& y, const dvar_matrix& knots, const dvar_matrix& surface) {
   const auto along_rows = [](const dvector& places, const dvar_matrix& heights, int points) {
     dvar_matrix values(heights.rowmin(), heights.rowmax());
-    for (int i = heights.rowmin(); i <= heights.rowmax(); ++i) values(i) = vcubic_spline_function(places, heights(i), natural, natural)(unit_grid(points));
+    for (int i = heights.rowmin(); i <= heights.rowmax(); ++i)
+      values(i) = vcubic_spline_function(places, heights(i), natural, natural)(unit_grid(points));
     return trans(values);
   };
   fill(surface, VEC(along_rows(y, along_rows(x, knots, surface.colsize()), surface.rowsize())));

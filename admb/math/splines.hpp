@@ -4,7 +4,8 @@
 
 /// The second derivatives of the cubic spline through (x, y) with these slopes at its ends. A slope of 1e30 or more
 /// asks for a natural end.
-dvar_vector spline(const dvector& x, const dvar_vector& y, const admb::Scalar& first_slope, const admb::Scalar& last_slope);
+dvar_vector spline(const dvector& x, const dvar_vector& y, const admb::Scalar& first_slope,
+                   const admb::Scalar& last_slope);
 dvector spline(const dvector& x, const dvector& y, double first_slope, double last_slope);
 
 /// That spline's value. Beyond the knots, the end pieces go on.
@@ -14,7 +15,8 @@ double splint(const dvector& x, const dvector& y, const dvector& second, double 
 /// A cubic spline through variable heights. Its ends are flat unless slopes are given.
 class vcubic_spline_function {
  public:
-  vcubic_spline_function(const dvector& x, const dvar_vector& y, const admb::Scalar& first_slope = 0, const admb::Scalar& last_slope = 0)
+  vcubic_spline_function(const dvector& x, const dvar_vector& y, const admb::Scalar& first_slope = 0,
+                         const admb::Scalar& last_slope = 0)
       : x_(x), y_(y), second_(spline(x, y, first_slope, last_slope)) {}
 
   dvariable operator()(const admb::Scalar& at) const { return splint(x_, y_, second_, at); }
@@ -28,7 +30,8 @@ class vcubic_spline_function {
 /// The same through fixed heights.
 class cubic_spline_function {
  public:
-  cubic_spline_function(const dvector& x, const dvector& y, double first_slope = 0, double last_slope = 0) : curve_(x, y, first_slope, last_slope) {}
+  cubic_spline_function(const dvector& x, const dvector& y, double first_slope = 0, double last_slope = 0)
+      : curve_(x, y, first_slope, last_slope) {}
 
   double operator()(double at) const { return value(curve_(at)); }
   dvector operator()(const dvector& at) const { return value(curve_(at)); }
@@ -40,7 +43,8 @@ class cubic_spline_function {
 /// A spline for each row of y.
 class vcubic_spline_function_array {
  public:
-  vcubic_spline_function_array(int first, int last, const dvector& x, const dvar_matrix& y) : x_(x), y_(y.sub(first, last)) {}
+  vcubic_spline_function_array(int first, int last, const dvector& x, const dvar_matrix& y)
+      : x_(x), y_(y.sub(first, last)) {}
 
   [[nodiscard]] int indexmin() const { return y_.rowmin(); }
   [[nodiscard]] int indexmax() const { return y_.rowmax(); }

@@ -27,15 +27,18 @@ dvariable dnbinom(const admb::Value& count, const admb::Value& mean, const admb:
 /// The variance is tau * mean.
 dvariable dnbinom_tau(const admb::Value& count, const admb::Value& mean, const admb::Value& tau);
 /// Negative binomial with a further chance of a zero.
-dvariable dzinbinom(const admb::Numbers& count, const admb::Value& mean, const admb::Value& size, const admb::Value& zero_chance);
+dvariable dzinbinom(const admb::Numbers& count, const admb::Value& mean, const admb::Value& size,
+                    const admb::Value& zero_chance);
 
 // Compositions. Classes whose observed share is at most `least_share` are pooled with the next.
 
 dvariable dmultinom(const dvector& counts, const dvar_vector& shares);
 /// Also gives Pearson residuals, and their median size.
-dvariable dmultinom(const dmatrix& observed, const dvar_matrix& predicted, const dvar_matrix& residuals, double& spread, double least_share);
+dvariable dmultinom(const dmatrix& observed, const dvar_matrix& predicted, const dvar_matrix& residuals, double& spread,
+                    double least_share);
 /// Multivariate logistic, with its variance concentrated out.
-dvariable dmvlogistic(const dmatrix& observed, const dvar_matrix& predicted, const dvar_matrix& residuals, double& variance, double least_share);
+dvariable dmvlogistic(const dmatrix& observed, const dvar_matrix& predicted, const dvar_matrix& residuals,
+                      double& variance, double least_share);
 dvariable dmvlogistic(const dmatrix& observed, const dvar_matrix& predicted, double& variance);
 dvector rmvlogistic(const dvector& shares, double sd, int seed);
 /// The robust normal of MULTIFAN.
@@ -51,7 +54,8 @@ dvariable plogis(const admb::Scalar& x, const admb::Scalar& location, const admb
 dvar_vector plogis(const dvar_vector& x, const admb::Scalar& location, const admb::Scalar& scale);
 dvector plogis(const dvector& x, double location, double scale);
 /// The exponential logistic, whose peak is 1.
-dvar_vector eplogis(const dvar_vector& x, const admb::Scalar& alpha, const admb::Scalar& beta, const admb::Scalar& gamma);
+dvar_vector eplogis(const dvar_vector& x, const admb::Scalar& alpha, const admb::Scalar& beta,
+                    const admb::Scalar& gamma);
 dvector eplogis(const dvector& x, double alpha, double beta, double gamma);
 /// For each age, the share of a normal length in each bin: given the bins' edges, or their evenly spaced centres.
 dvar_matrix ageLengthKey(const dvar_vector& mean, const dvar_vector& sd, const dvector& edges);
@@ -61,6 +65,7 @@ dvar_matrix ALK(const dvar_vector& mean, const dvar_vector& sd, const dvector& c
 /// A catch that would leave under 5% of what a gear selects is cut, in `catches` too.
 double get_ft(double caught, double m, const dvector& selectivity, const dvector& biomass);
 dvector get_ft(const dvector& catches, double m, const dmatrix& selectivity, const dvector& biomass);
-inline dvector get_ft(const dvector& catches, double m, const dmatrix& selectivity, const dvector& numbers, const dvector& weights) {
+inline dvector get_ft(const dvector& catches, double m, const dmatrix& selectivity, const dvector& numbers,
+                      const dvector& weights) {
   return get_ft(catches, m, selectivity, elem_prod(numbers, weights));
 }

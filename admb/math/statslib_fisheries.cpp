@@ -48,10 +48,14 @@ dvariable concentrated(const dvar_matrix& residuals, int freedom, double& varian
 }
 
 template <class X>
-X binomial_variance(const X& shares) { return elem_prod(shares, 1.0 - shares); }
+X binomial_variance(const X& shares) {
+  return elem_prod(shares, 1.0 - shares);
+}
 
 template <class X>
-dvariable robust_misfit(const X& residuals, const X& variances) { return -sum(log(mfexp(-0.5 * elem_div(square(residuals), variances)) + 0.01)); }
+dvariable robust_misfit(const X& residuals, const X& variances) {
+  return -sum(log(mfexp(-0.5 * elem_div(square(residuals), variances)) + 0.01));
+}
 
 dvar_matrix length_key(const dvar_vector& mean, const dvar_vector& sd, const dvector& lower, const dvector& upper) {
   dvar_matrix key(mean.indexmin(), mean.indexmax());
@@ -63,7 +67,8 @@ dvar_matrix length_key(const dvar_vector& mean, const dvar_vector& sd, const dve
 }
 
 /// Newton's method, for each gear with the others held.
-dvector solve_baranov(const dvector& catches, double m, const dmatrix& selectivity, const dvector& biomass, dvector rates) {
+dvector solve_baranov(const dvector& catches, double m, const dmatrix& selectivity, const dvector& biomass,
+                      dvector rates) {
   for (int iteration = 0; iteration < 50; ++iteration) {
     const dvector z = m + rates * selectivity;
     const dvector dying = elem_div(1.0 - exp(-z), z);
@@ -79,7 +84,8 @@ dvector solve_baranov(const dvector& catches, double m, const dmatrix& selectivi
 
 }  // namespace
 
-dvariable dmultinom(const dmatrix& observed, const dvar_matrix& predicted, const dvar_matrix& residuals, double& spread, double least_share) {
+dvariable dmultinom(const dmatrix& observed, const dvar_matrix& predicted, const dvar_matrix& residuals, double& spread,
+                    double least_share) {
   constexpr double process_error = 0.009;
   dvariable total;
   std::vector<double> sizes;
@@ -96,7 +102,8 @@ dvariable dmultinom(const dmatrix& observed, const dvar_matrix& predicted, const
   return total;
 }
 
-dvariable dmvlogistic(const dmatrix& observed, const dvar_matrix& predicted, const dvar_matrix& residuals, double& variance, double least_share) {
+dvariable dmvlogistic(const dmatrix& observed, const dvar_matrix& predicted, const dvar_matrix& residuals,
+                      double& variance, double least_share) {
   residuals.initialize();
   int freedom = 0;
   for (int i = observed.rowmin(); i <= observed.rowmax(); ++i) {
@@ -143,7 +150,9 @@ dvariable multifan(double sample_size, const dvector& observed, const dvar_vecto
          robust_misfit<dvar_vector>(seen - expected, variances / sample_size);
 }
 
-double neff(const dvector& observed, const dvar_vector& predicted) { return sum(binomial_variance(value(predicted))) / norm2(observed - value(predicted)); }
+double neff(const dvector& observed, const dvar_vector& predicted) {
+  return sum(binomial_variance(value(predicted))) / norm2(observed - value(predicted));
+}
 
 dvector pearson_residuals(long sample_size, const dvector& observed, const dvector& predicted) {
   const dvector expected = predicted / sum(predicted);
@@ -152,25 +161,35 @@ dvector pearson_residuals(long sample_size, const dvector& observed, const dvect
   return elem_div(observed / sum(observed) - expected, sqrt(variances + 0.01 / 14));
 }
 
-dvariable plogis(const Scalar& x, const Scalar& location, const Scalar& scale) { return 1.0 / (1.0 + mfexp((location - x) / scale)); }
+dvariable plogis(const Scalar& x, const Scalar& location, const Scalar& scale) {
+  return 1.0 / (1.0 + mfexp((location - x) / scale));
+}
 
-dvar_vector plogis(const dvar_vector& x, const Scalar& location, const Scalar& scale) { return 1.0 / (1.0 + mfexp((location - x) / scale)); }
+dvar_vector plogis(const dvar_vector& x, const Scalar& location, const Scalar& scale) {
+  return 1.0 / (1.0 + mfexp((location - x) / scale));
+}
 
-dvector plogis(const dvector& x, double location, double scale) { return value(plogis(dvar_vector(x), location, scale)); }
+dvector plogis(const dvector& x, double location, double scale) {
+  return value(plogis(dvar_vector(x), location, scale));
+}
 
 dvar_vector eplogis(const dvar_vector& x, const Scalar& alpha, const Scalar& beta, const Scalar& gamma) {
   const dvar_vector fall = alpha * (beta - x);
   return pow((1.0 - gamma) / gamma, gamma) / (1.0 - gamma) * elem_div(exp(gamma * fall), 1.0 + exp(fall));
 }
 
-dvector eplogis(const dvector& x, double alpha, double beta, double gamma) { return value(eplogis(dvar_vector(x), alpha, beta, gamma)); }
+dvector eplogis(const dvector& x, double alpha, double beta, double gamma) {
+  return value(eplogis(dvar_vector(x), alpha, beta, gamma));
+}
 
 dvar_matrix ageLengthKey(const dvar_vector& mean, const dvar_vector& sd, const dvector& edges) {
   const int first = edges.indexmin();
   return length_key(mean, sd, edges(first, edges.indexmax() - 1), edges(first + 1, edges.indexmax()).shift(first));
 }
 
-dmatrix ageLengthKey(const dvector& mean, const dvector& sd, const dvector& edges) { return value(ageLengthKey(dvar_vector(mean), dvar_vector(sd), edges)); }
+dmatrix ageLengthKey(const dvector& mean, const dvector& sd, const dvector& edges) {
+  return value(ageLengthKey(dvar_vector(mean), dvar_vector(sd), edges));
+}
 
 dvar_matrix ALK(const dvar_vector& mean, const dvar_vector& sd, const dvector& centres) {
   const double half_width = (centres(centres.indexmin() + 1) - centres(centres.indexmin())) / 2;
@@ -180,7 +199,8 @@ dvar_matrix ALK(const dvar_vector& mean, const dvar_vector& sd, const dvector& c
 double get_ft(double caught, double m, const dvector& selectivity, const dvector& biomass) {
   dvector catches(1, 1);
   catches = caught;
-  return solve_baranov(catches, m, row_vector(selectivity), biomass, catches / (selectivity * biomass * std::exp(-m / 2)))(1);
+  return solve_baranov(catches, m, row_vector(selectivity), biomass,
+                       catches / (selectivity * biomass * std::exp(-m / 2)))(1);
 }
 
 dvector get_ft(const dvector& catches, double m, const dmatrix& selectivity, const dvector& biomass) {

@@ -18,7 +18,8 @@ Cell total_of_squares(const Value& array) {
 }
 
 Cell extreme(Op op, const Value& array) {
-  if (element_count(array) == 0) throw Error(std::string(op == Op::max ? "max" : "min") + " of an array with no elements");
+  if (element_count(array) == 0)
+    throw Error(std::string(op == Op::max ? "max" : "min") + " of an array with no elements");
   Cell best{op == Op::max ? -HUGE_VAL : HUGE_VAL, 0};
   for_each_vector(array, [&](const Storage& vector) {
     for (int i = 0; i < vector.size(); ++i) {
@@ -32,7 +33,8 @@ Cell extreme(Op op, const Value& array) {
 ivector sorting_order(const Value& vector) {
   ivector order(vector.storage().indexmin(), vector.storage().indexmax());
   order.fill_seqadd(order.indexmin(), 1);
-  std::stable_sort(order.begin(), order.end(), [&](int i, int j) { return vector.at(i).cell().value < vector.at(j).cell().value; });
+  std::stable_sort(order.begin(), order.end(),
+                   [&](int i, int j) { return vector.at(i).cell().value < vector.at(j).cell().value; });
   return order;
 }
 
@@ -49,7 +51,8 @@ int count_factor(const admb::Numbers& values, double tolerance) {
   const dvector numbers = admb::mapped<double, 1>(admb::Op::add, values);
   int count = 0;
   for (double* next = numbers.begin(); next != numbers.end(); ++next) {
-    count += std::none_of(numbers.begin(), next, [&](double seen) { return std::fabs(seen - *next) < tolerance; }) ? 1 : 0;
+    count +=
+        std::none_of(numbers.begin(), next, [&](double seen) { return std::fabs(seen - *next) < tolerance; }) ? 1 : 0;
   }
   return count;
 }

@@ -23,10 +23,10 @@ ArrayOf<T, 0> from_cell(Cell x) {
 
 }  // namespace admb
 
-#define ADMB_SUMMARY(name, Element, result)                          \
-  template <class T, int R>                                          \
+#define ADMB_SUMMARY(name, Element, result)                    \
+  template <class T, int R>                                    \
   admb::ArrayOf<Element, 0> name(const admb::Array<T, R>& x) { \
-    return result;                                                   \
+    return result;                                             \
   }
 ADMB_SUMMARY(sum, T, admb::from_cell<T>(admb::total(x)))
 ADMB_SUMMARY(norm2, T, admb::from_cell<T>(admb::total_of_squares(x)))

@@ -7,13 +7,15 @@
 namespace admb {
 namespace {
 
-void add_elements(const initial_params& parameter, const Value& part, const std::string& indices, std::vector<ActiveSet::Element>& elements) {
+void add_elements(const initial_params& parameter, const Value& part, const std::string& indices,
+                  std::vector<ActiveSet::Element>& elements) {
   const Storage& storage = part.storage();
   for (int i = storage.indexmin(); i <= storage.indexmax(); ++i) {
     if (part.rank() > 1) {
       add_elements(parameter, part.at(i), fmt::format("{}{},", indices, i), elements);
     } else {
-      elements.push_back({&parameter, storage.run<Cell>() + storage.offset(i), fmt::format("{}({}{})", parameter.label(), indices, i)});
+      elements.push_back({&parameter, storage.run<Cell>() + storage.offset(i),
+                          fmt::format("{}({}{})", parameter.label(), indices, i)});
     }
   }
 }

@@ -33,7 +33,8 @@ Stream* open_or_refuse(const std::string& file, const char* what) {
 }
 
 std::streampos switch_file(cifstream*& current, const adstring& file, std::streampos position, const char* what) {
-  const std::streampos reached = current != nullptr && current->is_open() ? current->rdbuf()->pubseekoff(0, std::ios::cur) : std::streampos(0);
+  const std::streampos reached =
+      current != nullptr && current->is_open() ? current->rdbuf()->pubseekoff(0, std::ios::cur) : std::streampos(0);
   cifstream* next = open_or_refuse<cifstream>(file.text(), what);
   if (position != 0) next->seekg(position);
   delete std::exchange(current, next);
@@ -61,13 +62,16 @@ ad_comm::ad_comm(int count, char** words) {
   argv = words;
   const admb::CommandLine flags(argc, argv);
   if (flags.has("-help") || flags.has("--help") || flags.has("-?")) print_and_exit(admb::help_text(argv[0]));
-  if (flags.has("-version") || flags.has("--version") || flags.has("-info")) print_and_exit(admb::version_text(argv[0]));
+  if (flags.has("-version") || flags.has("--version") || flags.has("-info"))
+    print_and_exit(admb::version_text(argv[0]));
   admb::read_settings(flags);
   choose_device(flags);
 
   std::string name = std::filesystem::path(argv[0]).filename().string();
-  if (name.ends_with(admb::platform::program_suffix)) name.resize(name.size() - std::string_view(admb::platform::program_suffix).size());
-  if (const std::optional<std::string> folder = flags.text("-wd")) working_directory_path = (std::filesystem::path(*folder) / "").string();
+  if (name.ends_with(admb::platform::program_suffix))
+    name.resize(name.size() - std::string_view(admb::platform::program_suffix).size());
+  if (const std::optional<std::string> folder = flags.text("-wd"))
+    working_directory_path = (std::filesystem::path(*folder) / "").string();
   name = working_directory_path.text() + name;
   adprogram_name = name;
 

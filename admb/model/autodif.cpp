@@ -35,8 +35,9 @@ void admb::start_recording(const independent_variables& values, Storage& variabl
 
 double gradcalc(int count, const dvector& gradient, const prevariable& f) {
   if (count > std::ssize(inputs) || count > gradient.size()) {
-    throw admb::Error(fmt::format("gradcalc was asked for {} derivatives, but there are {} independent variables and room for {}",
-                                  count, inputs.size(), gradient.size()));
+    throw admb::Error(
+        fmt::format("gradcalc was asked for {} derivatives, but there are {} independent variables and room for {}",
+                    count, inputs.size(), gradient.size()));
   }
   if (count > 0) tape.differentiate(f.cell());
   for (int i = 0; i < count; ++i) gradient.begin()[i] = tape.adjoint(inputs[i]);
@@ -47,7 +48,8 @@ double gradcalc(int count, const dvector& gradient, const prevariable& f) {
 
 double gradcalc(int count, const dvector& gradient) {
   const bool has_result = tape.is_recording() && tape.slot_count() > 1;
-  return gradcalc(count, gradient, has_result ? dvariable(tape.cell(static_cast<admb::Index>(tape.slot_count() - 1))) : dvariable());
+  return gradcalc(count, gradient,
+                  has_result ? dvariable(tape.cell(static_cast<admb::Index>(tape.slot_count() - 1))) : dvariable());
 }
 
 struct fmm::State : admb::QuasiNewton {
@@ -67,7 +69,8 @@ void fmm::fmin(const double& f, const dvector& x, const dvector& gradient) {
   auto place = admb::Vector::Map(x.begin(), x.size());
   auto slopes = admb::Vector::Map(gradient.begin(), gradient.size());
   const admb::Point point{place, f, slopes};
-  if (!state_ && !point.is_finite()) throw admb::Error("fmm: the objective or its gradient is not finite at the starting values");
+  if (!state_ && !point.is_finite())
+    throw admb::Error("fmm: the objective or its gradient is not finite at the starting values");
   const bool moved = !state_ || state_->report(point);
   if (!state_) state_ = std::make_shared<State>(point, memory_);
   const admb::Point& best = state_->best();
@@ -76,7 +79,9 @@ void fmm::fmin(const double& f, const dvector& x, const dvector& gradient) {
   ihang = state_->is_stuck() && gmax > crit ? 1 : 0;
   iexit = gmax <= crit ? 1 : ihang != 0 ? 2 : ifn >= maxfn ? 3 : 0;
   if (iprint > 0 && (iexit != 0 || (moved && itn % iprint == 0))) {
-    std::cout << fmt::format("iteration {}; function evaluation {}; function value {:.7e}; maximum gradient component {:.4e}\n", itn, ifn, best.f, gmax);
+    std::cout << fmt::format(
+        "iteration {}; function evaluation {}; function value {:.7e}; maximum gradient component {:.4e}\n", itn, ifn,
+        best.f, gmax);
   }
   if (iexit == 0) return static_cast<void>(place = state_->trial());
   const_cast<double&>(f) = best.f;

@@ -16,7 +16,8 @@ class gradient_structure {
   static void set_NO_DERIVATIVES();
   static void set_YES_DERIVATIVES();
 
-#define ADMB_IGNORED(name) static void set_##name(double /*size*/ = 0) {}
+#define ADMB_IGNORED(name) \
+  static void set_##name(double /*size*/ = 0) {}
   ADMB_IGNORED(ARRAY_MEMBLOCK_SIZE)
   ADMB_IGNORED(CMPDIF_BUFFER_SIZE)
   ADMB_IGNORED(GRADSTACK_BUFFER_SIZE)

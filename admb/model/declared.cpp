@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <cmath>
+
 #include "admb/base/error.hpp"
 
 objective_function_value* objective_function_value::pobjfun = nullptr;
@@ -18,9 +20,14 @@ std::size_t take_shape(const Value& array, const char* name, const Value* argume
     return 1;
   }
   const std::size_t used = std::min<std::size_t>(count, 2 * static_cast<std::size_t>(array.rank()));
-  if (used % 2 != 0) throw Error(fmt::format("{} needs a low and a high bound for each level, but has {} bounds", name, used));
+  if (used % 2 != 0)
+    throw Error(fmt::format("{} needs a low and a high bound for each level, but has {} bounds", name, used));
   storage.allocate_shape(array.kind(), array.rank(), arguments, static_cast<int>(used));
   return used;
+}
+
+double read_number(const char* name) {
+  return ad_comm::global_datafile->lacks({name}, "NaN") ? NAN : ad_comm::global_datafile->number({name});
 }
 
 void read_data(const Value& array, const char* name, const Value* arguments, std::size_t count) {
@@ -32,6 +39,9 @@ void read_data(const Value& array, const char* name, const Value* arguments, std
   }
   ad_comm::global_datafile->require_room(least, {name});
   take_shape(array, name, arguments, count);
+  const bool is_lacking =
+      array.kind() == Kind::number && !ad_comm::global_datafile->has_value() && element_count(array) > 0;
+  if (is_lacking && ad_comm::global_datafile->lacks({name}, "NaN")) return assign(array, NAN);
   read(*ad_comm::global_datafile, array, name);
 }
 

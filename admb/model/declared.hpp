@@ -14,14 +14,17 @@ using Arguments = std::initializer_list<Value>;
 
 /// Gives `array` the bounds among the first 2 * rank arguments, and returns how many arguments that took.
 std::size_t take_shape(const Value& array, const char* name, const Value* arguments, std::size_t count);
-/// Allocates `array` and reads it from the data file.
+/// These read from the data file. Numbers that it wholly lacks are NaN, so that a model which uses them cannot fit.
+double read_number(const char* name);
 void read_data(const Value& array, const char* name, const Value* arguments, std::size_t count);
 
 /// ADMB's way to declare by hand: x.allocate(bounds..., "name"), where the name may be left out.
 class Allocation {
  public:
   template <class... Words>
-  explicit Allocation(const Words&... words) { (add(words), ...); }
+  explicit Allocation(const Words&... words) {
+    (add(words), ...);
+  }
 
   const char* name = "";
   std::vector<Value> arguments;
@@ -31,12 +34,12 @@ class Allocation {
   void add(const Value& word) { arguments.push_back(word); }
 };
 
-#define ADMB_DECLARABLE                                                                             \
+#define ADMB_DECLARABLE                                                                                            \
   void declare(const char* name, admb::Arguments arguments) { set_up(name, arguments.begin(), arguments.size()); } \
-  template <class... Words>                                                                         \
-  void allocate(const Words&... words) {                                                            \
-    const admb::Allocation allocation(words...);                                                    \
-    set_up(allocation.name, allocation.arguments.data(), allocation.arguments.size());              \
+  template <class... Words>                                                                                        \
+  void allocate(const Words&... words) {                                                                           \
+    const admb::Allocation allocation(words...);                                                                   \
+    set_up(allocation.name, allocation.arguments.data(), allocation.arguments.size());                             \
   }
 
 class NameTag {
@@ -57,7 +60,9 @@ class Declared : public Base, public NameTag {
   Declared() = default;
   Declared(const Declared&) = default;
   ~Declared() = default;
-  Declared& operator=(const Declared& other) { return Base::operator=(other), *this; }  // NOLINT(cert-oop54-cpp): the name stays.
+  Declared& operator=(const Declared& other) {
+    return Base::operator=(other), *this;
+  }  // NOLINT(cert-oop54-cpp): the name stays.
   ADMB_DECLARABLE
 
  protected:
@@ -91,7 +96,7 @@ class DataNumber : public NameTag {
     if constexpr (std::is_same_v<T, int>) {
       val = ad_comm::global_datafile->integer({name});
     } else {
-      val = ad_comm::global_datafile->number({name});
+      val = read_number(name);
     }
   }
 
@@ -123,7 +128,9 @@ class Report : public Declared<ArrayOf<Cell, R>>, public Reported {
   Report() = default;
   Report(const Report&) = default;
   ~Report() = default;
-  Report& operator=(const Report& other) { return Declared<ArrayOf<Cell, R>>::operator=(other), *this; }  // NOLINT(cert-oop54-cpp)
+  Report& operator=(const Report& other) {
+    return Declared<ArrayOf<Cell, R>>::operator=(other), *this;
+  }  // NOLINT(cert-oop54-cpp)
   ADMB_DECLARABLE
 
   ArrayOf<double, R> sd{};
@@ -203,6 +210,8 @@ class data_line_adstring : public line_adstring {
 class data_adstring_array : public adstring_array {
  public:
   void allocate(int first, int last, const char* name = "");
+  /// The file gives their number first.
+  void allocate(const char* name) { allocate(1, ad_comm::global_datafile->integer({name}), name); }
 };
 
 /// What a model minimises.

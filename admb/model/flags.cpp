@@ -14,16 +14,48 @@ namespace {
 Settings current;
 
 // Sizes of buffers that grow by themselves here, and settings that change no result.
-constexpr std::array ignored_flags{"-ams", "-gbs", "-cbs", "-mno", "-mdl", "-mip", "-ndv", "-l1", "-l2", "-l3", "-nl1", "-nl2", "-nl3",
-    "-ndi", "-ndb", "-isf", "-shess", "-noinit", "-bw", "-newht", "-ddnr", "-ilmn", "-imaxfn", "-icrit", "-nr", "-nrcrit", "-iiprint",
-    "-nrdbg", "-isdiag", "-verbose_adapt_mass", "-verbose_find_epsilon", "-rs", "-time", "-noatlas"};
+constexpr std::array ignored_flags{"-ams",
+                                   "-gbs",
+                                   "-cbs",
+                                   "-mno",
+                                   "-mdl",
+                                   "-mip",
+                                   "-ndv",
+                                   "-l1",
+                                   "-l2",
+                                   "-l3",
+                                   "-nl1",
+                                   "-nl2",
+                                   "-nl3",
+                                   "-ndi",
+                                   "-ndb",
+                                   "-isf",
+                                   "-shess",
+                                   "-noinit",
+                                   "-bw",
+                                   "-newht",
+                                   "-ddnr",
+                                   "-ilmn",
+                                   "-imaxfn",
+                                   "-icrit",
+                                   "-nr",
+                                   "-nrcrit",
+                                   "-iiprint",
+                                   "-nrdbg",
+                                   "-isdiag",
+                                   "-verbose_adapt_mass",
+                                   "-verbose_find_epsilon",
+                                   "-rs",
+                                   "-time",
+                                   "-noatlas"};
 
 // Running on without these would leave the user with older results that pass for new ones.
 constexpr std::array unsupported_flags{"-mcmc", "-mcmc2", "-nuts", "-rwm", "-hmc", "-hybrid", "-lprof", "-hess_step"};
 
 std::vector<double> by_phase(const CommandLine& flags, const char* flag) {
   std::vector<double> values = flags.numbers(flag);
-  if (std::ranges::any_of(values, [](double value) { return value < 0; })) throw Error("", fmt::format("{} takes no negative number", flag));
+  if (std::ranges::any_of(values, [](double value) { return value < 0; }))
+    throw Error("", fmt::format("{} takes no negative number", flag));
   return values;
 }
 
@@ -34,7 +66,8 @@ const Settings& settings() { return current; }
 void read_settings(const CommandLine& flags) {
   for (const char* flag : ignored_flags) static_cast<void>(flags.has(flag));
   for (const char* flag : unsupported_flags) {
-    if (flags.has(flag)) throw Error("", fmt::format("admb-cl does not support {}; see the limits in its README", flag));
+    if (flags.has(flag))
+      throw Error("", fmt::format("admb-cl does not support {}; see the limits in its README", flag));
   }
   const auto any_of = [&](auto... names) { return (static_cast<int>(flags.has(names)) + ...) > 0; };
   Settings s;
@@ -51,7 +84,8 @@ void read_settings(const CommandLine& flags) {
   s.evaluates_draws = flags.has("-mceval");
   bound_map = flags.has("-hbf") ? BoundMap::logistic : BoundMap::sine;
 
-  if (flags.has("-dercheck")) s.check_interval = flags.text("-dercheck") == "off" ? std::nullopt : flags.count("-dercheck", 1);
+  if (flags.has("-dercheck"))
+    s.check_interval = flags.text("-dercheck") == "off" ? std::nullopt : flags.count("-dercheck", 1);
   s.tabulate_after = flags.count("-dd", 0);
   s.only_checks = flags.has("-check");
   s.timed_gradients = flags.count("-bench", 1);
@@ -101,12 +135,15 @@ Console
   -help, -version
 
 ADMB's buffer sizes (-ams, -gbs, -cbs and their kin) are accepted and not needed.
-)", program);
+)",
+                     program);
 }
 
 std::string version_text(const std::string& program) {
-  return fmt::format("ADMB Program: {}\n\nADMB-13.2 compatible; built with admb-cl {}, which is independent of the ADMB Foundation.\n"
-                     "Copyright (c) 2026 the admb-cl contributors, under the BSD 3-Clause licence.\n\n", program, ADMB_VERSION);
+  return fmt::format(
+      "ADMB Program: {}\n\nADMB-13.2 compatible; built with admb-cl {}, which is independent of the ADMB Foundation.\n"
+      "Copyright (c) 2026 the admb-cl contributors, under the BSD 3-Clause licence.\n\n",
+      program, ADMB_VERSION);
 }
 
 }  // namespace admb

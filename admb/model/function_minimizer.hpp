@@ -49,8 +49,10 @@ class function_minimizer {
 
   /// Romberg's integral of one of the model's functions, from 2^halvings + 1 points.
   template <class Model, class Argument>
-  dvariable adromb(dvariable (Model::*function)(Argument), const admb::Scalar& from, const admb::Scalar& to, int halvings = 9) {
-    return admb::romberg([&](const dvariable& x) { return (static_cast<Model*>(this)->*function)(x); }, from, to, min(halvings, 30));
+  dvariable adromb(dvariable (Model::*function)(Argument), const admb::Scalar& from, const admb::Scalar& to,
+                   int halvings = 9) {
+    return admb::romberg([&](const dvariable& x) { return (static_cast<Model*>(this)->*function)(x); }, from, to,
+                         min(halvings, 30));
   }
 
   /// By phase; the last element serves the later ones.
@@ -59,7 +61,8 @@ class function_minimizer {
   /// The current phase's limits.
   int maxfn = 1000;
   double crit = 1e-4;
-  /// How the last phase went: its evaluations; 1 if it converged, 2 if it got stuck and 3 at its limit; and whether stuck.
+  /// How the last phase went: its evaluations; 1 if it converged, 2 if it got stuck and 3 at its limit; and whether
+  /// stuck.
   int ifn = 0, iexit = 0, ihang = 0;
   /// In ADMB these tell of keys pressed during the fit. Here they stay 0.
   int ihflag = 0, quit_flag = 0;

@@ -32,12 +32,14 @@ void initial_params::enrol(Mapping mapping, const Value* arguments, std::size_t 
   mapping_ = mapping;
   const std::size_t bounds = is_bounded() ? 2 : 0;
   if (numbers.size() < bounds || (numbers.size() > bounds + 1 && count > 1)) {
-    throw admb::Error(fmt::format("after its index ranges, {} takes {}a phase, which may be left out", label(), is_bounded() ? "a low bound, a high bound and " : ""));
+    throw admb::Error(fmt::format("after its index ranges, {} takes {}a phase, which may be left out", label(),
+                                  is_bounded() ? "a low bound, a high bound and " : ""));
   }
   if (is_bounded()) {
     minb = numbers[0];
     maxb = numbers[1];
-    if (!(minb <= maxb)) throw admb::Error(fmt::format("the low bound of {}, {}, is above its high bound, {}", label(), minb, maxb));
+    if (!(minb <= maxb))
+      throw admb::Error(fmt::format("the low bound of {}, {}, is above its high bound, {}", label(), minb, maxb));
   }
   set_phase_start(numbers.size() > bounds ? static_cast<int>(numbers[bounds]) : 1);
   if (size_count() == 0) phase_start = -1;
@@ -63,7 +65,8 @@ std::vector<Cell*> initial_params::cells() const {
 void initial_params::find_starting_values() {
   if (ad_comm::global_bparfile != nullptr) {
     for (Cell* cell : cells()) *ad_comm::global_bparfile >> cell->value;
-    if (!*ad_comm::global_bparfile) throw admb::Error(fmt::format("the binary file of starting values ends before {} is complete", label()));
+    if (!*ad_comm::global_bparfile)
+      throw admb::Error(fmt::format("the binary file of starting values ends before {} is complete", label()));
     return;
   }
   if (ad_comm::global_parfile != nullptr) {
@@ -71,15 +74,18 @@ void initial_params::find_starting_values() {
     return admb::read(*ad_comm::global_parfile, contents(), label());
   }
   const double middle = (minb + maxb) / 2;
-  if (single() != nullptr && start_ && start_->rank() > 0) throw admb::Error(fmt::format("{} is one number, but its starting value is an array", label()));
+  if (single() != nullptr && start_ && start_->rank() > 0)
+    throw admb::Error(fmt::format("{} is one number, but its starting value is an array", label()));
   if (single() != nullptr) *single() = {start_ ? start_->cell().value : middle, 0};
   if (single() == nullptr && size_count() > 0) assign(contents(), start_.value_or(middle));
   bool has_warned = false;
   for (Cell* cell : cells()) {
     if (!is_bounded() || (cell->value > minb && cell->value < maxb) || cell->value == middle) continue;
     if (!std::exchange(has_warned, true)) {
-      admb::warn(fmt::format("the starting value of {}, {}, is not inside its bounds ({}, {}), so their midpoint, {}, is used",
-                             label(), cell->value, minb, maxb, middle), admb::template_location());
+      admb::warn(
+          fmt::format("the starting value of {}, {}, is not inside its bounds ({}, {}), so their midpoint, {}, is used",
+                      label(), cell->value, minb, maxb, middle),
+          admb::template_location());
     }
     cell->value = middle;
   }
@@ -101,13 +107,16 @@ void initial_params::xinit(const dvector& x) {
     for (const Cell* cell : p->cells()) {
       x(next++) = p->is_bounded() ? boundpin(cell->value, p->minb, p->maxb, p->scale()) : p->scale() * cell->value;
       if (p->is_bounded() && (cell->value < p->minb || cell->value > p->maxb) && !std::exchange(has_warned, true)) {
-        admb::warn(fmt::format("{} holds {}, which is outside its bounds ({}, {}); it is moved just inside", p->label(), cell->value, p->minb, p->maxb));
+        admb::warn(fmt::format("{} holds {}, which is outside its bounds ({}, {}); it is moved just inside", p->label(),
+                               cell->value, p->minb, p->maxb));
       }
     }
   }
 }
 
-double initial_params::slope(double x) const { return (is_bounded() ? admb::boundp_slope(x / scale(), minb, maxb) : 1) / scale(); }
+double initial_params::slope(double x) const {
+  return (is_bounded() ? admb::boundp_slope(x / scale(), minb, maxb) : 1) / scale();
+}
 
 void initial_params::set_from(const dvar_vector& x, const prevariable& penalty) const {
   if (Cell* one = single()) {

@@ -97,7 +97,7 @@ class Parameter : public Declared<ArrayOf<Cell, R>>, public initial_params {
   ~Parameter() = default;
   Parameter& operator=(const Parameter& other) { return Base::operator=(other), *this; }  // NOLINT(cert-oop54-cpp)
   /// A single value that lives in a vector.
-  explicit Parameter(Cell* element) : Base(element) {}
+  explicit Parameter(Cell* element) : Base(Elsewhere{element}) {}
   ADMB_DECLARABLE
 
   [[nodiscard]] const char* label() const override { return Base::label(); }

@@ -22,7 +22,7 @@ struct Part {
   std::string name;
   const char* constructor = "list";
   Texts items;
-  std::array<int, 2> size{};       ///< Of a matrix; or a data frame's first and last row.
+  std::array<int, 2> size{};         ///< Of a matrix; or a data frame's first and last row.
   std::array<std::string, 2> names;  ///< Of the rows and columns; empty while wrt_r_namevector owes them.
 };
 
@@ -36,7 +36,8 @@ struct File {
 /// An R string, which stays text whatever it holds.
 std::string r_string(std::string_view text) {
   std::string result = "\"";
-  for (const char c : text) result += c == '"' || c == '\\' ? std::string{'\\', c} : c == '\n' ? "\\n" : std::string(1, c);
+  for (const char c : text)
+    result += c == '"' || c == '\\' ? std::string{'\\', c} : c == '\n' ? "\\n" : std::string(1, c);
   return result + '"';
 }
 
@@ -46,7 +47,9 @@ std::string number(double x, bool is_gap = false) {
   return x == std::round(x) && std::fabs(x) < 1e15 ? fmt::format("{}", x) : fmt::format("{:.{}e}", x, file.digits);
 }
 
-std::string call(const char* function, const Texts& items, const char* gap = ", ") { return fmt::format("{}({})", function, fmt::join(items, gap)); }
+std::string call(const char* function, const Texts& items, const char* gap = ", ") {
+  return fmt::format("{}({})", function, fmt::join(items, gap));
+}
 
 std::string labels(const ivector& numbers) {
   Texts texts;
@@ -65,7 +68,9 @@ Part& innermost() {
   return file.open.back();
 }
 
-void add(ItemName name, const std::string& text) { innermost().items.push_back(r_string(name.text != nullptr ? name.text : std::to_string(name.number)) + " = " + text); }
+void add(ItemName name, const std::string& text) {
+  innermost().items.push_back(r_string(name.text != nullptr ? name.text : std::to_string(name.number)) + " = " + text);
+}
 
 Part& open_part(const char* name, const char* constructor) {
   innermost();
@@ -81,11 +86,14 @@ Part close_part() {
 
 void give_names(const ivector& numbers) {
   const auto owed = std::ranges::find(innermost().names, "");
-  if (owed == innermost().names.end()) throw admb::Error("ADMB2R: wrt_r_namevector needs a matrix or data frame whose names were given as 2");
+  if (owed == innermost().names.end())
+    throw admb::Error("ADMB2R: wrt_r_namevector needs a matrix or data frame whose names were given as 2");
   *owed = labels(numbers);
 }
 
-std::string names_for(int option, int first, int last) { return option == 0 ? "NULL" : option == 1 ? labels(sequence(first, last)) : ""; }
+std::string names_for(int option, int first, int last) {
+  return option == 0 ? "NULL" : option == 1 ? labels(sequence(first, last)) : "";
+}
 
 }  // namespace
 
@@ -97,8 +105,10 @@ void open_r_file(const char* path, int digits, double missing) {
 }
 
 void close_r_file() {
-  if (file.open.size() > 1) throw admb::Error(fmt::format("ADMB2R: {} is still open at close_r_file", innermost().name));
-  admb::write_file(file.path, fmt::format("### Read this into R with dget().\n{}{}\n", file.comments, call("list", innermost().items, ",\n")));
+  if (file.open.size() > 1)
+    throw admb::Error(fmt::format("ADMB2R: {} is still open at close_r_file", innermost().name));
+  admb::write_file(file.path, fmt::format("### Read this into R with dget().\n{}{}\n", file.comments,
+                                          call("list", innermost().items, ",\n")));
   file.open.clear();
 }
 
@@ -133,20 +143,26 @@ void wrt_r_matrix(const Value& matrix, int row_names, int column_names, bool has
   const admb::Storage& columns = matrix.at(rows.indexmin()).storage();
   Part& part = innermost();
   for (int j = columns.indexmin(); j <= columns.indexmax(); ++j) {
-    for (int i = rows.indexmin(); i <= rows.indexmax(); ++i) part.items.push_back(number(matrix.at(i).at(j).cell().value, has_gaps && gaps(i, j) != 0));
+    for (int i = rows.indexmin(); i <= rows.indexmax(); ++i)
+      part.items.push_back(number(matrix.at(i).at(j).cell().value, has_gaps && gaps(i, j) != 0));
   }
   part.size = {rows.size(), columns.size()};
-  part.names = {names_for(row_names, rows.indexmin(), rows.indexmax()), names_for(column_names, columns.indexmin(), columns.indexmax())};
+  part.names = {names_for(row_names, rows.indexmin(), rows.indexmax()),
+                names_for(column_names, columns.indexmin(), columns.indexmax())};
 }
 
 void wrt_r_namevector(int first, int last, int step) { give_names(sequence(first, last, step)); }
 
-void wrt_r_namevector(const ivector& names, int first, int last) { give_names(first == 0 && last == 0 ? names : names(first, last)); }
+void wrt_r_namevector(const ivector& names, int first, int last) {
+  give_names(first == 0 && last == 0 ? names : names(first, last));
+}
 
 void close_r_matrix() {
   const Part part = close_part();
-  if (part.names[0].empty() || part.names[1].empty()) throw admb::Error(fmt::format("ADMB2R: the matrix {} lacks its values or its names", part.name));
-  add(part.name.c_str(), fmt::format("structure({}, .Dim = c({}), .Dimnames = list({}))", call("c", part.items), fmt::join(part.size, ", "), fmt::join(part.names, ", ")));
+  if (part.names[0].empty() || part.names[1].empty())
+    throw admb::Error(fmt::format("ADMB2R: the matrix {} lacks its values or its names", part.name));
+  add(part.name.c_str(), fmt::format("structure({}, .Dim = c({}), .Dimnames = list({}))", call("c", part.items),
+                                     fmt::join(part.size, ", "), fmt::join(part.names, ", ")));
 }
 
 void open_r_df(const char* name, int first, int last, int row_names) {
@@ -162,27 +178,35 @@ void wrt_r_df_col(const char* name, const dvar_vector& column, int shift, bool h
   if (rows == std::array{-1, -1}) rows = {values.indexmin(), values.indexmax()};
   Texts texts;
   for (int i = rows[0]; i <= rows[1]; ++i) {
-    texts.push_back(i < values.indexmin() || i > values.indexmax() ? "NA" : number(values(i), has_gaps && gaps != nullptr && gaps[i]));
+    texts.push_back(i < values.indexmin() || i > values.indexmax()
+                        ? "NA"
+                        : number(values(i), has_gaps && gaps != nullptr && gaps[i]));
   }
   add(name, call("c", texts));
 }
 
 void wrt_r_df_col(const char* name, int first, int last, int step, bool has_gaps, const bool* gaps) {
   const std::array<int, 2> rows = innermost().size;
-  wrt_r_df_col(name, dvector(sequence(first, last, step)), rows == std::array{-1, -1} ? first : rows[0], has_gaps, gaps);
+  wrt_r_df_col(name, dvector(sequence(first, last, step)), rows == std::array{-1, -1} ? first : rows[0], has_gaps,
+               gaps);
 }
 
 void close_r_df() {
   const Part part = close_part();
   const bool has_names = !part.names[0].empty() && part.names[0] != "NULL";
-  add(part.name.c_str(), fmt::format("structure({}, row.names = {}, class = \"data.frame\")", call("list", part.items, ",\n"),
-                                     has_names ? part.names[0] : fmt::format("c(NA, {})", part.size[1] - part.size[0] + 1)));
+  add(part.name.c_str(),
+      fmt::format("structure({}, row.names = {}, class = \"data.frame\")", call("list", part.items, ",\n"),
+                  has_names ? part.names[0] : fmt::format("c(NA, {})", part.size[1] - part.size[0] + 1)));
 }
 
-void wrt_r_complete_vector(const char* name, const Value& vector, bool has_gaps, const ivector& gaps) { wrt_r_complete_vector(name, vector, ivector(), has_gaps, gaps); }
+void wrt_r_complete_vector(const char* name, const Value& vector, bool has_gaps, const ivector& gaps) {
+  wrt_r_complete_vector(name, vector, ivector(), has_gaps, gaps);
+}
 
-void wrt_r_complete_vector(const char* name, const Value& vector, const ivector& names, bool has_gaps, const ivector& gaps) {
+void wrt_r_complete_vector(const char* name, const Value& vector, const ivector& names, bool has_gaps,
+                           const ivector& gaps) {
   Texts texts;
-  for (int i = vector.storage().indexmin(); i <= vector.storage().indexmax(); ++i) texts.push_back(number(vector.at(i).cell().value, has_gaps && gaps(i) != 0));
+  for (int i = vector.storage().indexmin(); i <= vector.storage().indexmax(); ++i)
+    texts.push_back(number(vector.at(i).cell().value, has_gaps && gaps(i) != 0));
   add(name, !names ? call("c", texts) : fmt::format("structure({}, .Names = {})", call("c", texts), labels(names)));
 }

@@ -49,7 +49,8 @@ void wrt_r_item(admb::ItemName name, T truth) {
 /// Row and column names: 0 for none, 1 for the indices, 2 for the next wrt_r_namevector. With `has_gaps`, elements
 /// marked in `gaps` are NA.
 void open_r_matrix(const char* name);
-void wrt_r_matrix(const admb::Value& matrix, int row_names = 0, int column_names = 0, bool has_gaps = false, const imatrix& gaps = {});
+void wrt_r_matrix(const admb::Value& matrix, int row_names = 0, int column_names = 0, bool has_gaps = false,
+                  const imatrix& gaps = {});
 void wrt_r_namevector(int first, int last, int step = 1);
 void wrt_r_namevector(const ivector& names, int first = 0, int last = 0);
 void close_r_matrix();
@@ -58,12 +59,17 @@ void close_r_matrix();
 /// own lowest index, and is NA where it has no element or `gaps` marks the row.
 constexpr int r_no_shift = -999999;
 void open_r_df(const char* name, int first = -1, int last = -1, int row_names = 0);
-void wrt_r_df_col(const char* name, const dvar_vector& column, int shift = r_no_shift, bool has_gaps = false, const bool* gaps = nullptr);
-inline void wrt_r_df_col(const char* name, const dvector& column, int shift = r_no_shift, bool has_gaps = false, const bool* gaps = nullptr) {
+void wrt_r_df_col(const char* name, const dvar_vector& column, int shift = r_no_shift, bool has_gaps = false,
+                  const bool* gaps = nullptr);
+inline void wrt_r_df_col(const char* name, const dvector& column, int shift = r_no_shift, bool has_gaps = false,
+                         const bool* gaps = nullptr) {
   wrt_r_df_col(name, dvar_vector(column), shift, has_gaps, gaps);
 }
-void wrt_r_df_col(const char* name, int first, int last, int step = 1, bool has_gaps = false, const bool* gaps = nullptr);
+void wrt_r_df_col(const char* name, int first, int last, int step = 1, bool has_gaps = false,
+                  const bool* gaps = nullptr);
 void close_r_df();
 
-void wrt_r_complete_vector(const char* name, const admb::Value& vector, bool has_gaps = false, const ivector& gaps = {});
-void wrt_r_complete_vector(const char* name, const admb::Value& vector, const ivector& names, bool has_gaps = false, const ivector& gaps = {});
+void wrt_r_complete_vector(const char* name, const admb::Value& vector, bool has_gaps = false,
+                           const ivector& gaps = {});
+void wrt_r_complete_vector(const char* name, const admb::Value& vector, const ivector& names, bool has_gaps = false,
+                           const ivector& gaps = {});

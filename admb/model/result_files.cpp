@@ -28,7 +28,9 @@ std::string with_digits(int digits, double value) {
 }
 
 template <class T>
-void append_bytes(std::string& bytes, const T* values, std::size_t count) { bytes.append(reinterpret_cast<const char*>(values), count * sizeof(T)); }
+void append_bytes(std::string& bytes, const T* values, std::size_t count) {
+  bytes.append(reinterpret_cast<const char*>(values), count * sizeof(T));
+}
 
 void append_int(std::string& bytes, Eigen::Index value) {
   const auto narrow = static_cast<int>(value);
@@ -50,7 +52,8 @@ void append_correlation(std::string& text, double r) {
   if (!(std::fabs(r) < 9)) return static_cast<void>(text += fmt::format(" {:7.4f}", r));
   const auto digits = static_cast<int>(std::lrint(std::fabs(r) * 1e4));
   const auto digit = [&](int place) { return static_cast<char>('0' + digits / place % 10); };
-  const std::array cell{' ', std::signbit(r) ? '-' : ' ', digit(10000), '.', digit(1000), digit(100), digit(10), digit(1)};
+  const std::array cell{' ',     std::signbit(r) ? '-' : ' ', digit(10000), '.', digit(1000), digit(100), digit(10),
+                        digit(1)};
   text.append(cell.data(), cell.size());
 }
 
@@ -65,15 +68,17 @@ std::string model_file(const std::string& extension) { return ad_comm::adprogram
 
 void write_parameters() {
   int digits = 15;
-  std::string text = fmt::format("# Number of parameters = {} Objective function value = {}  Maximum gradient component = {}\n",
-                                 initial_params::nvarcalc(), with_digits(digits, value(*objective_function_value::pobjfun)),
-                                 with_digits(digits, objective_function_value::gmax));
+  std::string text =
+      fmt::format("# Number of parameters = {} Objective function value = {}  Maximum gradient component = {}\n",
+                  initial_params::nvarcalc(), with_digits(digits, value(*objective_function_value::pobjfun)),
+                  with_digits(digits, objective_function_value::gmax));
   std::string bytes;
   for (const initial_params* parameter : initial_params::varsptr) {
     if (parameter->size_count() == 0) continue;
     const Value contents = parameter->contents();
     text += fmt::format("# {}:\n", parameter->label());
-    if (contents.rank() == 0) text += with_digits(digits = 12, contents.cell().value) + '\n';  // ADMB never goes back to 15.
+    if (contents.rank() == 0)
+      text += with_digits(digits = 12, contents.cell().value) + '\n';  // ADMB never goes back to 15.
     for_each_vector(contents, [&](const Storage& row) {
       for (const Cell cell : run_of<Cell>(row)) text += ' ' + with_digits(digits, cell.value);
       text += '\n';
@@ -98,16 +103,22 @@ Matrix read_hessian(Eigen::Index size) {
   const std::string bytes = read_file(shared_file("admodel.hes"));
   Matrix hessian(size, size);
   int stored = 0;
-  if (bytes.size() >= sizeof stored + hessian.size() * sizeof(double)) std::memcpy(&stored, bytes.data(), sizeof stored);
-  if (stored != size) throw Error("", fmt::format("admodel.hes is not a Hessian of this model's {} parameters; run without -sdonly", size));
+  if (bytes.size() >= sizeof stored + hessian.size() * sizeof(double))
+    std::memcpy(&stored, bytes.data(), sizeof stored);
+  if (stored != size)
+    throw Error("",
+                fmt::format("admodel.hes is not a Hessian of this model's {} parameters; run without -sdonly", size));
   std::memcpy(hessian.data(), bytes.data() + sizeof stored, hessian.size() * sizeof(double));
   return hessian.transpose();
 }
 
-void write_covariance(const Matrix& covariance, const Vector& slopes) { write_file(shared_file("admodel.cov"), matrix_bytes(covariance, slopes)); }
+void write_covariance(const Matrix& covariance, const Vector& slopes) {
+  write_file(shared_file("admodel.cov"), matrix_bytes(covariance, slopes));
+}
 
 void write_eigenvalues(const Matrix& hessian, bool with_vectors) {
-  const Eigen::SelfAdjointEigenSolver<Matrix> spectrum(hessian, with_vectors ? Eigen::ComputeEigenvectors : Eigen::EigenvaluesOnly);
+  const Eigen::SelfAdjointEigenSolver<Matrix> spectrum(
+      hessian, with_vectors ? Eigen::ComputeEigenvectors : Eigen::EigenvaluesOnly);
   const auto line = [](const auto& values) {
     std::string text;
     for (const double value : values) text += ' ' + with_digits(10, value);
@@ -123,10 +134,12 @@ void write_dependents(const Matrix& jacobian) {
   const auto out = std::back_inserter(text);
   fmt::format_to(out, "{}  {}\n", jacobian.cols(), jacobian.rows());
   for (Eigen::Index i = 0; i < jacobian.rows(); ++i) {
-    for (const double slope : jacobian.row(i)) slope == 0 ? fmt::format_to(out, FMT_COMPILE(" 0")) : fmt::format_to(out, FMT_COMPILE(" {:.10g}"), slope);
+    for (const double slope : jacobian.row(i))
+      slope == 0 ? fmt::format_to(out, FMT_COMPILE(" 0")) : fmt::format_to(out, FMT_COMPILE(" {:.10g}"), slope);
     text.push_back('\n');
   }
-  for (const Reported* each : Reported::all()) fmt::format_to(out, "{}  {}\n", each->reported_name(), element_count(each->reported_value()));
+  for (const Reported* each : Reported::all())
+    fmt::format_to(out, "{}  {}\n", each->reported_name(), element_count(each->reported_value()));
   write_file(shared_file("admodel.dep"), {text.data(), text.size()});
 }
 
@@ -135,14 +148,16 @@ void write_estimates(const Estimates& estimates) {
   for (const std::string& name : estimates.names) longest = std::max(longest, name.size());
   const std::string padding(longest > 5 ? longest - 5 : 0, ' ');
   std::string errors = fmt::format(" index   name {}  value      std.dev\n", padding);
-  std::string correlations = fmt::format(" The logarithm of the determinant of the hessian = {:g}\n index   name  {}  value      std.dev   ",
-                                         estimates.log_determinant, padding);
+  std::string correlations =
+      fmt::format(" The logarithm of the determinant of the hessian = {:g}\n index   name  {}  value      std.dev   ",
+                  estimates.log_determinant, padding);
   const Eigen::Index count = estimates.values.size();
   correlations.reserve(count * (4 * count + longest + 60));
   for (Eigen::Index i = 0; i < count; ++i) correlations += fmt::format(" {:4}   ", i + 1);
   correlations += '\n';
   for (Eigen::Index i = 0; i < count; ++i) {
-    const std::string row = fmt::format("  {:4}   {:{}}{:11.4e} {:10.4e}", i + 1, estimates.names[i], longest + 1, estimates.values[i], estimates.errors[i]);
+    const std::string row = fmt::format("  {:4}   {:{}}{:11.4e} {:10.4e}", i + 1, estimates.names[i], longest + 1,
+                                        estimates.values[i], estimates.errors[i]);
     errors += row + '\n';
     correlations += row + ' ';
     for (Eigen::Index j = 0; j <= i; ++j) append_correlation(correlations, estimates.correlations(j, i));

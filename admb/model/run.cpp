@@ -24,7 +24,8 @@ namespace {
 
 /// The current phase's entry in the flag's list, or else in the template's.
 double for_this_phase(const std::vector<double>& from_flag, const dvector& from_template, double otherwise) {
-  const std::span<const double> list = from_flag.empty() ? std::span<const double>(from_template.begin(), from_template.size()) : from_flag;
+  const std::span<const double> list =
+      from_flag.empty() ? std::span<const double>(from_template.begin(), from_template.size()) : from_flag;
   return list.empty() ? otherwise : list[std::min<std::size_t>(initial_params::current_phase, list.size()) - 1];
 }
 
@@ -78,7 +79,8 @@ int Run::execute() {
   }
 
   for (const std::string& flag : CommandLine(ad_comm::argc, ad_comm::argv).unknown_flags()) {
-    warn(fmt::format("the flag {} had no effect: it is not one of ours (see -help), and the model did not ask for it", flag));
+    warn(fmt::format("the flag {} had no effect: it is not one of ours (see -help), and the model did not ask for it",
+                     flag));
   }
   if (asked.prints_profile) std::cout << dispatch::profile();
   console::finish(asked.evaluates_draws || asked.timed_gradients ? "" : check_.summary());
@@ -108,18 +110,23 @@ void Run::start_phase() {
   model_.between_phases_calculations();
   active_.emplace();
   if (active_->size() == 0) {
-    throw Error("", fmt::format("no parameter is estimated in phase {}; give at least one init_ object a phase from 1 to {}",
-                                initial_params::current_phase, initial_params::current_phase));
+    throw Error(
+        "", fmt::format("no parameter is estimated in phase {}; give at least one init_ object a phase from 1 to {}",
+                        initial_params::current_phase, initial_params::current_phase));
   }
-  model_.maxfn = static_cast<int>(std::min<double>(INT_MAX, for_this_phase(settings().most_evaluations, function_minimizer::maximum_function_evaluations, model_.maxfn)));
+  model_.maxfn = static_cast<int>(std::min<double>(
+      INT_MAX,
+      for_this_phase(settings().most_evaluations, function_minimizer::maximum_function_evaluations, model_.maxfn)));
   model_.crit = for_this_phase(settings().gradient_limits, function_minimizer::convergence_criteria, model_.crit);
 }
 
 Fit Run::fit_phase() {
   const Settings& asked = settings();
-  if (model_.maxfn <= 0) return {{active_->start(), NAN, Vector::Zero(active_->size())}, Fit::Ending::out_of_evaluations, 0, 0};
+  if (model_.maxfn <= 0)
+    return {{active_->start(), NAN, Vector::Zero(active_->size())}, Fit::Ending::out_of_evaluations, 0, 0};
   console::Progress progress(*active_);
-  FitOptions options{.gradient_limit = model_.crit, .most_evaluations = model_.maxfn, .memory = asked.memory, .name = namer()};
+  FitOptions options{
+      .gradient_limit = model_.crit, .most_evaluations = model_.maxfn, .memory = asked.memory, .name = namer()};
   options.check = asked.check_interval ? &check_ : nullptr;
   options.check_interval = asked.check_interval.value_or(0);
   bool has_tabulated = !asked.tabulate_after;
@@ -135,7 +142,9 @@ Fit Run::fit_phase() {
     return tabulates;
   };
   if (asked.uses_simplex) options.most_evaluations = 1;
-  const Fit fit = minimise(objective_, asked.uses_simplex ? simplex_minimum(objective_, active_->start(), model_.maxfn) : active_->start(), options);
+  const Fit fit = minimise(
+      objective_, asked.uses_simplex ? simplex_minimum(objective_, active_->start(), model_.maxfn) : active_->start(),
+      options);
   if (!has_tabulated) tabulate(fit.point);
   progress.show_last(fit);
   return fit;
@@ -161,6 +170,9 @@ void save_gradients(const dvector& gradients) {
   for (const auto& element : active.elements()) width = std::max(width, element.name.size());
   std::string text = "ParName   Value   Gradient\n";
   int next = gradients.indexmin();
-  for (const auto& element : active.elements()) text += fmt::format("{:{}} {:12.6g} {:12.6g}\n", element.name, width, element.cell->value, gradients(next++));
-  admb::write_file("gradient." + (function_minimizer::last_phase() != 0 ? "dat" : std::to_string(initial_params::current_phase)), text);
+  for (const auto& element : active.elements())
+    text += fmt::format("{:{}} {:12.6g} {:12.6g}\n", element.name, width, element.cell->value, gradients(next++));
+  admb::write_file(
+      "gradient." + (function_minimizer::last_phase() != 0 ? "dat" : std::to_string(initial_params::current_phase)),
+      text);
 }

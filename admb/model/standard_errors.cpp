@@ -17,26 +17,33 @@ const dmatrix* wanted_matrix = nullptr;
 std::string list_of(const std::vector<Eigen::Index>& indices, const Namer& name) {
   constexpr std::size_t most_listed = 12;
   std::string list;
-  for (std::size_t i = 0; i < std::min(indices.size(), most_listed); ++i) list += (i > 0 ? ", " : "") + name(indices[i]);
+  for (std::size_t i = 0; i < std::min(indices.size(), most_listed); ++i)
+    list += (i > 0 ? ", " : "") + name(indices[i]);
   return indices.size() > most_listed ? fmt::format("{} and {} more", list, indices.size() - most_listed) : list;
 }
 
 /// Warns of what is wrong with a Hessian, and returns whether it gives standard errors.
 bool is_usable(const Curvature& curvature, const Namer& name) {
   if (!curvature.unused.empty()) {
-    warn(fmt::format("the objective does not depend on {}; fix it with a negative phase. Its standard error is given as 1e+10 on the internal scale",
-                     list_of(curvature.unused, name)));
+    warn(
+        fmt::format("the objective does not depend on {}; fix it with a negative phase. Its standard error is given as "
+                    "1e+10 on the internal scale",
+                    list_of(curvature.unused, name)));
   }
   const bool usable = curvature.covariance && (curvature.covariance->diagonal().array() > 0).all();
   if (!curvature.flat.empty()) {
-    warn(fmt::format("the Hessian is not positive definite, so {}. The objective is flat, or curves down, in a direction made mostly of {}\n"
-                     "hint: the data may not tell these apart, or the fit may have stopped short of a minimum",
-                     usable ? "the standard errors are not to be trusted" : "there are no standard errors", list_of(curvature.flat, name)));
+    warn(
+        fmt::format("the Hessian is not positive definite, so {}. The objective is flat, or curves down, in a "
+                    "direction made mostly of {}\n"
+                    "hint: the data may not tell these apart, or the fit may have stopped short of a minimum",
+                    usable ? "the standard errors are not to be trusted" : "there are no standard errors",
+                    list_of(curvature.flat, name)));
   }
   return usable;
 }
 
-/// The delta method. `jacobian` holds the derivatives of the reported values in x, and `slopes` those of the parameters.
+/// The delta method. `jacobian` holds the derivatives of the reported values in x, and `slopes` those of the
+/// parameters.
 void propagate(const Matrix& covariance, const Vector& slopes, const Matrix& jacobian, Estimates& estimates) {
   const Eigen::Index n = slopes.size();
   const Eigen::Index m = jacobian.rows();
@@ -85,11 +92,13 @@ void Run::find_standard_errors() {
   initial_params::sd_phase = 1;
   objective_.record(estimate_);
   std::vector<Cell> outputs;
-  for (const ActiveSet::Element& element : active_->elements()) estimates.names.emplace_back(element.parameter->label());
+  for (const ActiveSet::Element& element : active_->elements())
+    estimates.names.emplace_back(element.parameter->label());
   for (const Reported* each : Reported::all()) {
     const Value reported = each->reported_value();
     if (reported.rank() == 0) outputs.push_back(reported.cell());
-    for_each_vector(reported, [&](const Storage& row) { std::ranges::copy(run_of<Cell>(row), std::back_inserter(outputs)); });
+    for_each_vector(reported,
+                    [&](const Storage& row) { std::ranges::copy(run_of<Cell>(row), std::back_inserter(outputs)); });
     estimates.names.resize(n + outputs.size(), each->reported_name());
   }
   const Matrix jacobian = jacobian_of_recording(objective_, outputs, n);
@@ -101,7 +110,8 @@ void Run::find_standard_errors() {
   if (!is_usable(curvature, namer())) return;  // As in ADMB, sd_phase() then stays true.
 
   model_.hessian_inverse_ = from_eigen(*curvature.covariance, 1, 1);
-  model_.log_determinant_ = estimates.log_determinant = curvature.log_determinant - 2 * slopes.array().abs().log().sum();
+  model_.log_determinant_ = estimates.log_determinant =
+      curvature.log_determinant - 2 * slopes.array().abs().log().sum();
   estimates.values.conservativeResize(n + jacobian.rows());
   std::ranges::transform(outputs, estimates.values.begin() + n, &Cell::value);
   propagate(*curvature.covariance, slopes, jacobian, estimates);

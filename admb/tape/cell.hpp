@@ -25,7 +25,7 @@ enum class Op : std::uint8_t {
 #define ADMB_NAME(name) name,
   ADMB_UNARY_OPERATIONS(ADMB_NAME) ADMB_BINARY_OPERATIONS(ADMB_NAME)
 #undef ADMB_NAME
-  sum,
+      sum,
   dot,
   gather,
   large

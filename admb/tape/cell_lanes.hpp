@@ -17,7 +17,8 @@ struct CellLanes {
     Bits high;
     std::memcpy(&low, from, sizeof low);
     std::memcpy(&high, from + 2, sizeof high);
-    return {Lanes((Doubles)__builtin_shufflevector(low, high, 0, 2, 4, 6)), __builtin_shufflevector(low, high, 1, 3, 5, 7)};
+    return {Lanes((Doubles)__builtin_shufflevector(low, high, 0, 2, 4, 6)),
+            __builtin_shufflevector(low, high, 1, 3, 5, 7)};
   }
 
   ADMB_INLINE void store(Cell* to) const {

@@ -98,10 +98,13 @@ struct RecordedKernel final : LargeOperation {
       for (int j = second.first_variable; j < kernel->arity; ++j) {
         for (int i = second.first_variable; i <= j; ++i) {
           if (arguments[i].constant || arguments[j].constant) continue;
-          const double* values = second.outputs[layout.second(i - second.first_variable, j - second.first_variable)].values;
+          const double* values =
+              second.outputs[layout.second(i - second.first_variable, j - second.first_variable)].values;
           for (Index row = first; row < first + second.rows; ++row) {
             const double weight = tape.adjoints()[summed ? result : result + row] * (i == j ? 0.5 : 1);
-            if (weight != 0) graph.add_curvature(graph.term(arguments[i], row), graph.term(arguments[j], row), weight * values[row - first]);
+            if (weight != 0)
+              graph.add_curvature(graph.term(arguments[i], row), graph.term(arguments[j], row),
+                                  weight * values[row - first]);
           }
         }
       }
@@ -112,14 +115,19 @@ struct RecordedKernel final : LargeOperation {
 void explain_failure(const KernelCall& call, const Batch& batch) {
   for (std::size_t row = 0; row < batch.rows; ++row) {
     std::array<double, most_kernel_arguments> point{};
-    for (int i = 0; i < call.kernel.arity; ++i) point[i] = batch.arguments[i].values[batch.arguments[i].shared ? 0 : row];
+    for (int i = 0; i < call.kernel.arity; ++i)
+      point[i] = batch.arguments[i].values[batch.arguments[i].shared ? 0 : row];
     std::array<double, most_coefficients> value{};
     call.kernel.evaluate_one(0, point.data(), value.data());
     if (!std::isnan(value[0])) continue;
-    const std::string problem = domain_violation(call.kernel, point.data()).value_or(
-        fmt::format("there is no value at ({})", fmt::join(point.begin(), point.begin() + call.kernel.arity, ", ")));
+    const std::string problem =
+        domain_violation(call.kernel, point.data())
+            .value_or(fmt::format("there is no value at ({})",
+                                  fmt::join(point.begin(), point.begin() + call.kernel.arity, ", ")));
     const bool has_rows = !std::ranges::all_of(call.arguments, &Operand::is_scalar);
-    return report_domain_fault(fmt::format("{}: {}{}", call.function, has_rows ? fmt::format("at observation {}, ", call.first_row + static_cast<long>(row)) : "", problem));
+    return report_domain_fault(fmt::format(
+        "{}: {}{}", call.function,
+        has_rows ? fmt::format("at observation {}, ", call.first_row + static_cast<long>(row)) : "", problem));
   }
 }
 
@@ -135,8 +143,9 @@ void evaluate(const KernelCall& call, bool summed, const Use& use) {
   for (int i = 0; i < call.kernel.arity; ++i) {
     recorded.arguments[i] = tape.capture(call.arguments[i], call.rows);
     if (call.kernel.parameters[i].is_data && !recorded.arguments[i].constant) {
-      throw Error(fmt::format("{}: {} is declared real, so it must be data, but it depends on a parameter; declare it jet",
-                              call.function, call.kernel.parameters[i].name));
+      throw Error(
+          fmt::format("{}: {} is declared real, so it must be data, but it depends on a parameter; declare it jet",
+                      call.function, call.kernel.parameters[i].name));
     }
   }
 
@@ -164,7 +173,10 @@ void evaluate(const KernelCall& call, bool summed, const Use& use) {
 
 Cell kernel_sum(const KernelCall& call) {
   Cell total{};
-  if (call.rows > 0) evaluate(call, true, [&](const double* value, Index slot) { total = slot == 0 ? Cell{*value, 0} : tape.cell(slot); });
+  if (call.rows > 0)
+    evaluate(call, true, [&](const double* value, Index slot) {
+      total = slot == 0 ? Cell{*value, 0} : tape.cell(slot);
+    });
   return total;
 }
 
@@ -177,7 +189,8 @@ void kernel_rows(const KernelCall& call, Cell* result) {
 }
 
 void kernel_rows(const KernelCall& call, double* result) {
-  if (call.rows > 0) evaluate(call, false, [&](const double* values, Index /*slot*/) { std::copy_n(values, call.rows, result); });
+  if (call.rows > 0)
+    evaluate(call, false, [&](const double* values, Index /*slot*/) { std::copy_n(values, call.rows, result); });
 }
 
 }  // namespace admb

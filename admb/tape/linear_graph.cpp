@@ -70,8 +70,12 @@ class Sweep {
     });
   }
 
-  [[nodiscard]] double tangent(std::uint32_t node, int direction) const { return moves_[node] != 0 ? tangents_[node][direction] : 0; }
-  [[nodiscard]] double adjoint(std::uint32_t node, int direction) const { return pulled_[node] != 0 ? adjoints_[node][direction] : 0; }
+  [[nodiscard]] double tangent(std::uint32_t node, int direction) const {
+    return moves_[node] != 0 ? tangents_[node][direction] : 0;
+  }
+  [[nodiscard]] double adjoint(std::uint32_t node, int direction) const {
+    return pulled_[node] != 0 ? adjoints_[node][direction] : 0;
+  }
 
  private:
   using Blocks = std::unique_ptr<Directions[]>;  // NOLINT(modernize-avoid-c-arrays)
@@ -205,7 +209,8 @@ void LinearGraph::jacobian(double* result) const {
 
 double LinearGraph::work() const {
   auto total = static_cast<double>(edges_.size() + curvatures_.size() + node_count());
-  for (const Product& product : products_) total += static_cast<double>(product.differentials.size()) * product.results.rows;
+  for (const Product& product : products_)
+    total += static_cast<double>(product.differentials.size()) * product.results.rows;
   return 2 * total;
 }
 
@@ -218,7 +223,8 @@ void LinearGraph::prune() {
   std::uint32_t node = node_count();
   const auto mark_sources_down_to = [&](std::uint32_t limit) {
     for (; node > limit; --node) {
-      for (std::size_t e = edge_ends_[node - 2]; renamed[node - 1] != 0 && e < edge_ends_[node - 1]; ++e) renamed[edges_[e].node] = 1;
+      for (std::size_t e = edge_ends_[node - 2]; renamed[node - 1] != 0 && e < edge_ends_[node - 1]; ++e)
+        renamed[edges_[e].node] = 1;
     }
   };
   for (auto product = products_.rbegin(); product != products_.rend(); ++product) {

@@ -35,7 +35,9 @@ class LinearGraph {
     std::uint32_t first, rows, columns, row_step, column_step;
 
     [[nodiscard]] Nodes transposed() const { return {first, columns, rows, column_step, row_step}; }
-    [[nodiscard]] std::uint32_t operator()(std::uint32_t i, std::uint32_t j) const { return first + i * row_step + j * column_step; }
+    [[nodiscard]] std::uint32_t operator()(std::uint32_t i, std::uint32_t j) const {
+      return first + i * row_step + j * column_step;
+    }
   };
 
   /// Fills an inputs x inputs matrix.
@@ -70,11 +72,11 @@ class LinearGraph {
   template <class Task>
   void sweep_all_inputs(const Task& task) const;
 
-  std::uint32_t inputs_ = 0;           ///< They are nodes 1 to inputs_.
+  std::uint32_t inputs_ = 0;            ///< They are nodes 1 to inputs_.
   std::vector<std::size_t> edge_ends_;  ///< By node.
   std::vector<Term> edges_;
   std::vector<Product> products_;
-  std::vector<double> diagonal_;  ///< Of C, by node.
+  std::vector<double> diagonal_;       ///< Of C, by node.
   std::vector<Curvature> curvatures_;  ///< C's other elements, once for each pair.
   std::vector<Term> outputs_;
   std::deque<std::vector<double>> kept_;

@@ -36,7 +36,8 @@ std::optional<LinearGraph> Linearisation::for_hessian(const Tape& tape, std::siz
   return std::move(builder.graph_);
 }
 
-std::optional<LinearGraph> Linearisation::for_jacobian(const Tape& tape, std::size_t inputs, std::span<const Cell> outputs) {
+std::optional<LinearGraph> Linearisation::for_jacobian(const Tape& tape, std::size_t inputs,
+                                                       std::span<const Cell> outputs) {
   Linearisation builder(tape, inputs, false);
   if (!builder.add_entries()) return std::nullopt;
   for (const Cell output : outputs) {
@@ -187,7 +188,8 @@ void Linearisation::add_product_curvature(const TermMatrix& a, const TermMatrix&
   // Fold the weights into one side, so as to pair the elements of the smaller with what that gives.
   const bool pair_a = a.terms.size() < b.terms.size();
   const TermMatrix& paired = pair_a ? a : b;
-  const TermMatrix folded = pair_a ? product(a.rows, weights, b.transposed()) : product(b.columns, weights.transposed(), a).transposed();
+  const TermMatrix folded =
+      pair_a ? product(a.rows, weights, b.transposed()) : product(b.columns, weights.transposed(), a).transposed();
   for (std::size_t i = 0; i < paired.terms.size(); ++i) add_curvature(paired.terms[i], folded.terms[i], 1);
 }
 

@@ -28,7 +28,8 @@ class Linearisation {
   /// of the recording. Nothing if an operation knows only its first derivatives. Good until the tape changes.
   [[nodiscard]] static std::optional<LinearGraph> for_hessian(const Tape& tape, std::size_t inputs);
   /// The first derivatives of `outputs`, likewise.
-  [[nodiscard]] static std::optional<LinearGraph> for_jacobian(const Tape& tape, std::size_t inputs, std::span<const Cell> outputs);
+  [[nodiscard]] static std::optional<LinearGraph> for_jacobian(const Tape& tape, std::size_t inputs,
+                                                               std::span<const Cell> outputs);
 
   // What operations use to describe themselves.
 

@@ -14,16 +14,57 @@ namespace {
 
 constexpr std::size_t wide = 64;
 
+/// result[i * step] += row i of `matrix` times `vector`. Four rows at a time share the last, horizontal, additions.
+ADMB_INLINE void add_dots(const double* matrix, std::size_t rows, std::size_t inner, const double* vector,
+                          double* result, std::size_t step) {
+  using simd::Lanes;
+  const std::size_t whole = inner / 4 * 4;
+  std::size_t i = 0;
+  for (; i + 4 <= rows && whole > 0; i += 4, matrix += 4 * inner) {
+    // The last four elements, with no weight on those that were counted before.
+    const Lanes last = choose(Lanes(simd::Doubles{4, 3, 2, 1}) <= static_cast<int>(inner - whole),
+                              Lanes::load(vector + inner - 4), 0.0);
+    std::array<Lanes, 4> sums{0.0, 0.0, 0.0, 0.0};
+    for (std::size_t k = 0; k < inner; k += 4) {
+      const Lanes weights = k < whole ? Lanes::load(vector + k) : last;
+#pragma GCC unroll 4
+      for (std::size_t r = 0; r < 4; ++r) sums[r] += Lanes::load(matrix + r * inner + std::min(k, inner - 4)) * weights;
+    }
+    const auto pairs = [](const Lanes& a, const Lanes& b) {
+      return Lanes(__builtin_shufflevector(a.v, b.v, 0, 4, 2, 6) + __builtin_shufflevector(a.v, b.v, 1, 5, 3, 7));
+    };
+    const Lanes low = pairs(sums[0], sums[1]);
+    const Lanes high = pairs(sums[2], sums[3]);
+    const simd::Doubles totals =
+        __builtin_shufflevector(low.v, high.v, 0, 1, 4, 5) + __builtin_shufflevector(low.v, high.v, 2, 3, 6, 7);
+#pragma GCC unroll 4
+    for (std::size_t r = 0; r < 4; ++r) result[(i + r) * step] += totals[r];
+  }
+  for (; i < rows; ++i, matrix += inner) result[i * step] += simd::dot(matrix, vector, inner);
+}
+
 /// Each result is a row of `left` times a stored row of `right`.
 void multiply_by_dots(const DenseProduct& p) {
   for_each_tile(p.rows, [&](std::size_t first, std::size_t last) {
     simd::with_best_instructions([=] {
-      for (std::size_t i = first; i < last; ++i) {
-        for (std::size_t j = 0; j < p.columns; ++j) {
-          p.result[i * p.columns + j] += simd::dot(p.left.values + i * p.inner, p.right.values + j * p.inner, p.inner);
-        }
+      for (std::size_t j = 0; j < p.columns; ++j) {
+        add_dots(p.left.values + first * p.inner, last - first, p.inner, p.right.values + j * p.inner,
+                 p.result + first * p.columns + j, p.columns);
       }
     });
+  });
+}
+
+/// The same for tall data and a vector, while it makes the tape's copy of the data, so that each is read only once.
+void copy_and_multiply(const DenseProduct& p, double* copy) {
+  for_each_tile(p.rows, [&](std::size_t first, std::size_t last) {
+    constexpr std::size_t in_cache = 128;
+    for (std::size_t row = first; row < last; row += in_cache) {
+      const std::size_t rows = std::min(in_cache, last - row);
+      refresh(copy + row * p.inner, p.left.values + row * p.inner, rows * p.inner);
+      std::fill_n(p.result + row, rows, 0.0);
+      multiply_by_dots({rows, p.inner, 1, {p.left.values + row * p.inner}, p.right, p.result + row});
+    }
   });
 }
 
@@ -36,14 +77,18 @@ void add_rows(const DenseProduct& p, std::size_t first, std::size_t last, double
       double* to = result + i * p.columns;
       std::size_t k = first;
       for (; k + 4 <= last; k += 4) {  // Four rows at a time spare most of the stores.
-        const std::array w{weights[k * across], weights[(k + 1) * across], weights[(k + 2) * across], weights[(k + 3) * across]};
+        const std::array w{weights[k * across], weights[(k + 1) * across], weights[(k + 2) * across],
+                           weights[(k + 3) * across]};
         const auto combined = [&](std::size_t j, const auto& load) {
           const double* from = p.right.values + k * p.columns + j;
-          return (w[0] * load(from) + w[1] * load(from + p.columns)) + (w[2] * load(from + 2 * p.columns) + w[3] * load(from + 3 * p.columns));
+          return (w[0] * load(from) + w[1] * load(from + p.columns)) +
+                 (w[2] * load(from + 2 * p.columns) + w[3] * load(from + 3 * p.columns));
         };
         std::size_t j = 0;
         for (; j + 4 <= p.columns; j += 4) {
-          (simd::Lanes::load(to + j) + combined(j, [](const double* at) { return simd::Lanes::load(at); })).store(to + j);
+          (simd::Lanes::load(to + j) + combined(j, [](const double* at) {
+             return simd::Lanes::load(at);
+           })).store(to + j);
         }
         for (; j < p.columns; ++j) to[j] += combined(j, [](const double* at) { return *at; });
       }
@@ -72,8 +117,10 @@ class Product final : public LargeOperation {
   void reverse(const Tape& tape, double* adjoints) const override {
     const double* weights = adjoints + result_;
     if (std::all_of(weights, weights + std::size_t{rows_} * columns_, [](double w) { return w == 0; })) return;
-    if (!left_.constant) multiply_add({rows_, columns_, inner_, {weights}, {tape.at(right_), true}, adjoints + left_.start});
-    if (!right_.constant) multiply_add({inner_, rows_, columns_, {tape.at(left_), true}, {weights}, adjoints + right_.start});
+    if (!left_.constant)
+      multiply_add({rows_, columns_, inner_, {weights}, {tape.at(right_), true}, adjoints + left_.start});
+    if (!right_.constant)
+      multiply_add({inner_, rows_, columns_, {tape.at(left_), true}, {weights}, adjoints + right_.start});
   }
 
   bool linearise(const Tape& tape, Linearisation& graph) const override {
@@ -81,7 +128,8 @@ class Product final : public LargeOperation {
     const TermMatrix left = graph.terms(left_, rows_, inner_);
     const TermMatrix right = graph.terms(right_, inner_, columns_);
     graph.add_product(result, Coefficients::by_rows(tape.at(left_), inner_), right);
-    graph.add_product(result.transposed(), Coefficients::by_rows(tape.at(right_), columns_).transposed(), left.transposed());
+    graph.add_product(result.transposed(), Coefficients::by_rows(tape.at(right_), columns_).transposed(),
+                      left.transposed());
     graph.define(result_, result);
     graph.add_product_curvature(left, right, Coefficients::by_rows(tape.adjoints() + result_, columns_));
     return true;
@@ -97,7 +145,8 @@ class Product final : public LargeOperation {
 void multiply_add(DenseProduct p) {
   if (std::min({p.rows, p.inner, p.columns}) >= wide) return dispatch::multiply(p);
   if (p.inner == 1) return multiply_by_rows({p.rows, 1, p.columns, {p.left.values}, {p.right.values}, p.result});
-  if (p.columns == 1 && p.left.transposed) return multiply_by_rows({1, p.inner, p.rows, {p.right.values}, {p.left.values}, p.result});
+  if (p.columns == 1 && p.left.transposed)
+    return multiply_by_rows({1, p.inner, p.rows, {p.right.values}, {p.left.values}, p.result});
   if (p.columns == 1 || p.right.transposed) return multiply_by_dots(p);
   multiply_by_rows(p);
 }
@@ -119,13 +168,25 @@ void product_of(const Operand& a, const Operand& b, int rows, int inner, int col
   Range left = a.cells != nullptr ? tape.capture(a, height * depth) : Range{};
   Range right = b.cells != nullptr ? tape.capture(b, depth * width) : Range{};
   const bool varies = !left.constant || !right.constant;
-  if (varies && a.cells == nullptr) left = tape.capture(a, height * depth);
+  const bool is_tall_data = varies && a.cells == nullptr && width == 1 && height > tile_rows;
+  if (varies && a.cells == nullptr)
+    left = is_tall_data ? tape.take_data(height * depth) : tape.capture(a, height * depth);
   if (varies && b.cells == nullptr) right = tape.capture(b, depth * width);
 
   const Index slot = varies ? tape.take_slots(count) : 0;
   double* values = varies ? tape.values() + slot : tape.spare_data(count);
-  for_each_tile(count, [=](std::size_t first, std::size_t last) { std::fill(values + first, values + last, 0.0); });
-  multiply_add({height, depth, width, {a.cells != nullptr ? tape.at(left) : a.numbers}, {b.cells != nullptr ? tape.at(right) : b.numbers}, values});
+  const DenseProduct product{height,
+                             depth,
+                             width,
+                             {a.cells != nullptr ? tape.at(left) : a.numbers},
+                             {b.cells != nullptr ? tape.at(right) : b.numbers},
+                             values};
+  if (is_tall_data) {
+    copy_and_multiply(product, tape.at(left));
+  } else {
+    std::fill_n(values, count, 0.0);
+    multiply_add(product);
+  }
   if (varies) {
     tape.append_large(Product(left, right, rows, inner, columns, slot), slot, static_cast<Index>(count));
     tape.hand_out(slot, count, result);

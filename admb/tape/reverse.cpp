@@ -62,7 +62,8 @@ template <class Rule, bool to_left>
     double* adjoints = tape.adjoints() + to.start;
     for_each_tile(entry.count, [&](std::size_t first, std::size_t last) {
       simd::with_best_instructions([&] {
-        if (entry.op == Op::dot) return simd::add_scaled(adjoints + first, weight, tape.at(other) + first, last - first);
+        if (entry.op == Op::dot)
+          return simd::add_scaled(adjoints + first, weight, tape.at(other) + first, last - first);
         for (std::size_t i = first; i < last; ++i) adjoints[i] += weight;
       });
     });
@@ -71,25 +72,35 @@ template <class Rule, bool to_left>
   pass(right, left);
 }
 
-template <class Rule>
-ADMB_INLINE void pass(const Entry& entry, const Tape& tape, const double* values, double* adjoints) {
-  if (entry.count != 0) {
+[[gnu::noinline]] void pass_array(const Entry& entry, const Tape& tape) {
+  if (entry.op == Op::large) return tape.large(entry).reverse(tape, tape.adjoints());
+  if (entry.op == Op::sum || entry.op == Op::dot) return pass_reduction(entry, tape);
+  if (entry.op == Op::gather) {
+    double* adjoints = tape.adjoints();
+    const double* weights = adjoints + entry.result;
+    for (const Index source : std::span(tape.sources(entry), entry.count)) adjoints[source] += *weights++;
+    return;
+  }
+  rules::visit(entry.op, [&]<class Rule>(Rule /*type*/) {
     if (!left_of(entry).constant) pass_vector<Rule, true>(entry, tape);
     if constexpr (Rule::arity == 2) {
       if (!right_of(entry).constant) pass_vector<Rule, false>(entry, tape);
     }
-    return;
-  }
-  const double weight = adjoints[entry.result];
-  if (weight == 0) return;
+  });
+}
+
+template <class Rule>
+ADMB_INLINE void pass_scalar(Entry entry, double weight, const double* values, double* adjoints) {
   const double a = values[entry.left];
   const double b = values[entry.right];
   const double r = values[entry.result];
   // A constant has a slot, whose adjoint nobody reads, so only a costly partial is worth a test.
+  constexpr bool is_costly =
+      std::is_same_v<Rule, rules::Rule<Op::pow>> || std::is_same_v<Rule, rules::Rule<Op::divide>>;
+  const bool wants_right = Rule::arity == 2 && !(is_costly && right_of(entry).constant);
+  const double to_right = wants_right ? weight * Rule::right(a, b, r) : 0;
   adjoints[entry.left] += weight * Rule::left(a, b, r);
-  if (Rule::arity == 2 && (!std::is_same_v<Rule, rules::Rule<Op::pow>> || !right_of(entry).constant)) {
-    adjoints[entry.right] += weight * Rule::right(a, b, r);
-  }
+  if (wants_right) adjoints[entry.right] += to_right;
 }
 
 }  // namespace
@@ -98,29 +109,31 @@ void Tape::differentiate(Cell output) {
   adjoints_.room(slots_);
   double* const adjoints = adjoints_.items;
   const double* const values = values_;
-  for_each_tile(slots_, [=](std::size_t first, std::size_t last) { std::fill(adjoints + first, adjoints + last, 0.0); });
+  for_each_tile(slots_,
+                [=](std::size_t first, std::size_t last) { std::fill(adjoints + first, adjoints + last, 0.0); });
   if (!is_live(output)) return;
   adjoints[position(output)] = 1;
 
   for (const Entry *entry = next_entry_, *const first = entries_; entry-- != first;) {
-    switch (entry->op) {
-#define ADMB_CASE(name)                                         \
-  case Op::name:                                                \
-    pass<rules::Rule<Op::name>>(*entry, *this, values, adjoints); \
-    break;
-      ADMB_UNARY_OPERATIONS(ADMB_CASE)
-      ADMB_BINARY_OPERATIONS(ADMB_CASE)
-#undef ADMB_CASE
-      case Op::sum:
-      case Op::dot:
-        pass_reduction(*entry, *this);
-        break;
-      case Op::gather:
-        for (Index i = 0, count = entry->count; i < count; ++i) adjoints[sources(*entry)[i]] += adjoints[entry->result + i];
-        break;
-      case Op::large:
-        large(*entry).reverse(*this, adjoints);
-        break;
+    const Op op = entry->op;
+    if (entry->count != 0) {
+      pass_array(*entry, *this);
+      continue;
+    }
+    // The commonest first: these tests are predicted better than one jump through a table.
+    const double weight = adjoints[entry->result];
+    if (op == Op::add) {
+      pass_scalar<rules::Rule<Op::add>>(*entry, weight, values, adjoints);
+    } else if (op == Op::subtract) {
+      pass_scalar<rules::Rule<Op::subtract>>(*entry, weight, values, adjoints);
+    } else if (weight == 0) {
+      continue;
+    } else if (op == Op::multiply) {
+      pass_scalar<rules::Rule<Op::multiply>>(*entry, weight, values, adjoints);
+    } else if (op == Op::divide) {
+      pass_scalar<rules::Rule<Op::divide>>(*entry, weight, values, adjoints);
+    } else {
+      rules::visit(op, [&]<class Rule>(Rule /*type*/) { pass_scalar<Rule>(*entry, weight, values, adjoints); });
     }
   }
 }

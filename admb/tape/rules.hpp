@@ -37,7 +37,9 @@ inline bool operator==(Dual a, Dual b) { return a.value == b.value; }
 inline Dual choose(bool test, Dual yes, Dual no) { return test ? yes : no; }
 
 inline bool any(bool test) { return test; }
-ADMB_INLINE bool any(const simd::Mask& test) { return (test.bits[0] | test.bits[1] | test.bits[2] | test.bits[3]) != 0; }
+ADMB_INLINE bool any(const simd::Mask& test) {
+  return (test.bits[0] | test.bits[1] | test.bits[2] | test.bits[3]) != 0;
+}
 
 template <Op op>
 struct Rule;
@@ -45,7 +47,8 @@ struct Rule;
 template <Op op>
 Dual apply(Dual a, Dual b = {}) {
   const double r = Rule<op>::value(a.value, b.value);
-  return {r, times(a.slope, Rule<op>::left(a.value, b.value, r)) + times(b.slope, Rule<op>::right(a.value, b.value, r))};
+  return {r,
+          times(a.slope, Rule<op>::left(a.value, b.value, r)) + times(b.slope, Rule<op>::right(a.value, b.value, r))};
 }
 
 #define ADMB_FUNCTION(name) \
@@ -159,7 +162,7 @@ ADMB_UNARY_RULE(capped_exp, levelling_exp(a, T(60.0)), r * levelling_rate(a - 60
 ADMB_RULE(add, 2, a + b, 1.0, 1.0);
 ADMB_RULE(subtract, 2, a - b, 1.0, -1.0);
 ADMB_RULE(multiply, 2, a * b, b, a);
-ADMB_RULE(divide, 2, a / b, 1.0 / b, -r / b);
+ADMB_RULE(divide, 2, a / b, 1.0 / b, -r * (1.0 / b));
 ADMB_RULE(pow, 2, pow(a, b), power_slope(a, b, r), choose(r == 0.0, T(0.0), r * log(a)));
 ADMB_RULE(atan2, 2, atan2(a, b), b / (a * a + b * b), -a / (a * a + b * b));
 ADMB_RULE(max, 2, choose(a < b, b, a), choose(a < b, T(0.0), T(1.0)), choose(a < b, T(1.0), T(0.0)));

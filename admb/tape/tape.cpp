@@ -24,7 +24,9 @@ void resize(T*& items, std::size_t count) {
   platform::prefer_large_pages(moved, bytes);
 }
 
-[[noreturn]] void too_long() { throw Error("one evaluation needs more than 4,294,967,040 values, the most that a tape holds"); }
+[[noreturn]] void too_long() {
+  throw Error("one evaluation needs more than 4,294,967,040 values, the most that a tape holds");
+}
 
 /// Whether the cells are, value for value, the n slots from `first`.
 bool lie_at(const Cell* cells, std::size_t n, std::uint64_t first, const double* values) {
@@ -135,20 +137,27 @@ Range Tape::capture(const Operand& operand, std::size_t n) {
     return {is_current(copy) ? position(copy) : gather(&copy, 1), false, true};
   }
   const bool shared = operand.numbers == nullptr;
-  if (data_.size + n > most_slots) too_long();
-  double* to = data_.room(shared ? 1 : n);
+  const Range range = take_data(shared ? 1 : n, shared);
+  double* to = data_.items + range.start;
   if (shared) {
     *to = operand.scalar.value;
   } else if (n < tile_rows) {
-    std::memcpy(to, operand.numbers, n * sizeof(double));
+    std::copy_n(operand.numbers, n, to);
   } else {
-    for_each_tile(n, [&](std::size_t first, std::size_t last) {
-      // Large data is mostly still there from the last evaluation, and reading it is cheaper than writing it.
-      const std::size_t bytes = (last - first) * sizeof(double);
-      if (std::memcmp(to + first, operand.numbers + first, bytes) != 0) std::memcpy(to + first, operand.numbers + first, bytes);
-    });
+    for_each_tile(
+        n, [&](std::size_t first, std::size_t last) { refresh(to + first, operand.numbers + first, last - first); });
   }
-  return {static_cast<Index>(std::exchange(data_.size, data_.size + (shared ? 1 : n))), true, shared};
+  return range;
+}
+
+Range Tape::take_data(std::size_t n, bool shared) {
+  if (data_.size + n > most_slots) too_long();
+  data_.room(n);
+  return {static_cast<Index>(std::exchange(data_.size, data_.size + n)), true, shared};
+}
+
+void refresh(double* copy, const double* original, std::size_t n) {
+  if (std::memcmp(copy, original, n * sizeof(double)) != 0) std::memcpy(copy, original, n * sizeof(double));
 }
 
 Range Tape::capture_cells(Cell* cells, std::size_t n) {

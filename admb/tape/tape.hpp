@@ -59,7 +59,8 @@ struct Store {
 
   /// Makes room for n more items, and returns the first without adding it.
   T* room(std::size_t n) {
-    if (size + n > capacity) [[unlikely]] grow(size + n);
+    if (size + n > capacity) [[unlikely]]
+      grow(size + n);
     return items + size;
   }
   void grow(std::size_t needed);
@@ -99,9 +100,14 @@ class Tape {
 
   /// Takes n new slots. There is room for as many entries. Pointers into the values do not outlive this call.
   Index take_slots(std::size_t n) {
-    if (slots_ + n > slot_limit_) [[unlikely]] grow(n);
-    return static_cast<Index>(std::exchange(slots_, slots_ + n));
+    if (!has_room(n)) [[unlikely]]
+      grow(n);
+    return take_room(n);
   }
+  /// For scalars: whether there is room for n slots, how to make it, and how to take it.
+  [[nodiscard]] bool has_room(std::size_t n) const { return slots_ + n <= slot_limit_; }
+  void grow(std::size_t n);
+  Index take_room(std::size_t n) { return static_cast<Index>(std::exchange(slots_, slots_ + n)); }
   void append(const Entry& entry) { *next_entry_++ = entry; }
 
   /// Whether the tape's value for a live variable is still its own; a model can overwrite it through value().
@@ -112,6 +118,8 @@ class Tape {
   Index gather(Cell* cells, std::size_t n);
   /// Puts n elements of an operand on the tape, unless they lie there already.
   Range capture(const Operand& operand, std::size_t n);
+  /// Takes room for n constants, which the caller fills.
+  Range take_data(std::size_t n, bool shared = false);
   /// Forgets the constants captured since data_size() was `size`.
   void drop_data(std::size_t size) { data_.size = size; }
   /// Room for n results that are constants, good until the next capture. Pointers into the data do not outlive it.
@@ -119,7 +127,7 @@ class Tape {
   /// Makes `cells` the variables in n slots from `first`.
   void hand_out(Index first, std::size_t n, Cell* cells) const;
 
-  /// Records an operation whose `count` results start at `result`.
+  /// Records an operation whose `count` results, at least one, start at `result`.
   template <class Operation>
   void append_large(const Operation& operation, Index result, Index count) {
     static_assert(std::is_trivially_destructible_v<Operation>);
@@ -137,7 +145,7 @@ class Tape {
   [[nodiscard]] std::uint64_t base() const { return base_; }
   [[nodiscard]] double* values() const { return values_; }
   [[nodiscard]] double* adjoints() const { return adjoints_.items; }
-  [[nodiscard]] const double* at(Range range) const { return (range.constant ? data_.items : values_) + range.start; }
+  [[nodiscard]] double* at(Range range) const { return (range.constant ? data_.items : values_) + range.start; }
   [[nodiscard]] const Index* sources(const Entry& gather) const { return lists_.items + gather.left; }
   [[nodiscard]] const LargeOperation& large(const Entry& entry) const { return *large_.items[entry.left]; }
 
@@ -145,7 +153,6 @@ class Tape {
   static constexpr std::uint64_t most_slots = 0xFFFFFF00;
   static constexpr std::uint64_t no_base = std::uint64_t{1} << 63U;  // No variable is within most_slots of it.
 
-  void grow(std::size_t n);
   Range capture_cells(Cell* cells, std::size_t n);
 
   std::uint64_t base_ = no_base;
@@ -167,6 +174,9 @@ class Tape {
 };
 
 extern constinit thread_local Tape tape;
+
+/// Copies large data to the tape. It is mostly still there from the last evaluation, and reading beats writing.
+void refresh(double* copy, const double* original, std::size_t n);
 
 void hand_out_constants(const double* values, std::size_t n, Cell* cells);
 

@@ -28,7 +28,9 @@ void compute(Elements a, Elements b, Results results, std::size_t first, std::si
     for (std::size_t i = first; i < last; i += 4, slots += 4 * step) {
       const std::size_t left = last - i;
       const auto load = [&](Elements from) {
-        return from.shared ? Lanes(*from.values) : left >= 4 ? Lanes::load(from.values + i) : Lanes::load(from.values + i, left);
+        return from.shared ? Lanes(*from.values)
+               : left >= 4 ? Lanes::load(from.values + i)
+                           : Lanes::load(from.values + i, left);
       };
       const Lanes r = Rule::value(load(a), Rule::arity == 2 ? load(b) : Lanes(0.0));
       if (left >= 4) {
@@ -77,7 +79,8 @@ double sum_values(const double* values, std::size_t n) {
 }
 
 double dot_values(const double* a, const double* b, std::size_t n) {
-  return sum_by_tile(n, [=](std::size_t first, std::size_t last) { return simd::dot(a + first, b + first, last - first); });
+  return sum_by_tile(
+      n, [=](std::size_t first, std::size_t last) { return simd::dot(a + first, b + first, last - first); });
 }
 
 Cell record_reduction(Op op, Range left, Range right, int n, double total, std::size_t data_before) {
@@ -111,7 +114,9 @@ void apply(Op op, const Operand& a, const Operand& b, int n, Cell* result) {
 }
 
 void apply(Op op, const Operand& a, const Operand& b, int n, double* result) {
-  const auto elements = [](const Operand& x) { return Elements{x.is_scalar() ? &x.scalar.value : x.numbers, x.is_scalar()}; };
+  const auto elements = [](const Operand& x) {
+    return Elements{x.is_scalar() ? &x.scalar.value : x.numbers, x.is_scalar()};
+  };
   if (n > 0) compute(simplest(op, b), elements(a), elements(b), {result, nullptr, 0}, n);
 }
 

@@ -51,7 +51,11 @@ int run(int argc, char** argv) {
   }
   if (inputs.empty()) return std::cout << usage, argc == 1 ? 0 : 1;
   admb::tools::build(inputs, options);
-  std::cout << "\nSuccessfully built " << (options.objects_only ? "object files" : options.shared_library ? "shared library" : "executable") << ".\n";
+  std::cout << "\nSuccessfully built "
+            << (options.objects_only     ? "object files"
+                : options.shared_library ? "shared library"
+                                         : "executable")
+            << ".\n";
   return 0;
 }
 

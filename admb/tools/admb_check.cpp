@@ -47,10 +47,12 @@ class Scratch {
 int check_kernel_file(const Path& file) {
   const admb::tpl::KernelFile kernels = admb::tools::read_kernel_file(file, 1);
   const Scratch scratch;
-  admb::write_file(scratch / "check.cpp",
-                   fmt::format("{}#include <iostream>\nint main() {{\nusing namespace admb::user_kernels;\n"
-                               "const admb::Kernel* list[] = {{&{}}};\nreturn admb::check_kernels(list, {}, std::cout) ? 0 : 1;\n}}\n",
-                               kernels.definitions(), fmt::join(kernels.names(), ", &"), kernels.names().size()));
+  admb::write_file(
+      scratch / "check.cpp",
+      fmt::format(
+          "{}#include <iostream>\nint main() {{\nusing namespace admb::user_kernels;\n"
+          "const admb::Kernel* list[] = {{&{}}};\nreturn admb::check_kernels(list, {}, std::cout) ? 0 : 1;\n}}\n",
+          kernels.definitions(), fmt::join(kernels.names(), ", &"), kernels.names().size()));
   return admb::platform::run({admb::tools::build({scratch / "check.cpp"}, {}).string()});
 }
 
@@ -58,7 +60,8 @@ int check_kernel_file(const Path& file) {
 bool is_stale(const Path& program, const Path& model) {
   if (!fs::exists(program)) return true;
   const auto is_newer = [&](const Path& source) {
-    return (source == model || source.extension() == ".cl") && fs::last_write_time(source) > fs::last_write_time(program);
+    return (source == model || source.extension() == ".cl") &&
+           fs::last_write_time(source) > fs::last_write_time(program);
   };
   return std::any_of(fs::directory_iterator(model.parent_path()), fs::directory_iterator(), is_newer);
 }
@@ -66,7 +69,8 @@ bool is_stale(const Path& program, const Path& model) {
 int check_model(const Path& name, const std::vector<std::string>& flags) {
   const Path model = fs::absolute(admb::tools::template_path(name));
   const Path program = admb::tools::program_path(model);
-  if (!fs::exists(model) && !fs::exists(program)) throw admb::Error(fmt::format("there is no file {}", admb::tools::template_path(name).string()));
+  if (!fs::exists(model) && !fs::exists(program))
+    throw admb::Error(fmt::format("there is no file {}", admb::tools::template_path(name).string()));
   fs::current_path(model.parent_path());
   if (is_stale(program, model)) admb::tools::build({model.filename()}, {});
   std::vector<std::string> command{program.string(), "-check"};
@@ -78,7 +82,8 @@ int run(int argc, char** argv) {
   const std::vector<std::string> words(argv + 1, argv + argc);
   if (words.empty() || words[0] == "-h" || words[0] == "-help" || words[0] == "--help") return std::cout << usage, 0;
   if (!words[0].starts_with('-')) return check_model(words[0], {words.begin() + 1, words.end()});
-  if (words[0] != "--kernels" || words.size() > 2) throw admb::Error(fmt::format("these arguments are not understood\n{}", usage));
+  if (words[0] != "--kernels" || words.size() > 2)
+    throw admb::Error(fmt::format("these arguments are not understood\n{}", usage));
   if (words.size() == 2) return check_kernel_file(words[1]);
   return admb::check_kernels(admb::kernels::all().data(), admb::kernels::all().size(), std::cout) ? 0 : 1;
 }

@@ -29,14 +29,18 @@ void add_words(Words& command, const char* variable, const char* otherwise = "")
 
 Words compiler() {
   Words command;
-  add_words(command, "CXX", std::filesystem::exists(build_settings::compiler) ? fmt::format("\"{}\"", build_settings::compiler).c_str() : "c++");
+  add_words(command, "CXX",
+            std::filesystem::exists(build_settings::compiler) ? fmt::format("\"{}\"", build_settings::compiler).c_str()
+                                                              : "c++");
   return command;
 }
 
 Path installation() { return platform::executable_path().parent_path().parent_path(); }
 
 /// A file's name as an argument, which must not pass for a flag.
-std::string argument(const Path& file) { return (file.is_relative() && !file.has_parent_path() ? "." / file : file).string(); }
+std::string argument(const Path& file) {
+  return (file.is_relative() && !file.has_parent_path() ? "." / file : file).string();
+}
 
 bool has_extension(const Path& file, std::initializer_list<const char*> extensions) {
   return std::ranges::any_of(extensions, [&](const char* extension) { return file.extension() == extension; });
@@ -60,7 +64,8 @@ void add_kernel_files_beside(const Path& model, const std::string& text, std::ve
     if (entry.path().extension() != ".cl" || !entry.is_regular_file() || std::ranges::any_of(files, is_this)) continue;
     try {
       const Words names = tpl::KernelFile("", read_file(entry.path()), 0).names();
-      if (std::ranges::any_of(names, [&](const std::string& name) { return tpl::contains_word(text, name); })) found.push_back(entry.path().lexically_normal());
+      if (std::ranges::any_of(names, [&](const std::string& name) { return tpl::contains_word(text, name); }))
+        found.push_back(entry.path().lexically_normal());
     } catch (const tpl::SyntaxError&) {
       continue;  // It holds no kernel of ours.
     }
@@ -69,19 +74,24 @@ void add_kernel_files_beside(const Path& model, const std::string& text, std::ve
   files.insert(files.end(), found.begin(), found.end());
 }
 
-Path compile(const Path& source, const BuildOptions& options) {
+/// A template is mostly calls into the library, which -O2 takes twice as long to compile and makes no faster.
+Path compile(const Path& source, bool is_model, const BuildOptions& options) {
   Path object = options.objects_only && !options.output.empty() ? options.output : with_extension(source, ".obj");
   Words command = compiler();
-  command.insert(command.end(), {"-c", "-x", "c++", "-std=c++17", options.debug ? "-O0" : "-O2", "-fno-math-errno", "-fno-trapping-math", "-Wno-psabi",
-                                 "-D_USE_MATH_DEFINES", "-DUSE_ADMB_CONTRIBS", "-I.", 
-                                 "-I" + (installation() / "include/admb-cl").string()});
+  command.insert(command.end(), {"-c", "-x", "c++", "-std=c++17",
+                                 options.debug ? "-O0"
+                                 : is_model    ? "-O1"
+                                               : "-O2",
+                                 "-fno-math-errno", "-fno-trapping-math", "-Wno-psabi", "-D_USE_MATH_DEFINES",
+                                 "-DUSE_ADMB_CONTRIBS", "-I.", "-I" + (installation() / "include/admb-cl").string()});
   if (options.debug) command.insert(command.end(), {"-g", "-DDEBUG"});
   if (options.unchecked) command.insert(command.end(), {"-DADMB_UNCHECKED", "-DOPT_LIB"});
   if (options.shared_library) command.emplace_back("-fPIC");
   add_words(command, "CXXFLAGS");
   command.insert(command.end(), {"-o", argument(object), argument(source)});
   std::cout << "Compiling " << source.string() << '\n';
-  if (platform::run(command) != 0) throw Error("", fmt::format("{} did not compile; the compiler's messages are above", source.string()));
+  if (platform::run(command) != 0)
+    throw Error("", fmt::format("{} did not compile; the compiler's messages are above", source.string()));
   return object;
 }
 
@@ -95,7 +105,8 @@ void link(const std::vector<Path>& objects, const Path& output, const BuildOptio
   command.insert(command.end(), build_settings::link_arguments.begin(), build_settings::link_arguments.end());
   add_words(command, "LDFLAGS");
   std::cout << "Linking " << output.string() << '\n';
-  if (platform::run(command) != 0) throw Error("", fmt::format("{} did not link; the linker's messages are above", output.string()));
+  if (platform::run(command) != 0)
+    throw Error("", fmt::format("{} did not link; the linker's messages are above", output.string()));
 }
 
 }  // namespace
@@ -120,7 +131,8 @@ std::vector<Path> translate(const Path& model, std::vector<Path> kernel_files) {
     write_file(sources.emplace_back(Path(file) += ".cpp"), kernels.definitions());
   }
   const Path header = with_extension(model, ".htp");
-  const tpl::Translation translation = naming_the_file(model, [&] { return generate(tpl::parse(text), model.string(), header.filename().string(), prelude); });
+  const tpl::Translation translation = naming_the_file(
+      model, [&] { return generate(tpl::parse(text), model.string(), header.filename().string(), prelude); });
   write_file(header, translation.header);
   write_file(sources[0], translation.source);
   return sources;
@@ -137,16 +149,21 @@ Path build(const std::vector<Path>& inputs, const BuildOptions& options) {
                               : has_extension(input, {".cl"})                     ? kernel_files
                                                                                   : models;
     kind.push_back(&kind == &models ? template_path(input) : input);
-    if (!std::filesystem::is_regular_file(kind.back())) throw Error("", fmt::format("there is no file {}", kind.back().string()));
+    if (!std::filesystem::is_regular_file(kind.back()))
+      throw Error("", fmt::format("there is no file {}", kind.back().string()));
   }
   if (models.size() > 1) throw Error("", "give one template at a time");
   if (models.empty() && !kernel_files.empty()) throw Error("", "a .cl file needs a template that calls it");
 
   Path output = !options.output.empty() ? options.output : program_path(models.empty() ? inputs[0] : models[0]);
-  if (options.shared_library && options.output.empty()) output = with_extension(models.empty() ? inputs[0] : models[0], platform::library_suffix);
+  if (options.shared_library && options.output.empty())
+    output = with_extension(models.empty() ? inputs[0] : models[0], platform::library_suffix);
   for (const std::vector<Path>* kind : {&models, &kernel_files, &sources, &objects}) {
-    const auto is_output = [&](const Path& input) { return std::filesystem::exists(output) && std::filesystem::equivalent(input, output); };
-    if (std::ranges::any_of(*kind, is_output)) throw Error("", fmt::format("{} is an input, so it cannot be the result", output.string()));
+    const auto is_output = [&](const Path& input) {
+      return std::filesystem::exists(output) && std::filesystem::equivalent(input, output);
+    };
+    if (std::ranges::any_of(*kind, is_output))
+      throw Error("", fmt::format("{} is an input, so it cannot be the result", output.string()));
   }
   // An old program must not pass for the new one if this build fails.
   if (!options.objects_only && std::filesystem::is_regular_file(output)) std::filesystem::remove(output);
@@ -157,7 +174,7 @@ Path build(const std::vector<Path>& inputs, const BuildOptions& options) {
   }
   std::vector<Path> compiled;
   compiled.reserve(sources.size() + objects.size());
-  for (const Path& source : sources) compiled.push_back(compile(source, options));
+  for (const Path& source : sources) compiled.push_back(compile(source, !models.empty() && compiled.empty(), options));
   compiled.insert(compiled.end(), objects.begin(), objects.end());
   if (options.objects_only) return compiled.front();
   link(compiled, output, options);

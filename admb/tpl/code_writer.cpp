@@ -42,7 +42,8 @@ void CodeWriter::copy(const CodeLine& code) {
   const std::string masked = Masker(masker_).mask(code.text);
   const bool is_directive = continues_ || trimmed(masked).starts_with('#');
   const std::string_view word = first_word(masked);
-  const bool is_marked = in_body_ && at_statement_ && !starts_in_comment && !is_directive && !continues_statement(word) &&
+  const bool is_marked = in_body_ && at_statement_ && !starts_in_comment && !is_directive &&
+                         !continues_statement(word) &&
                          (!word.empty() || trimmed(masked).starts_with('*') || trimmed(masked).starts_with('('));
   if (is_marked) write(store(code.line) + ';', code.line);
   move_to(code.line);
@@ -71,7 +72,8 @@ void CodeWriter::follow(std::string_view masked) {
     if (c == '{') braces_.push_back(opens_block);
     if (c == '}' && !braces_.empty()) braces_.pop_back();
     at_statement_ = among_statements() && (c == ';' || opens_block || closes_block);
-    block_may_open_ = c == ')' || (c == ':' && masked.substr(i).find("::") != 0) || word == "else" || word == "do" || word == "try";
+    block_may_open_ =
+        c == ')' || (c == ':' && masked.substr(i).find("::") != 0) || word == "else" || word == "do" || word == "try";
     while (is_word_character(c) && i + 1 < masked.size() && is_word_character(masked[i + 1])) ++i;
   }
 }

@@ -15,11 +15,13 @@ using Table = std::map<std::string, Declarator, std::less<>>;
 /// A declarator's word and its class, for an array of numbers, integers or variables.
 std::string array_word(int rank, bool of_integers) {
   const char* mark = of_integers ? "i" : "";
-  return rank <= 2 ? fmt::format("{}{}", mark, rank == 1 ? "vector" : "matrix") : fmt::format("{}{}array", rank, of_integers ? "i" : "d");
+  return rank <= 2 ? fmt::format("{}{}", mark, rank == 1 ? "vector" : "matrix")
+                   : fmt::format("{}{}array", rank, of_integers ? "i" : "d");
 }
 std::string array_class(int rank, const char* element) {
   const char* gap = std::string_view(element) == "dvar" && rank <= 2 ? "_" : "";
-  return rank <= 2 ? fmt::format("{}{}{}", element, gap, rank == 1 ? "vector" : "matrix") : fmt::format("{}{}_array", element, rank);
+  return rank <= 2 ? fmt::format("{}{}{}", element, gap, rank == 1 ? "vector" : "matrix")
+                   : fmt::format("{}{}_array", element, rank);
 }
 
 Table data_declarators() {
@@ -31,8 +33,8 @@ Table data_declarators() {
               {"init_number", {"data_number", Setup::declare}},
               {"init_adstring", {"data_adstring", Setup::declare}},
               {"init_line_adstring", {"data_line_adstring", Setup::declare}},
-              {"init_adstring_array", {"data_adstring_array", Setup::named_strings, 2, 2}},
-              {"init_table", {"data_matrix", Setup::table, 1, 1}},
+              {"init_adstring_array", {"data_adstring_array", Setup::named_strings, 0, 2}},
+              {"init_table", {"data_matrix", Setup::table, 0, 1}},
               {"friend_class", {"", Setup::befriend}}};
   for (int rank = 1; rank <= 7; ++rank) {
     for (const bool of_integers : {false, true}) {
@@ -62,7 +64,8 @@ Table parameter_declarators() {
     table["init_" + word] = {"param_init_" + word, Setup::parameter, shape, shape + 1};
     table["init_bounded_" + word] = {"param_init_bounded_" + word, Setup::parameter, shape + 1, shape + 3};
     table["init_" + word + "_vector"] = {"param_init_" + word + "_vector", Setup::parameter, shape + 2, shape + 3};
-    table["init_bounded_" + word + "_vector"] = {"param_init_bounded_" + word + "_vector", Setup::parameter, rank == 0 ? 1 : shape + 4, shape + 5};
+    table["init_bounded_" + word + "_vector"] = {"param_init_bounded_" + word + "_vector", Setup::parameter,
+                                                 rank == 0 ? 1 : shape + 4, shape + 5};
   }
   return table;
 }
@@ -92,13 +95,15 @@ Declarator find_declarator(std::string_view word, bool in_data_section, int line
     throw SyntaxError(line, fmt::format("admb-cl does not support {}; see the limits in its README", word));
   }
   if ((in_data_section ? parameters : data).contains(word)) {
-    throw SyntaxError(line, fmt::format("{} belongs in {}, not in {}", word, in_data_section ? "PARAMETER_SECTION" : "DATA_SECTION", section));
+    throw SyntaxError(line, fmt::format("{} belongs in {}, not in {}", word,
+                                        in_data_section ? "PARAMETER_SECTION" : "DATA_SECTION", section));
   }
   const auto distance = [&](const auto& entry) { return edit_distance(word.substr(0, 40), entry.first); };
   const auto nearest = std::ranges::min_element(here, {}, distance);
   throw SyntaxError(line, fmt::format("\"{}\" is not a declarator of {}\nhint: {}", word, section,
-                                      distance(*nearest) <= 2 && word.size() > 3 ? "did you mean " + nearest->first + "?"
-                                                              : "C++ here goes after !! or between LOCAL_CALCS and END_CALCS"));
+                                      distance(*nearest) <= 2 && word.size() > 3
+                                          ? "did you mean " + nearest->first + "?"
+                                          : "C++ here goes after !! or between LOCAL_CALCS and END_CALCS"));
 }
 
 }  // namespace admb::tpl

@@ -16,8 +16,8 @@ using Setup = Declarator::Setup;
 struct Hook {
   const char *section, *function;
 };
-constexpr std::array hooks{Hook{"PRELIMINARY_CALCS", "preliminary_calculations"}, Hook{"BETWEEN_PHASES", "between_phases_calculations"},
-                           Hook{"FINAL", "final_calcs"}};
+constexpr std::array hooks{Hook{"PRELIMINARY_CALCS", "preliminary_calculations"},
+                           Hook{"BETWEEN_PHASES", "between_phases_calculations"}, Hook{"FINAL", "final_calcs"}};
 
 /// The sections of `x ~ density(...)` statements, with the function and the running total of each.
 struct Tally {
@@ -48,7 +48,8 @@ CodeLine expand_tilde(CodeLine code, const char* total) {
     std::size_t start = tilde;
     for (int depth = 0; start > 0; --start) {
       const char c = masked[start - 1];
-      const bool ends_head = depth == 0 && c == ')' && !first_word(std::string_view(masked).substr(start)).empty();  // for (...) x
+      const bool ends_head =
+          depth == 0 && c == ')' && !first_word(std::string_view(masked).substr(start)).empty();  // for (...) x
       depth += c == ')' ? 1 : c == '(' ? -1 : 0;
       if (ends_head || depth < 0 || c == ';' || c == '{' || c == '}') break;
     }
@@ -56,7 +57,9 @@ CodeLine expand_tilde(CodeLine code, const char* total) {
     const std::string subject(trimmed(std::string_view(code.text).substr(start, tilde - start)));
     if (open == std::string::npos || subject.empty() || subject.ends_with('=')) continue;  // C++'s own ~
     const bool has_arguments = !trimmed(std::string_view(masked).substr(open + 1)).starts_with(')');
-    code.text.replace(start, open + 1 - start, fmt::format(" {} += {}({}{}", total, trimmed(masked.substr(tilde + 1, open - tilde - 1)), subject, has_arguments ? ", " : ""));
+    code.text.replace(start, open + 1 - start,
+                      fmt::format(" {} += {}({}{}", total, trimmed(masked.substr(tilde + 1, open - tilde - 1)), subject,
+                                  has_arguments ? ", " : ""));
   }
   return code;
 }
@@ -69,24 +72,31 @@ class Generator {
         if (each.declarator.setup == Setup::object) objects_.push_back(each);
         if (each.declarator.setup == Setup::parameter) parameters_.insert(each.name);
         if (each.declarator.setup != Setup::objective) continue;
-        if (!objective_.empty()) throw SyntaxError(each.line, fmt::format("{} is the objective_function_value already", objective_));
+        if (!objective_.empty())
+          throw SyntaxError(each.line, fmt::format("{} is the objective_function_value already", objective_));
         objective_ = each.name;
       }
     }
-    if (objective_.empty()) throw SyntaxError(1, "PARAMETER_SECTION must declare an objective_function_value, as in \"objective_function_value f\"");
+    if (objective_.empty())
+      throw SyntaxError(
+          1, "PARAMETER_SECTION must declare an objective_function_value, as in \"objective_function_value f\"");
   }
 
   std::string header() {
     out_.write("// Translated from a template; changes here will be lost.\n#pragma once\n#include <contrib.h>\n");
-    out_.write("class model_data : public ad_comm {\n public:\n  model_data(int argc, char* argv[]);");
+    out_.write("class model_data : public ad_comm {\n public:\n  [[gnu::cold]] model_data(int argc, char* argv[]);");
     write_members(model_.data, "model_data");
-    out_.write("};\n\nclass model_parameters : public model_data, public function_minimizer {\n public:\n"
-               "  model_parameters(int argc, char* argv[]);\n  void userfunction() override;\n  void set_runtime() override;\n"
-               "  void report(const dvector& gradients) override;");
+    out_.write(
+        "};\n\nclass model_parameters : public model_data, public function_minimizer {\n public:\n"
+        "  [[gnu::cold]] model_parameters(int argc, char* argv[]);\n  void userfunction() override;\n  void "
+        "set_runtime() override;\n"
+        "  void report(const dvector& gradients) override;");
     for (const Hook& hook : hooks) out_.write(fmt::format("  void {}() override;", hook.function));
-    for (const Tally& tally : tallies) out_.write(fmt::format("  void {}();\n  dvariable {};", tally.function, tally.total));
+    for (const Tally& tally : tallies)
+      out_.write(fmt::format("  void {}();\n  dvariable {};", tally.function, tally.total));
     write_members(model_.parameters, "model_parameters");
-    for (const Function& f : model_.functions) out_.write(fmt::format("  {} {}({});", f.result, f.name, f.parameters), f.line);
+    for (const Function& f : model_.functions)
+      out_.write(fmt::format("  {} {}({});", f.result, f.name, f.parameters), f.line);
     out_.write("};");
     return out_.take();
   }
@@ -103,7 +113,8 @@ class Generator {
     write_declarations(model_.parameters);
     write_sections();
     for (const Function& f : model_.functions) {
-      out_.write(fmt::format("{} model_parameters::{}({}) {{", f.result, f.name, without_defaults(f.parameters)), f.line);
+      out_.write(fmt::format("{} model_parameters::{}({}) {{", f.result, f.name, without_defaults(f.parameters)),
+                 f.line);
       write_body(f.body, f.parameters);
     }
     write_main();
@@ -136,10 +147,14 @@ class Generator {
     const auto& [line, declarator, name, arguments] = declaration;
     const char* form = "{0}.declare(\"{0}\", {{{1}}})";
     if (declarator.setup == Setup::none || declarator.setup == Setup::befriend) return;
-    if (declarator.setup == Setup::strings && trimmed(arguments).empty()) return;
+    const bool is_bare = trimmed(arguments).empty();
+    if (declarator.setup == Setup::strings && is_bare) return;
     if (declarator.setup == Setup::strings) form = "{0}.allocate({1})";
-    if (declarator.setup == Setup::named_strings) form = "{0}.allocate({1}, \"{0}\")";
-    if (declarator.setup == Setup::table) form = "admb::read_table({0}, {1}, \"{0}\")";
+    if (declarator.setup == Setup::named_strings)
+      form = is_bare ? "{0}.allocate(\"{0}\")" : "{0}.allocate({1}, \"{0}\")";
+    if (declarator.setup == Setup::table)
+      form = is_bare ? "admb::read_table({0}, global_datafile->get_file_name(), \"{0}\")"
+                     : "admb::read_table({0}, {1}, \"{0}\")";
     if (declarator.setup == Setup::object) form = "pad_{0} = new {2}({1})";
     out_.statement(fmt::format(fmt::runtime(form), name, arguments, declarator.type), line);
   }
@@ -160,7 +175,9 @@ class Generator {
 
   void write_starting_values() {
     for (const auto& [line, name, value] : model_.starting_values) {
-      if (!parameters_.contains(name)) throw SyntaxError(line, fmt::format("{} is not an init_ object of PARAMETER_SECTION, so it takes no starting value", name));
+      if (!parameters_.contains(name))
+        throw SyntaxError(
+            line, fmt::format("{} is not an init_ object of PARAMETER_SECTION, so it takes no starting value", name));
       out_.write(fmt::format("{}.set_initial_value({});", name, value), line);
     }
     for (const CodeLine& line : code_of("INITIALIZATION")) out_.copy(line);
@@ -211,22 +228,29 @@ class Generator {
 
   void write_runtime(const Setting& setting) {
     if (setting.name != "convergence_criteria" && setting.name != "maximum_function_evaluations") {
-      throw SyntaxError(setting.line, fmt::format("RUNTIME_SECTION sets convergence_criteria and maximum_function_evaluations, not {}", setting.name));
+      throw SyntaxError(
+          setting.line,
+          fmt::format("RUNTIME_SECTION sets convergence_criteria and maximum_function_evaluations, not {}",
+                      setting.name));
     }
     if (setting.value.find_first_not_of("0123456789.eE+-, \t") != std::string::npos) {
-      throw SyntaxError(setting.line, fmt::format("{} takes a list of numbers, not \"{}\"", setting.name, setting.value));
+      throw SyntaxError(setting.line,
+                        fmt::format("{} takes a list of numbers, not \"{}\"", setting.name, setting.value));
     }
-    out_.statement(fmt::format("{}.shallow_copy(dvector({}))", setting.name, literal("{" + setting.value + "}")), setting.line);
+    out_.statement(fmt::format("{}.shallow_copy(dvector({}))", setting.name, literal("{" + setting.value + "}")),
+                   setting.line);
   }
 
   void write_main() {
-    out_.write(fmt::format("static int admb_main(int argc, char* argv[]) {{\nadmb::template_name = {};", literal(file_)));
+    out_.write(
+        fmt::format("static int admb_main(int argc, char* argv[]) {{\nadmb::template_name = {};", literal(file_)));
     out_.write("ad_comm::argc = argc;\nad_comm::argv = argv;");
     out_.start_body();
     for (const CodeLine& line : code_of("TOP_OF_MAIN")) out_.copy(line);
     out_.end_body();
-    out_.write("admb::template_line = admb::Line();\nreturn model_parameters(argc, argv).computations();\n}\n\n"
-               "int main(int argc, char* argv[]) { return admb::report_errors(admb_main, argc, argv); }");
+    out_.write(
+        "admb::template_line = admb::Line();\nreturn model_parameters(argc, argv).computations();\n}\n\n"
+        "int main(int argc, char* argv[]) { return admb::report_errors(admb_main, argc, argv); }");
   }
 
   const Template& model_;
@@ -239,7 +263,8 @@ class Generator {
 
 }  // namespace
 
-Translation generate(const Template& model, const std::string& file, const std::string& header_name, const std::string& prelude) {
+Translation generate(const Template& model, const std::string& file, const std::string& header_name,
+                     const std::string& prelude) {
   Generator generator(model, file);
   std::string header = generator.header();
   return {std::move(header), generator.source(header_name, prelude)};

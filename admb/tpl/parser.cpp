@@ -11,10 +11,14 @@ namespace {
 
 constexpr auto npos = std::string_view::npos;
 constexpr std::string_view section_suffix = "_SECTION";
-constexpr std::array<std::string_view, 13> section_names{"DATA", "INITIALIZATION", "PARAMETER", "PRELIMINARY_CALCS", "PROCEDURE", "REPORT", "RUNTIME",
-                                   "TOP_OF_MAIN", "GLOBALS", "BETWEEN_PHASES", "FINAL", "PRIORS", "LIKELIHOOD"};
+constexpr std::array<std::string_view, 13> section_names{
+    "DATA",   "INITIALIZATION", "PARAMETER",   "PRELIMINARY_CALCS", "PROCEDURE",
+    "REPORT", "RUNTIME",        "TOP_OF_MAIN", "GLOBALS",           "BETWEEN_PHASES",
+    "FINAL",  "PRIORS",         "LIKELIHOOD"};
 
-bool opens_block(std::string_view word) { return word == "LOCAL_CALCS" || word == "LOC_CALCS" || word == "LOCAL_CALCULATIONS"; }
+bool opens_block(std::string_view word) {
+  return word == "LOCAL_CALCS" || word == "LOC_CALCS" || word == "LOCAL_CALCULATIONS";
+}
 bool closes_block(std::string_view word) { return word == "END_CALCS" || word == "END_CALCULATIONS"; }
 
 /// The section that `word` opens; empty if it is no section's name.
@@ -38,7 +42,8 @@ class Parser {
     while (next_line()) read_line();
     if (masker_.in_comment()) throw SyntaxError(comment_line_, "this /* comment is never closed");
     for (const char* required : {"DATA", "PARAMETER", "PROCEDURE"}) {
-      if (!model_.sections.contains(required)) throw SyntaxError(1, fmt::format("the template has no {}_SECTION", required));
+      if (!model_.sections.contains(required))
+        throw SyntaxError(1, fmt::format("the template has no {}_SECTION", required));
     }
     return std::move(model_);
   }
@@ -48,9 +53,11 @@ class Parser {
   bool next_line() {
     if (line_ == std::ssize(lines_)) return false;
     text_ = lines_[line_++];
-    if (text_.find('\0') != npos) throw SyntaxError(line_, "this is not plain text; save the template as UTF-8, not as UTF-16");
+    if (text_.find('\0') != npos)
+      throw SyntaxError(line_, "this is not plain text; save the template as UTF-8, not as UTF-16");
     if (!masker_.in_comment()) comment_line_ = line_;
-    const bool is_embedded = code_ == nullptr && (in_block_ || (!masker_.in_comment() && trimmed(text_).starts_with("!!")));
+    const bool is_embedded =
+        code_ == nullptr && (in_block_ || (!masker_.in_comment() && trimmed(text_).starts_with("!!")));
     masked_ = is_embedded ? Masker().mask(text_) : masker_.mask(text_);
     // Text pasted from a page or a document has no-break spaces.
     for (std::size_t at = 0; (at = masked_.find("\xC2\xA0", at)) != npos;) {
@@ -87,7 +94,8 @@ class Parser {
       const std::size_t length = trimmed(masked_).size();
       const std::string text = text_.substr(0, length) + ' ';
       const std::string masked = masked_.substr(0, length) + ' ';
-      if (!next_line() || !section_of(word()).empty() || line_ > opened + 100) throw SyntaxError(opened, "this ( is never closed");
+      if (!next_line() || !section_of(word()).empty() || line_ > opened + 100)
+        throw SyntaxError(opened, "this ( is never closed");
       take(0);
       text_ = text + text_;
       masked_ = masked + masked_;
@@ -107,7 +115,8 @@ class Parser {
     } else if (first == "SEPARABLE_FUNCTION" || first == "NORMAL_PRIOR_FUNCTION" || first == "SLAVE_SECTION") {
       throw SyntaxError(line_, fmt::format("admb-cl does not support {}; see the limits in its README", first));
     } else if (first.ends_with(section_suffix) && trimmed(masked_) == first) {
-      throw SyntaxError(line_, fmt::format("there is no {}; the sections are {}, each with _SECTION", first, fmt::join(section_names, ", ")));
+      throw SyntaxError(line_, fmt::format("there is no {}; the sections are {}, each with _SECTION", first,
+                                           fmt::join(section_names, ", ")));
     } else if (opens_block(first) || closes_block(first)) {
       take(first.size());
       in_block_ = opens_block(first);
@@ -115,9 +124,11 @@ class Parser {
     }
 
     if (code_ != nullptr) return code_->push_back({line_, text_});
-    if (section_ == "DATA" || section_ == "PARAMETER") return read_declarations(section_ == "DATA" ? model_.data : model_.parameters);
+    if (section_ == "DATA" || section_ == "PARAMETER")
+      return read_declarations(section_ == "DATA" ? model_.data : model_.parameters);
     if (is_spent()) return;
-    if (section_.empty()) throw SyntaxError(line_, "this stands before any section; a template starts with one, such as DATA_SECTION");
+    if (section_.empty())
+      throw SyntaxError(line_, "this stands before any section; a template starts with one, such as DATA_SECTION");
     read_setting(section_ == "RUNTIME" ? model_.runtime : model_.starting_values);
   }
 
@@ -139,7 +150,9 @@ class Parser {
     function.result = name_start == head.begin() ? "void" : trimmed({head.begin(), name_start});
     if (function.name.empty()) throw SyntaxError(line_, "expected a name after FUNCTION");
     // With a result type the parameters must follow, if need be on the next line.
-    if (name_start != head.begin() && is_spent() && line_ < std::ssize(lines_) && trimmed(lines_[line_]).starts_with('(')) next_line();
+    if (name_start != head.begin() && is_spent() && line_ < std::ssize(lines_) &&
+        trimmed(lines_[line_]).starts_with('('))
+      next_line();
     function.parameters = take_parenthesised();
     function.body.push_back({line_, text_});
     code_ = &model_.functions.emplace_back(std::move(function)).body;
@@ -163,18 +176,26 @@ class Parser {
 
   Declaration read_declaration() {
     const std::string_view rest = trimmed(masked_);
-    const std::size_t length = std::ranges::find_if_not(rest, is_word_character) - rest.begin();  // 3darray is no identifier.
+    const std::size_t length =
+        std::ranges::find_if_not(rest, is_word_character) - rest.begin();  // 3darray is no identifier.
     if (length == 0) {
-      throw SyntaxError(line_, fmt::format("expected a declaration, found \"{}\"\nhint: comments start with //, and C++ here goes after !!", take(20)));
+      throw SyntaxError(
+          line_,
+          fmt::format("expected a declaration, found \"{}\"\nhint: comments start with //, and C++ here goes after !!",
+                      take(20)));
     }
     const std::string kind = take(length);
-    Declaration declaration{line_, find_declarator(kind, section_ == "DATA", line_), take_name(kind), take_parenthesised()};
+    Declaration declaration{line_, find_declarator(kind, section_ == "DATA", line_), take_name(kind),
+                            take_parenthesised()};
     const std::vector<std::string_view> arguments = split_at_commas(declaration.arguments);
     const int least = declaration.declarator.least_arguments;
     const int most = declaration.declarator.most_arguments;
-    if (std::ssize(arguments) < least || std::ssize(arguments) > most || std::ranges::any_of(arguments, &std::string_view::empty)) {
-      throw SyntaxError(declaration.line, fmt::format("{} {} takes {} arguments, but has ({})", kind, declaration.name,
-                                                      least == most ? std::to_string(most) : fmt::format("{} to {}", least, most), declaration.arguments));
+    if (std::ssize(arguments) < least || std::ssize(arguments) > most ||
+        std::ranges::any_of(arguments, &std::string_view::empty)) {
+      throw SyntaxError(declaration.line,
+                        fmt::format("{} {} takes {} arguments, but has ({})", kind, declaration.name,
+                                    least == most ? std::to_string(most) : fmt::format("{} to {}", least, most),
+                                    declaration.arguments));
     }
     return declaration;
   }
@@ -183,8 +204,12 @@ class Parser {
     const std::string_view rest = trimmed(masked_);
     const std::string head(trimmed(take(std::min(rest.find_first_of("(;"), rest.size()))));
     const auto name_start = std::find_if_not(head.rbegin(), head.rend(), is_word_character).base();
-    if (name_start == head.begin() || name_start == head.end()) throw SyntaxError(line_, "!!CLASS takes a type and a name, as in !!CLASS ofstream out(\"file\")");
-    return {line_, {std::string(head.begin(), name_start), Declarator::Setup::object}, {name_start, head.end()}, take_parenthesised()};
+    if (name_start == head.begin() || name_start == head.end())
+      throw SyntaxError(line_, "!!CLASS takes a type and a name, as in !!CLASS ofstream out(\"file\")");
+    return {line_,
+            {std::string(head.begin(), name_start), Declarator::Setup::object},
+            {name_start, head.end()},
+            take_parenthesised()};
   }
 
   void read_setting(std::vector<Setting>& settings) {

@@ -82,6 +82,7 @@ struct Translation {
 };
 
 /// `file` is the template's name in messages. `prelude` is C++ to go before the model's own. Throws SyntaxError.
-[[nodiscard]] Translation generate(const Template& model, const std::string& file, const std::string& header_name, const std::string& prelude);
+[[nodiscard]] Translation generate(const Template& model, const std::string& file, const std::string& header_name,
+                                   const std::string& prelude);
 
 }  // namespace admb::tpl

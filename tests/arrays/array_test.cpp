@@ -63,6 +63,19 @@ TEST_CASE("integers stay integers in sums and differences only") {
   CHECK(min(0.7, 9e9) == 0.7);
 }
 
+TEST_CASE("a string ends where sprintf ended it") {
+  const adstring digits("    ");
+  std::snprintf(digits, 5, "%d", 7);
+  CHECK(("(" + digits + ")").text() == "(7)");
+  CHECK(length(digits) == 1);
+}
+
+TEST_CASE("0 converts to a variable, and to an empty vector") {
+  const auto nothing = []() -> dvar_vector { return 0; };  // NOLINT(modernize-use-nullptr)
+  CHECK(!allocated(nothing()));
+  CHECK(value(dvariable(0)) == 0);
+}
+
 TEST_CASE("arrays go through a binary file unchanged") {
   const TemporaryFile file("");
   const dvector numbers = "{0.1,-2e300}";

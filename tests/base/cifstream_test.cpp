@@ -17,9 +17,15 @@ std::vector<double> numbers_in(const std::string& bytes) {
 
 TEST_CASE("files as people save them give the same numbers, without a word") {
   const Warnings warnings;
-  for (const char* bytes : {"1 2.5 -3 4", "1\r\n2.5\r\n-3\r\n4\r\n", "1\r2.5\r-3\r4\r", "\xEF\xBB\xBF" "1\t2.5\t-3\t4\n\x1A", "\xEF\xBB\xBF# \xE9t\xE9\n1 2.5 -3 4",
-                            "# a, b\r1 2.5 # c 9\r-3 4#end", "+1 25e-1 -3. .4E+1", "1, 2.5, -3, 4,", "1,2.5,-3,4,,\n", "1,2.5\n-3,4\n", "1;2.5;-3;4",
-                            "1\xC2\xA0" "2.5 \xE2\x88\x92" "3 4", "\"1\",\"2.5\"\n\"-3\",\"4\"", "1#first value\n2.5 -3 4"}) {
+  for (const char* bytes : {"1 2.5 -3 4", "1\r\n2.5\r\n-3\r\n4\r\n", "1\r2.5\r-3\r4\r",
+                            "\xEF\xBB\xBF"
+                            "1\t2.5\t-3\t4\n\x1A",
+                            "\xEF\xBB\xBF# \xE9t\xE9\n1 2.5 -3 4", "# a, b\r1 2.5 # c 9\r-3 4#end",
+                            "+1 25e-1 -3. .4E+1", "1, 2.5, -3, 4,", "1,2.5,-3,4,,\n", "1,2.5\n-3,4\n", "1;2.5;-3;4",
+                            "1\xC2\xA0"
+                            "2.5 \xE2\x88\x92"
+                            "3 4",
+                            "\"1\",\"2.5\"\n\"-3\",\"4\"", "1#first value\n2.5 -3 4"}) {
     INFO(std::string(bytes));
     CHECK(numbers_in(bytes) == std::vector{1.0, 2.5, -3.0, 4.0});
   }
@@ -28,7 +34,8 @@ TEST_CASE("files as people save them give the same numbers, without a word") {
 }
 
 TEST_CASE("a comma that could be a decimal one is refused") {
-  CHECK_REFUSED(numbers_in("1 2\n3,5 4\n"), ":2:1: error: the comma in \"3,5\", read for x(3), could be a decimal comma");
+  CHECK_REFUSED(numbers_in("1 2\n3,5 4\n"),
+                ":2:1: error: the comma in \"3,5\", read for x(3), could be a decimal comma");
   CHECK_REFUSED(numbers_in("1,5;2,5\n"), "decimal comma");
   CHECK_REFUSED(numbers_in("1,5\n2,5\n"), "decimal comma");
   CHECK_REFUSED(numbers_in("1,2,3\n0.5 2,5 7\n"), "decimal comma");
@@ -45,7 +52,11 @@ TEST_CASE("what is not a number is refused with its line, column and element") {
   CHECK_REFUSED(numbers_in("// note\n1"), "found \"//\"");
   CHECK_REFUSED(numbers_in("1,,3"), "an empty field stands where x(2) should be");
   CHECK_REFUSED(numbers_in("1,2,3\n,5,6"), "an empty field stands where x(4) should be");
-  CHECK_REFUSED(numbers_in(std::string("\xFF\xFE" "1\0 \0" "2\0", 8)), "not as UTF-16");
+  CHECK_REFUSED(numbers_in(std::string("\xFF\xFE"
+                                       "1\0 \0"
+                                       "2\0",
+                                       8)),
+                "not as UTF-16");
 }
 
 TEST_CASE("what ADMB cuts short is cut the same way, with a warning") {
@@ -72,7 +83,7 @@ TEST_CASE("the end of the file") {
     in >> dvector(1, 4);
     const Warnings warnings;
     CHECK(in.integer({"use_prior"}) == 0);
-    CHECK_CONTAINS(warnings.text(), "the file ends before use_prior, which is taken to be 0");
+    CHECK_CONTAINS(warnings.text(), "the file ends before use_prior, which is left 0");
     CHECK_REFUSED(in.number({"sigma"}), "the file ends before sigma");
   }
   SUBCASE("ends a loop that reads by hand, but not twice") {
@@ -81,7 +92,9 @@ TEST_CASE("the end of the file") {
     CHECK(total == 10);
     CHECK_REFUSED(in >> total, "the file ends before");
   }
-  SUBCASE("inside an array that is read by hand is an error") { CHECK_REFUSED(in >> dvector(1, 5), "the file ends before"); }
+  SUBCASE("inside an array that is read by hand is an error") {
+    CHECK_REFUSED(in >> dvector(1, 5), "the file ends before");
+  }
   SUBCASE("is foreseen for a huge array") { CHECK_REFUSED(in.require_room(2e9, {"X"}), "X has 2000000000 elements"); }
 }
 

@@ -4,7 +4,8 @@
 #include "tests/support/helpers.hpp"
 
 TEST_CASE("flags give their values, or say what is wrong with them") {
-  const std::vector<const char*> words{"model", "-list", "1e-3,20", "-count", "1e3", "-half", "2.5", "-word", "x", "-own", "-2", "-stray", "-last"};
+  const std::vector<const char*> words{"model", "-list", "1e-3,20", "-count", "1e3",    "-half", "2.5",
+                                       "-word", "x",     "-own",    "-2",     "-stray", "-last"};
   const admb::CommandLine flags(static_cast<int>(words.size()), words.data());
   CHECK(flags.numbers("-list") == std::vector{1e-3, 20.0});
   CHECK(flags.count("-count", 1) == 1000);

@@ -22,7 +22,9 @@ Big log_root_two_pi() { return log(2 * boost::math::constants::pi<Big>()) / 2; }
 Big negative_binomial(const Big& y, const Big& mu, const Big& k) {
   return lg(y + k) - lg(k) - lg(y + 1) + k * log(k / (k + mu)) + times_log(y, mu / (k + mu));
 }
-Big normal(const Big& x, const Big& mu, const Big& sd) { return -log_root_two_pi() - log(sd) - pow((x - mu) / sd, 2) / 2; }
+Big normal(const Big& x, const Big& mu, const Big& sd) {
+  return -log_root_two_pi() - log(sd) - pow((x - mu) / sd, 2) / 2;
+}
 
 struct Case {
   const Kernel* kernel;
@@ -32,28 +34,43 @@ struct Case {
 
 const std::vector<Case>& cases() {
   static const std::vector<Case> all{
-      {&kernels::log_gamma, [](const Big& x, const Big&, const Big&) { return lg(x); },
+      {&kernels::log_gamma,
+       [](const Big& x, const Big&, const Big&) { return lg(x); },
        {{0.3}, {1}, {1.4616}, {2}, {7.999}, {8}, {30.5}, {1e-30}, {1e-6}, {1e15}}},
-      {&kernels::negative_binomial, negative_binomial,
+      {&kernels::negative_binomial,
+       negative_binomial,
        {{3, 2, 1.5}, {0, 2, 1e-8}, {3, 2, 1e15}, {1, 1e-30, 4}, {1e9, 1.0001e9, 1e7}, {40, 3e7, 0.3}, {7.5, 9, 8}}},
-      {&kernels::negative_binomial_tau, [](const Big& y, const Big& mu, const Big& tau) { return negative_binomial(y, mu, mu / (tau - 1)); },
+      {&kernels::negative_binomial_tau,
+       [](const Big& y, const Big& mu, const Big& tau) { return negative_binomial(y, mu, mu / (tau - 1)); },
        {{3, 2, 1.5}, {0, 0.01, 30}, {250, 240, 1.001}, {1e6, 9e5, 1e5}, {2, 5, 1 + 1e-9}}},
-      {&kernels::poisson, [](const Big& y, const Big& mu, const Big&) { return times_log(y, mu) - mu - lg(y + 1); },
+      {&kernels::poisson,
+       [](const Big& y, const Big& mu, const Big&) { return times_log(y, mu) - mu - lg(y + 1); },
        {{3, 2}, {0, 5}, {2.5, 1e-20}, {1e12, 1.000001e12}, {1, 1e6}}},
       {&kernels::binomial,
-       [](const Big& y, const Big& n, const Big& p) { return lg(n + 1) - lg(y + 1) - lg(n - y + 1) + times_log(y, p) + times_log(n - y, 1 - p); },
+       [](const Big& y, const Big& n, const Big& p) {
+         return lg(n + 1) - lg(y + 1) - lg(n - y + 1) + times_log(y, p) + times_log(n - y, 1 - p);
+       },
        {{3, 10, 0.4}, {0, 1, 0.999999}, {5, 5, 1e-12}, {4e9, 1e10, 0.40001}, {1.5, 2.5, 0.5}}},
       {&kernels::normal, normal, {{1, 0.5, 2}, {-1e6, 3, 0.01}, {0, 0, 1e-20}, {1e8, 1e8 + 1, 1e10}}},
-      {&kernels::lognormal, [](const Big& x, const Big& mu, const Big& sd) { return normal(log(x), mu, sd) - log(x); },
+      {&kernels::lognormal,
+       [](const Big& x, const Big& mu, const Big& sd) { return normal(log(x), mu, sd) - log(x); },
        {{1.3, 0.5, 2}, {1e-30, -60, 3}, {1e20, 1, 0.1}}},
-      {&kernels::gamma, [](const Big& x, const Big& a, const Big& b) { return a * log(b) + (a - 1) * log(x) - b * x - lg(a); },
+      {&kernels::gamma,
+       [](const Big& x, const Big& a, const Big& b) { return a * log(b) + (a - 1) * log(x) - b * x - lg(a); },
        {{1.3, 2, 0.7}, {1e-20, 1e-3, 5}, {1.00001, 1e10, 1e10}, {500, 3, 2}}},
-      {&kernels::inverse_gamma, [](const Big& x, const Big& a, const Big& b) { return a * log(b) - (a + 1) * log(x) - b / x - lg(a); },
+      {&kernels::inverse_gamma,
+       [](const Big& x, const Big& a, const Big& b) { return a * log(b) - (a + 1) * log(x) - b / x - lg(a); },
        {{1.3, 2, 0.7}, {1e10, 1e-3, 1e-3}, {0.01, 40, 3}}},
-      {&kernels::beta, [](const Big& x, const Big& a, const Big& b) { return lg(a + b) - lg(a) - lg(b) + (a - 1) * log(x) + (b - 1) * log(1 - x); },
+      {&kernels::beta,
+       [](const Big& x, const Big& a, const Big& b) {
+         return lg(a + b) - lg(a) - lg(b) + (a - 1) * log(x) + (b - 1) * log(1 - x);
+       },
        {{0.3, 2, 5}, {1e-20, 0.01, 3}, {0.999999, 40, 0.5}, {0.25001, 1e9, 3e9}}},
       {&kernels::student_t,
-       [](const Big& x, const Big& df, const Big&) { return lg((df + 1) / 2) - lg(df / 2) - log(df / 2) / 2 - log_root_two_pi() - (df + 1) / 2 * log(1 + x * x / df); },
+       [](const Big& x, const Big& df, const Big&) {
+         return lg((df + 1) / 2) - lg(df / 2) - log(df / 2) / 2 - log_root_two_pi() -
+                (df + 1) / 2 * log(1 + x * x / df);
+       },
        {{0.7, 4}, {0, 1}, {-1e8, 0.1}, {2, 1e14}, {-3, 16}}}};
   return all;
 }
@@ -95,7 +112,8 @@ std::vector<std::vector<int>> coefficients(int first, int arity, int order) {
 }
 
 /// Coefficient m of row r is at [m][r]. The rows go round the places.
-std::vector<std::vector<double>> evaluate(Backend& backend, const Case& c, int order, int first, std::size_t rows, bool summed = false) {
+std::vector<std::vector<double>> evaluate(Backend& backend, const Case& c, int order, int first, std::size_t rows,
+                                          bool summed = false) {
   Batch batch{c.kernel, order, first, rows};
   std::array<std::vector<double>, 3> columns;
   for (int i = 0; i < c.kernel->arity; ++i) {
@@ -130,7 +148,8 @@ TEST_CASE("kernels keep their digits over the whole domain, to third order") {
             // A partial that nearly vanishes is held to the size of the terms that cancel in it.
             double unit = 1 + std::fabs(known[{row, {}}]) + (m == 0 ? 0 : std::sqrt(std::fabs(x[0]) + x[1]));
             for (const int i : partials[m]) unit /= reach(*c.kernel, x, i);
-            INFO(std::string(c.kernel->name), " on ", backend->key(), ", order ", order, ", first ", first, ", row ", row, ", coefficient ", m);
+            INFO(std::string(c.kernel->name), " on ", backend->key(), ", order ", order, ", first ", first, ", row ",
+                 row, ", coefficient ", m);
             CHECK(results[m][row] == near(exact->second, 2e-11, unit));
           }
         }
@@ -173,7 +192,9 @@ TEST_CASE("a sum does not depend on the number of threads") {
 }
 
 TEST_CASE("a certain outcome has log mass 0, an impossible one -infinity, and a bad argument NaN") {
-  const auto value_at = [](Backend& backend, const Kernel& kernel, const Place& x) { return evaluate(backend, {&kernel, {}, {x}}, 0, 0, 1)[0][0]; };
+  const auto value_at = [](Backend& backend, const Kernel& kernel, const Place& x) {
+    return evaluate(backend, {&kernel, {}, {x}}, 0, 0, 1)[0][0];
+  };
   for (Backend* backend : available_backends()) {
     CAPTURE(backend->key());
     CHECK(value_at(*backend, kernels::poisson, {0, 0}) == near(0, 1e-14, 1));
@@ -202,7 +223,8 @@ TEST_CASE("wide products agree with plain loops") {
       for (std::size_t at = 0; at < c.size(); ++at) {
         const std::size_t i = at / columns, j = at % columns;
         double expected = 1;
-        for (std::size_t k = 0; k < inner; ++k) expected += transposed ? a[k * rows + i] * b[k * columns + j] : a[i * inner + k] * b[j * inner + k];
+        for (std::size_t k = 0; k < inner; ++k)
+          expected += transposed ? a[k * rows + i] * b[k * columns + j] : a[i * inner + k] * b[j * inner + k];
         worst = std::max(worst, std::fabs(c[at] - expected));
       }
       CAPTURE(backend->key());
@@ -218,7 +240,8 @@ TEST_CASE("small batches of every kernel and order, for Oclgrind to watch" * doc
         const Place& x = c.places[0];
         const std::size_t rows = order == 1 ? 67 : 3;
         INFO(std::string(c.kernel->name), ", order ", order);
-        CHECK(evaluate(*device, {c.kernel, {}, {x}}, order, 0, rows)[0].back() == near(static_cast<double>(c.exact(x[0], x[1], x[2])), 1e-12, 1));
+        CHECK(evaluate(*device, {c.kernel, {}, {x}}, order, 0, rows)[0].back() ==
+              near(static_cast<double>(c.exact(x[0], x[1], x[2])), 1e-12, 1));
       }
     }
   }

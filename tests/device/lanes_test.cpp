@@ -27,14 +27,16 @@ TEST_CASE("SIMD exp and log are within 1 ulp, down to subnormal numbers") {
     const double u = std::ldexp(random(), -32);
     const double power = i % 2 == 0 ? 1453 * u - 744 : 2 * u - 1;
     const double x = std::exp(power);
-    worst = std::max(worst, ulps([](const Lanes& y) { return exp(y); }, power, std::exp(static_cast<long double>(power))));
+    worst =
+        std::max(worst, ulps([](const Lanes& y) { return exp(y); }, power, std::exp(static_cast<long double>(power))));
     worst = std::max(worst, ulps([](const Lanes& y) { return log(y); }, x, std::log(static_cast<long double>(x))));
   }
   CHECK(worst <= 1);
 }
 
 TEST_CASE("SIMD exp and log treat the ends as the C library does") {
-  for (const double x : {0.0, -0.0, 1.0, -1.0, 800.0, -800.0, HUGE_VAL, -HUGE_VAL, std::numeric_limits<double>::quiet_NaN()}) {
+  for (const double x :
+       {0.0, -0.0, 1.0, -1.0, 800.0, -800.0, HUGE_VAL, -HUGE_VAL, std::numeric_limits<double>::quiet_NaN()}) {
     CAPTURE(x);
     const auto same = [](double a, double b) { return std::isnan(a) ? std::isnan(b) : a == b || a == near(b, 3e-16); };
     CHECK(same(exp(Lanes(x)).v[0], std::exp(x)));

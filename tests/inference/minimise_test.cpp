@@ -54,12 +54,18 @@ TEST_CASE("twenty thousand parameters need no dense matrix") {
 
 TEST_CASE("scales that differ by twelve orders, under a large constant") {
   const dvector scales = "{1e-6,1e-3,1,1e3,1e6}";
-  const Fit result = fit([&](const dvar_vector& x) { return 1e7 + norm2(elem_div(x, scales) - 1.0) + square(x(2) / scales(2) - x(4) / scales(4)); }, Vector::Zero(5));
-  for (int i = 0; i < 5; ++i) CHECK(result.point.x[i] == near(scales(i + 1), 0.01));  // The limit is this loose on the flattest.
+  const Fit result = fit(
+      [&](const dvar_vector& x) {
+        return 1e7 + norm2(elem_div(x, scales) - 1.0) + square(x(2) / scales(2) - x(4) / scales(4));
+      },
+      Vector::Zero(5));
+  for (int i = 0; i < 5; ++i)
+    CHECK(result.point.x[i] == near(scales(i + 1), 0.01));  // The limit is this loose on the flattest.
 }
 
 TEST_CASE("the search backs off from where the objective is not finite") {
-  const Fit result = fit([](const dvar_vector& x) { return 1000.0 * x(1) - log(x(1)) + dpois(3, x(2)); }, Vector{{0.3, 20.0}});
+  const Fit result =
+      fit([](const dvar_vector& x) { return 1000.0 * x(1) - log(x(1)) + dpois(3, x(2)); }, Vector{{0.3, 20.0}});
   CHECK(result.ending == Fit::Ending::converged);
   CHECK(result.point.x.isApprox(Vector{{1e-3, 3.0}}, 1e-7));
 }
@@ -69,23 +75,30 @@ TEST_CASE("a fit says why it stopped") {
   CHECK(fit([](const dvar_vector& x) { return fabs(x(1) - 0.3); }, Vector::Zero(1)).ending == Fit::Ending::stuck);
   CHECK_REFUSED(fit([](const dvar_vector& x) { return log(x(1) - 1.0); }, Vector::Zero(1)), "not a number");
   CHECK_REFUSED(fit([](const dvar_vector& x) { return sqrt(x(1)); }, Vector::Zero(1)), "the gradient is not finite");
-  CHECK_REFUSED(fit([](const dvar_vector& x) { return dnorm(1.0, 0.0, x(1)); }, Vector::Zero(1)), "dnorm: the standard deviation is 0");
+  CHECK_REFUSED(fit([](const dvar_vector& x) { return dnorm(1.0, 0.0, x(1)); }, Vector::Zero(1)),
+                "dnorm: the standard deviation is 0");
 }
 
 TEST_CASE("the check names a parameter whose derivative is cut") {
   const auto cut = [](const dvar_vector& x) { return norm2(x - 1.0) + square(value(x(6)) - 3.0); };
   CHECK_CONTAINS(alarms(cut, Vector::Zero(9)), "the derivative in parameter 6");
   // This term has no slope at the start, so only the end shows it.
-  CHECK_CONTAINS(alarms([](const dvar_vector& x) { return norm2(x - 1.0) + 0.01 * square(value(x(2))); }, Vector::Zero(3)), "parameter 2");
+  CHECK_CONTAINS(
+      alarms([](const dvar_vector& x) { return norm2(x - 1.0) + 0.01 * square(value(x(2))); }, Vector::Zero(3)),
+      "parameter 2");
 }
 
 TEST_CASE("the check is silent on corners, jumps, stiffness and noise") {
-  CHECK(alarms([](const dvar_vector& x) { return norm2(x - 3.0) + sum(fabs(x(1, 2))) - 0.9 * fabs(x(3)); }, Vector::Zero(3)).empty());
+  CHECK(alarms([](const dvar_vector& x) { return norm2(x - 3.0) + sum(fabs(x(1, 2))) - 0.9 * fabs(x(3)); },
+               Vector::Zero(3))
+            .empty());
   CHECK(alarms([](const dvar_vector& x) { return norm2(x - 3.0) + (x(1) > 0 ? 0.0 : 1.0); }, Vector::Zero(2)).empty());
-  CHECK(alarms([](const dvar_vector& x) { return cosh(1e6 * x(1) - 1.0) + square(x(2) - 1.0); }, Vector::Zero(2)).empty());
+  CHECK(alarms([](const dvar_vector& x) { return cosh(1e6 * x(1) - 1.0) + square(x(2) - 1.0); }, Vector::Zero(2))
+            .empty());
   CHECK(alarms([](const dvar_vector& x) { return 1e11 + rosenbrock(x); }, Vector::Zero(3)).empty());
   int calls = 0;
-  CHECK(alarms([&](const dvar_vector& x) { return norm2(x - 1.0) + 1e-6 * std::sin(++calls); }, Vector::Zero(2)).empty());
+  CHECK(
+      alarms([&](const dvar_vector& x) { return norm2(x - 1.0) + 1e-6 * std::sin(++calls); }, Vector::Zero(2)).empty());
 }
 
 TEST_CASE("the Hessian is exact unless differences of gradients contradict it") {
@@ -104,7 +117,8 @@ TEST_CASE("a Hessian that is not positive definite gives the parameters at fault
   CHECK(fine.flat.empty());
   CHECK((*fine.covariance)(1, 1) == near(2e12));
   CHECK(fine.log_determinant == near(0, 1e-13, 1));
-  const admb::Curvature confounded = admb::invert_hessian(admb::Matrix{{1.0, 0.0, 3.0}, {0.0, 5.0, 0.0}, {3.0, 0.0, 9.0}});
+  const admb::Curvature confounded =
+      admb::invert_hessian(admb::Matrix{{1.0, 0.0, 3.0}, {0.0, 5.0, 0.0}, {3.0, 0.0, 9.0}});
   CHECK(!confounded.covariance);
   CHECK(std::set(confounded.flat.begin(), confounded.flat.end()) == std::set<Eigen::Index>{0, 2});
   CHECK(admb::invert_hessian(admb::Matrix{{1.0, 0.0}, {0.0, 0.0}}).unused == std::vector<Eigen::Index>{1});

@@ -5,19 +5,24 @@
 #include "tests/support/helpers.hpp"
 
 // The expression may use x(1..n), its first elements a, b, c and d, its two halves u and v, and data w of that length.
-#define PROBE(n, ...)                                                 \
-  check_derivatives(#__VA_ARGS__, n, [](const dvar_vector& x) {       \
-    const Arguments arguments(x);                                     \
-    [[maybe_unused]] const auto& [a, b, c, d, u, v, w] = arguments;   \
-    return digest(__VA_ARGS__);                                       \
+#define PROBE(n, ...)                                               \
+  check_derivatives(#__VA_ARGS__, n, [](const dvar_vector& x) {     \
+    const Arguments arguments(x);                                   \
+    [[maybe_unused]] const auto& [a, b, c, d, u, v, w] = arguments; \
+    return digest(__VA_ARGS__);                                     \
   })
 
 namespace {
 
 struct Arguments {
   explicit Arguments(const dvar_vector& x)
-      : a(x(1)), b(x(min(2, x.size()))), c(x(min(3, x.size()))), d(x(min(4, x.size()))),
-        u(x(1, x.size() / 2)), v(x(x.size() / 2 + 1, x.size()).shift(1)), w(1, x.size() / 2) {
+      : a(x(1)),
+        b(x(min(2, x.size()))),
+        c(x(min(3, x.size()))),
+        d(x(min(4, x.size()))),
+        u(x(1, x.size() / 2)),
+        v(x(x.size() / 2 + 1, x.size()).shift(1)),
+        w(1, x.size() / 2) {
     w.fill_seqadd(1, 2);
   }
   dvariable a, b, c, d;
@@ -42,8 +47,8 @@ dvariable with_penalty(const Call& call) {
 }  // namespace
 
 TEST_CASE("elementary functions of a variable and of a vector") {
-#define BOTH(f, argument) \
-  PROBE(2, f(argument(a * b))); \
+#define BOTH(f, argument)      \
+  PROBE(2, f(argument(a* b))); \
   PROBE(10, f(argument(elem_prod(u, v))))
 #define AS_IS(y) (y)
 #define TINY(y) (1e-3 * (y))
@@ -83,15 +88,15 @@ TEST_CASE("elementary functions of a variable and of a vector") {
 }
 
 TEST_CASE("operators on every mix of variables, vectors and data") {
-#define MIXES(f)               \
-  PROBE(2, f(a, b));           \
-  PROBE(1, f(a, 1.7));         \
-  PROBE(1, f(1.7, a));         \
-  PROBE(10, f(u, x(10)));      \
-  PROBE(10, f(x(10), u));      \
-  PROBE(10, f(w, a));          \
-  PROBE(10, f(a, w));          \
-  PROBE(10, f(u, 1.7));        \
+#define MIXES(f)          \
+  PROBE(2, f(a, b));      \
+  PROBE(1, f(a, 1.7));    \
+  PROBE(1, f(1.7, a));    \
+  PROBE(10, f(u, x(10))); \
+  PROBE(10, f(x(10), u)); \
+  PROBE(10, f(w, a));     \
+  PROBE(10, f(a, w));     \
+  PROBE(10, f(u, 1.7));   \
   PROBE(10, f(1.7, u))
 #define PAIRS(f)      \
   PROBE(10, f(u, v)); \
@@ -116,7 +121,8 @@ TEST_CASE("operators on every mix of variables, vectors and data") {
 }
 
 TEST_CASE("guards and bounds") {
-  PROBE(2, with_penalty([a = a, b = b](const dvariable& p) { return posfun(a * b - 1.0, 0.5, p) * posfun(a + 1.0, 0.5, p); }));
+  PROBE(2, with_penalty(
+               [a = a, b = b](const dvariable& p) { return posfun(a * b - 1.0, 0.5, p) * posfun(a + 1.0, 0.5, p); }));
   PROBE(2, with_penalty([a = a, b = b](const dvariable& p) { return posfun2(a * b, 1.0, p); }));
   PROBE(6, with_penalty([u = u, v = v](const dvariable& p) { return posfun(u - v, 1.0, p); }));
   PROBE(6, with_penalty([&](const dvariable& p) { return posfun(shares(x), 1.0, p); }));
@@ -173,19 +179,21 @@ TEST_CASE("special functions, distribution functions and quantiles") {
   PROBE(2, bounded_cumd_norm(a * b, 0.9));
   PROBE(2, cumd_logistic(a) * cumd_logistic(-b) + inv_cumd_logistic(a));
   PROBE(2, cumd_cauchy(a * b) + inv_cumd_cauchy(0.8 * a));
-  PROBE(2, cumd_exponential(a) * cumd_exponential(-b) + inv_cumd_exponential(0.5 * a) * inv_cumd_exponential(0.5 + 0.4 * b));
+  PROBE(2, cumd_exponential(a) * cumd_exponential(-b) +
+               inv_cumd_exponential(0.5 * a) * inv_cumd_exponential(0.5 + 0.4 * b));
   PROBE(3, cumbvn(a, -b, c) + cumbvn(-a, -b, b, a, -c));
   PROBE(2, besselI(a + b, 0) + besselK(a + b, 1) * besselJ(a * b, 2) + besselY(1.0 + a, 3));
   // A whole shape ends the continued fractions early, but not their derivatives.
-  check_derivatives([](const dvar_vector& x) { return betai(x(1), x(2), 0.3) + cumd_gamma(14.0, x(1)); }, admb::Vector{{2.0, 3.0}});
+  check_derivatives([](const dvar_vector& x) { return betai(x(1), x(2), 0.3) + cumd_gamma(14.0, x(1)); },
+                    admb::Vector{{2.0, 3.0}});
   check_derivatives([](const dvar_vector& x) { return inv_cumd_t(x(1), x(2)); }, admb::Vector{{4.0, 0.5}});
 }
 
 TEST_CASE("densities") {
-#define OF_THREE(f, third)               \
-  PROBE(3, f(a, b, third(c)));           \
-  PROBE(10, f(u, v, third(x(10))));      \
-  PROBE(10, f(w / 10.0, u, third(v)));   \
+#define OF_THREE(f, third)             \
+  PROBE(3, f(a, b, third(c)));         \
+  PROBE(10, f(u, v, third(x(10))));    \
+  PROBE(10, f(w / 10.0, u, third(v))); \
   PROBE(10, f(0.3, a, third(v)))
 #define ABOVE_ONE(y) (1.0 + (y))
   OF_THREE(log_negbinomial_density, ABOVE_ONE);
@@ -218,8 +226,10 @@ TEST_CASE("densities") {
 TEST_CASE("compositions, selectivity and growth") {
   static double unused = 0;
   PROBE(6, dmultinom(100.0 * observed(), shares(x), dvar_matrix(1, 2, 1, 3), unused, 0.02));
-  PROBE(6, dmvlogistic(observed(), shares(x), dvar_matrix(1, 2, 1, 3), unused, 0.02) + dmvlogistic(observed(), shares(x), unused));
-  PROBE(6, multifan(observed(), shares(x), 5) + multifan(5, observed(), shares(x), unused) + multifan(5.0, w, u, unused));
+  PROBE(6, dmvlogistic(observed(), shares(x), dvar_matrix(1, 2, 1, 3), unused, 0.02) +
+               dmvlogistic(observed(), shares(x), unused));
+  PROBE(6,
+        multifan(observed(), shares(x), 5) + multifan(5, observed(), shares(x), unused) + multifan(5.0, w, u, unused));
   PROBE(6, plogis(u, a, b) * plogis(c, a, b) + eplogis(v, a, b, c));
   PROBE(6, ageLengthKey(u + 0.7, v + 0.5, dvector("{-1,0.5,2,4}")) + ALK(u + 0.7, v + 0.5, dvector("{-0.5,1.25,3}")));
 }

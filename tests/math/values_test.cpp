@@ -6,7 +6,8 @@ TEST_CASE("an argument outside a density's domain names the function, the observ
   const Warnings warnings;
   dvector counts = "{3,-2,5}";
   CHECK(std::isnan(value(dnbinom(counts.shift(1990), 2.0, 1.5))));
-  CHECK_CONTAINS(warnings.text(), "dnbinom: at observation 1991, the count is -2, and must be a finite number of at least 0");
+  CHECK_CONTAINS(warnings.text(),
+                 "dnbinom: at observation 1991, the count is -2, and must be a finite number of at least 0");
   CHECK(std::isnan(log_negbinomial_density(1, 2, 0.5)));
   CHECK_CONTAINS(warnings.text(), "log_negbinomial_density: tau is 0.5");
   CHECK(std::isnan(choleski_decomp(-1.0 * identity_matrix(1, 2))(1, 1)));
@@ -30,6 +31,7 @@ TEST_CASE("distribution functions hold in their tails and at large shapes") {
   CHECK(cumd_gamma(1e-9, 1) == near(-std::expm1(-1e-9)));
   CHECK(betai(5000, 5000, 0.5) == near(0.5, 1e-12));
   CHECK(betai(400, 1, 0.99) == near(std::pow(0.99, 400), 1e-12));
+  CHECK(pbeta(dvector("{0.5,0.1}"), 2, 1)(2) == near(0.01));
   CHECK(inv_cumd_gamma(0.75, 1) == near(std::log(4)));
   CHECK(inv_cumd_t(1, 0.9) == near(std::tan(0.4 * M_PI), 1e-12));
   CHECK(inv_cumd_exponential(cumd_exponential(1.7)) == near(1.7));

@@ -70,7 +70,9 @@ class PlantedFaults(ProgramTest):
         printed = self.call("planted", "-fault", "5")
         self.assertRegex(printed, r"the derivative in x of wrong_everywhere\(.*central differences")
         self.assertIn("FAILED", printed)
-        self.assertRegex(self.call("admb-check", "--kernels", "faults.cl", status=1), r"wrong_everywhere +cpu +1 .*MISM")
+        self.assertRegex(
+            self.call("admb-check", "--kernels", "faults.cl", status=1), r"wrong_everywhere +cpu +1 .*MISM"
+        )
 
     def test_a_model_that_cuts_a_derivative(self):
         printed = self.call("planted", "-fault", "6")
@@ -90,7 +92,9 @@ class PlantedFaults(ProgramTest):
     def test_checks_change_no_result(self):
         results, counts = [], []
         for interval in ("off", "1", "200"):
-            counts.append(self.call("planted", "-fault", "0", "-dercheck", interval).split("Derivative check: ")[1].split()[0])
+            counts.append(
+                self.call("planted", "-fault", "0", "-dercheck", interval).split("Derivative check: ")[1].split()[0]
+            )
             results.append(self.read("planted.par"))
         self.assertEqual(len(set(results)), 1)
         self.assertEqual((counts[0], counts[2]), ("not", "2"))

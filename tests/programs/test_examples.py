@@ -18,7 +18,9 @@ class Examples(ProgramTest):
     def test_birth_weight(self):
         self.fit("birth_weight")
         # With an intercept, a logistic regression expects as many cases as there are.
-        self.assertAlmostEqual(float(self.read("birth_weight.rep").split()[-1]), sum(self.numbers("birth_weight.dat")[2:191]), 3)
+        self.assertAlmostEqual(
+            float(self.read("birth_weight.rep").split()[-1]), sum(self.numbers("birth_weight.dat")[2:191]), 3
+        )
 
     def test_geyser(self):
         # At the maximum, a normal mixture's mean is the sample's.

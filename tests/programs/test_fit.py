@@ -57,7 +57,10 @@ class Fit(ProgramTest):
         self.assertEqual(cor[1], " index   name     value      std.dev   " + "".join(f" {i:4}   " for i in range(1, 6)))
         self.assertEqual(cor[6], rows[4] + "   0.0000  0.0000  1.0000  0.0000  1.0000")
         par = self.read("m.par").splitlines()
-        self.assertRegex(par[0], r"^# Number of parameters = 4 Objective function value = 7\.\d{14}  Maximum gradient component = \S+$")
+        self.assertRegex(
+            par[0],
+            r"^# Number of parameters = 4 Objective function value = 7\.\d{14}  Maximum gradient component = \S+$",
+        )
         self.assertEqual(par[1:5], ["# pair:", " 1.50000000000000 1.50000000000000", "# mean_y:", "3.00000000000"])
         self.assertEqual(self.read("admodel.dep"), "4  1\n 0 0 2 0\ntwice  1\n")
         self.assertRegex(self.read("m.eva"), r"\n      sorted:\t 2.000000000 2.000000000 4.000000000 29.6\d{7}\n$")
@@ -69,7 +72,9 @@ class Fit(ProgramTest):
             self.call("m", *flags)
             hessian = self.binary("admodel.hes", "i16di4di4d")
             covariance = self.binary("admodel.cov", "i16di4d")
-            self.assertEqual((hessian[0], hessian[17], hessian[22], covariance[0], covariance[17]), (4, hbf, -987, 4, hbf))
+            self.assertEqual(
+                (hessian[0], hessian[17], hessian[22], covariance[0], covariance[17]), (4, hbf, -987, 4, hbf)
+            )
             self.assertAlmostEqual(hessian[21], slope, places=4)
             self.assertAlmostEqual(hessian[16], 4 * slope**2, places=2)
             self.assertAlmostEqual(covariance[16] * covariance[21] ** 2, 0.25, places=4)
@@ -83,7 +88,9 @@ class Fit(ProgramTest):
             self.assertAlmostEqual(self.objective("m"), best, places=9)
             self.assertEqual(self.estimates("m")["twice"], (6, 1))
         self.write("short.pin", "1 2\n3\n")
-        self.assertIn("short.pin:2:2: error: the file ends before share", self.call("m", "-ainp", "short.pin", status=1))
+        self.assertIn(
+            "short.pin:2:2: error: the file ends before share", self.call("m", "-ainp", "short.pin", status=1)
+        )
 
     def test_other_minimisers(self):
         for flags in (["-lmn", "3"], ["-neldmead"]):
@@ -105,10 +112,18 @@ class Fit(ProgramTest):
 
     def test_errors_name_the_line(self):
         self.assertIn("m.tpl:17: error: index 5 is outside the range 1..4", self.call("m", "-mode", "2", status=1))
-        self.assertIn("m.tpl:19: error: dpois: at observation 1, the count is -1", self.call("m", "-mode", "3", status=1))
+        self.assertIn(
+            "m.tpl:19: error: dpois: at observation 1, the count is -1", self.call("m", "-mode", "3", status=1)
+        )
         self.write("huge.dat", "2000000000\n1 2 3\n")
         self.assertIn("y has 2000000000 elements", self.call("m", "-ind", "huge.dat", status=1))
         self.assertIn("absent.dat", self.call("m", "-ind", "absent.dat", status=1))
+
+    def test_an_object_that_the_data_file_lacks_is_harmless_only_if_unused(self):
+        self.write("older.dat", "2\n")
+        self.build("older", MODEL.replace("norm2(y - mean_y)", "(mode == 9 ? norm2(y - mean_y) : square(mean_y))"))
+        self.assertIn("older.dat:1:2: warning: the file ends before y, which is left NaN", self.call("older"))
+        self.assertIn("older.tpl:14: error: the objective is not a number", self.call("older", "-mode", "9", status=1))
 
     def test_a_working_directory(self):
         (self.folder / "élan vital").mkdir()
@@ -123,5 +138,7 @@ class Fit(ProgramTest):
     def test_console(self):
         self.assertRegex(self.call("m", "-version").splitlines()[2], r"^ADMB-13\.2 ")
         self.assertIn("-dercheck", self.call("m", "-help"))
-        self.assertRegex(self.call("m", "-display", "2"), r"(?s)Initial statistics: 4 variables.*Var +Value +Gradient +\|")
+        self.assertRegex(
+            self.call("m", "-display", "2"), r"(?s)Initial statistics: 4 variables.*Var +Value +Gradient +\|"
+        )
         self.assertIn("size of file gradfil1.tmp = 0", self.read("m.log"))

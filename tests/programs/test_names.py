@@ -4,7 +4,9 @@ import re
 
 from harness import ProgramTest
 
-RANDOM_EFFECTS = re.compile(r"random_effects_[vm]|SEPARABLE_|NORMAL_PRIOR|normal_prior|df1b2[vm]|set_multinomial_weights")
+RANDOM_EFFECTS = re.compile(
+    r"random_effects_[vm]|SEPARABLE_|NORMAL_PRIOR|normal_prior|df1b2[vm]|set_multinomial_weights"
+)
 
 
 class EveryName(ProgramTest):

@@ -27,7 +27,8 @@ void check_derivatives(const Function& function, const Vector& x, double toleran
   // With this step the error of order h^4 and the rounding, 1e-16 / h^2, are both near 1e-9 of the function's scale.
   constexpr double step = 1e-3;
   const auto extrapolated = [](const auto& difference) { return (4 * difference(step / 2) - difference(step)) / 3; };
-  const double scale = std::fabs(point.f) + point.gradient.cwiseAbs().maxCoeff() + hessian->matrix.cwiseAbs().maxCoeff();
+  const double scale =
+      std::fabs(point.f) + point.gradient.cwiseAbs().maxCoeff() + hessian->matrix.cwiseAbs().maxCoeff();
   for (Eigen::Index i = 0; i < n; ++i) {
     const Vector u = Vector::Unit(n, i);
     CAPTURE(i);
@@ -36,7 +37,9 @@ void check_derivatives(const Function& function, const Vector& x, double toleran
     for (Eigen::Index j = 0; j <= i; ++j) {
       const Vector v = Vector::Unit(n, j);
       const auto bend = [&](double h) {
-        return (objective.value(x + h * (u + v)) - objective.value(x + h * (u - v)) - objective.value(x - h * (u - v)) + objective.value(x - h * (u + v))) / (4 * h * h);
+        return (objective.value(x + h * (u + v)) - objective.value(x + h * (u - v)) - objective.value(x - h * (u - v)) +
+                objective.value(x - h * (u + v))) /
+               (4 * h * h);
       };
       CAPTURE(j);
       CHECK(hessian->matrix(i, j) == near(extrapolated(bend), tolerance, scale));
@@ -62,7 +65,8 @@ dvariable digest(const admb::Value& result) {
   dvariable total = result.rank() == 0 ? dvariable(result.cell()) : dvariable(0);
   int count = 0;
   for_each_vector(result, [&](const admb::Storage& row) {
-    for (int i = 0; i < row.size(); ++i) total += (1.5 + std::sin(1.7 * ++count)) * dvariable(element(row, result.kind(), i));
+    for (int i = 0; i < row.size(); ++i)
+      total += (1.5 + std::sin(1.7 * ++count)) * dvariable(element(row, result.kind(), i));
   });
   return total + 0.1 * sqrt(1.0 + square(total));
 }

@@ -52,7 +52,8 @@ class Warnings {
 class TemporaryFile {
  public:
   explicit TemporaryFile(const std::string& bytes)
-      : path_((std::filesystem::temp_directory_path() / ("admb-test-" + std::to_string(std::random_device()()))).string()) {
+      : path_((std::filesystem::temp_directory_path() / ("admb-test-" + std::to_string(std::random_device()())))
+                  .string()) {
     std::ofstream(path_, std::ios::binary) << bytes;
   }
   TemporaryFile(const TemporaryFile&) = delete;

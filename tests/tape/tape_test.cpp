@@ -45,7 +45,8 @@ TEST_CASE("long vectors and tall products give the closed form, whatever the num
   design.fill_randn(random_number_generator(1));
   const dvector counts(1, rows);
   counts.fill_randpoisson(2, random_number_generator(2));
-  admb::Objective objective = objective_from([&](const dvar_vector& b) { return dpois(counts, exp(design * b(1, 3) + b(4))); });
+  admb::Objective objective =
+      objective_from([&](const dvar_vector& b) { return dpois(counts, exp(design * b(1, 3) + b(4))); });
   const Vector x{{0.1, -0.2, 0.3, 0.5}};
 
   Vector gradient = Vector::Zero(4);
@@ -75,10 +76,12 @@ TEST_CASE("a Hessian of many inputs and a wide product match the closed form") {
   constexpr int n = 70;
   const dmatrix m(1, n, 1, n);
   m.fill_randn(random_number_generator(3));
-  admb::Objective objective = objective_from([&](const dvar_vector& x) { return 0.5 * norm2(m * outer_prod(x, dvector(1, n) + 1.0)) / n; });
+  admb::Objective objective =
+      objective_from([&](const dvar_vector& x) { return 0.5 * norm2(m * outer_prod(x, dvector(1, n) + 1.0)) / n; });
   const Vector x = Vector::LinSpaced(n, -1, 1);
   const dmatrix gram = trans(m) * m;
-  const admb::Matrix expected = admb::Matrix::NullaryExpr(n, n, [&](int i, int j) { return column(m, i + 1) * column(m, j + 1); });
+  const admb::Matrix expected =
+      admb::Matrix::NullaryExpr(n, n, [&](int i, int j) { return column(m, i + 1) * column(m, j + 1); });
   CHECK(gram(3, 9) == near(expected(2, 8)));
   CHECK(objective.evaluate(x).gradient.isApprox(expected * x, 1e-12));
   CHECK(admb::hessian_of_recording(n)->matrix.isApprox(expected, 1e-12));
@@ -94,6 +97,7 @@ TEST_CASE("the Jacobian of many outputs is that of each alone") {
   });
   objective.record(Vector{{0.3, 0.5, 0.7}});
   const admb::Matrix jacobian = jacobian_of_recording(objective, {outputs.begin(), 9}, 3);
-  for (int i = 0; i < 9; ++i) CHECK((jacobian.row(i).transpose() - objective.gradient_of(outputs(i + 1).cell())).norm() < 1e-14);
+  for (int i = 0; i < 9; ++i)
+    CHECK((jacobian.row(i).transpose() - objective.gradient_of(outputs(i + 1).cell())).norm() < 1e-14);
   CHECK(jacobian.row(4) == Vector{{0.0, 1.0, 0.0}}.transpose());
 }

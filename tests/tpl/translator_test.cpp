@@ -8,7 +8,9 @@ using namespace admb::tpl;
 
 /// A template whose data start on line 2 and, if they take one line, whose procedure starts on line 7.
 std::string with(const std::string& data, const std::string& procedure = "", const std::string& rest = "") {
-  return "DATA_SECTION\n" + data + "\nPARAMETER_SECTION\n init_number a\n objective_function_value f\nPROCEDURE_SECTION\n" + procedure + "\n" + rest;
+  return "DATA_SECTION\n" + data +
+         "\nPARAMETER_SECTION\n init_number a\n objective_function_value f\nPROCEDURE_SECTION\n" + procedure + "\n" +
+         rest;
 }
 
 std::string source_of(const std::string& text) { return generate(parse(text), "m.tpl", "m.htp", "").source; }
@@ -26,7 +28,8 @@ std::string fault_in(const std::string& text) {
 std::string marked_lines(const std::string& procedure) {
   const std::string source = source_of(with("", procedure));
   std::string lines;
-  for (int line = 1; line < 30; ++line) lines += contains(source, "admb::Line(" + std::to_string(line + 6) + ");") ? std::to_string(line) + " " : "";
+  for (int line = 1; line < 30; ++line)
+    lines += contains(source, "admb::Line(" + std::to_string(line + 6) + ");") ? std::to_string(line) + " " : "";
   return lines;
 }
 
@@ -39,18 +42,23 @@ TEST_CASE("line ends, a byte-order mark and comments in any encoding change noth
     for (const char c : plain) changed += c == '\n' ? ending : std::string(1, c);
     CHECK(source_of(changed) == source_of(plain));
   }
-  CHECK(source_of(with("init_int\xC2\xA0n // ann\xE9" "e", "  f = a;")) == source_of(plain));
+  CHECK(source_of(with("init_int\xC2\xA0n // ann\xE9"
+                       "e",
+                       "  f = a;")) == source_of(plain));
 }
 
 TEST_CASE("declarations may have blanks, comments and line breaks") {
-  const Template model = parse(with("/* old\ninit_int gone */ init_matrix m (1, n, // rows\n  1, max(2, k));  3darray c(1,2)"));
+  const Template model =
+      parse(with("/* old\ninit_int gone */ init_matrix m (1, n, // rows\n  1, max(2, k));  3darray c(1,2)"));
   REQUIRE(model.data.size() == 2);
   CHECK(std::get<Declaration>(model.data[0]).arguments == "1, n, 1, max(2, k)");
   CHECK(std::get<Declaration>(model.data[1]).name == "c");
 }
 
 TEST_CASE("functions in all their forms") {
-  const Template model = parse(with("", "", "FUNCTION plain\nFUNCTION empty()\n  FUNCTION const dvector& first(int i = f(1, 2),\n double x = 1) {\n/*\nFUNCTION hidden\n*/ }"));
+  const Template model = parse(with("", "",
+                                    "FUNCTION plain\nFUNCTION empty()\n  FUNCTION const dvector& first(int i = f(1, "
+                                    "2),\n double x = 1) {\n/*\nFUNCTION hidden\n*/ }"));
   REQUIRE(model.functions.size() == 3);
   CHECK(model.functions[0].result == "void");
   CHECK(model.functions[2].result == "const dvector&");
@@ -58,15 +66,18 @@ TEST_CASE("functions in all their forms") {
 }
 
 TEST_CASE("faults name their line and their cure") {
-  CHECK_CONTAINS(fault_in(with("init_vectr v(1,2)")), "2: \"init_vectr\" is not a declarator of DATA_SECTION\nhint: did you mean init_vector?");
-  CHECK_CONTAINS(fault_in(with("\nn = 3;")), "3: \"n\" is not a declarator of DATA_SECTION\nhint: C++ here goes after !!");
+  CHECK_CONTAINS(fault_in(with("init_vectr v(1,2)")),
+                 "2: \"init_vectr\" is not a declarator of DATA_SECTION\nhint: did you mean init_vector?");
+  CHECK_CONTAINS(fault_in(with("\nn = 3;")),
+                 "3: \"n\" is not a declarator of DATA_SECTION\nhint: C++ here goes after !!");
   CHECK_CONTAINS(fault_in(with("sdreport_number x")), "2: sdreport_number belongs in PARAMETER_SECTION");
   CHECK_CONTAINS(fault_in(with("init_vector v(1,2,3)")), "2: init_vector v takes 0 to 2 arguments");
   CHECK_CONTAINS(fault_in(with("init_vector v(1,2")), "2: this ( is never closed");
   CHECK_CONTAINS(fault_in(with("", "/* note")), "7: this /* comment is never closed");
   CHECK_CONTAINS(fault_in(with("", "", "REPROT_SECTION")), "8: there is no REPROT_SECTION");
   CHECK_CONTAINS(fault_in(with("", "", "INITIALIZATION_SECTION\n b 1")), "9: b is not an init_ object");
-  CHECK_CONTAINS(fault_in(with("", "", "RUNTIME_SECTION\n convergence_criteria small")), "9: convergence_criteria takes a list of numbers");
+  CHECK_CONTAINS(fault_in(with("", "", "RUNTIME_SECTION\n convergence_criteria small")),
+                 "9: convergence_criteria takes a list of numbers");
   CHECK_CONTAINS(fault_in("DATA_SECTION\nPARAMETER_SECTION\nPROCEDURE_SECTION\n"), "objective_function_value");
   CHECK_CONTAINS(fault_in("DATA_SECTION\n"), "no PARAMETER_SECTION");
   CHECK_CONTAINS(fault_in("int n\n" + with("")), "1: this stands before any section");
@@ -81,7 +92,8 @@ TEST_CASE("a line's number is stored only where a statement starts") {
 }
 
 TEST_CASE("x ~ g(a) adds g(x, a), and C++'s own ~ is left alone") {
-  const std::string source = source_of(with("", "", "PRIORS_SECTION\n for (int i = 1; i <= 2; i++) log(y(i)) ~ dnorm(0, 1);\n k = ~g(k);"));
+  const std::string source =
+      source_of(with("", "", "PRIORS_SECTION\n for (int i = 1; i <= 2; i++) log(y(i)) ~ dnorm(0, 1);\n k = ~g(k);"));
   CHECK_CONTAINS(source, "i++) prior_function_value += dnorm(log(y(i)), 0, 1);");
   CHECK_CONTAINS(source, "k = ~g(k);");
 }
@@ -91,8 +103,10 @@ TEST_CASE("a file name stays text in the C++") {
 }
 
 TEST_CASE("a kernel is a function of one to three jets and reals") {
-  const KernelFile file("k.cl", "// jet no(jet a) {\nreal helper(real x) { return x; }\njet one(const jet a) { return a; }\n"
-                                "jet counted(jet a, int n) { return a; }\njet\n two(real y,\n jet mu)\n{ return mu; }", 1);
+  const KernelFile file("k.cl",
+                        "// jet no(jet a) {\nreal helper(real x) { return x; }\njet one(const jet a) { return a; }\n"
+                        "jet counted(jet a, int n) { return a; }\njet\n two(real y,\n jet mu)\n{ return mu; }",
+                        1);
   CHECK(file.names() == std::vector<std::string>{"one", "two"});
   CHECK_REFUSED(KernelFile("k.cl", "__kernel void f() {}", 1), "there is no kernel here");
 }
