@@ -4,9 +4,8 @@ jet log_negative_binomial(jet y, jet mu, jet k) {
   const jet expected = jet_add(k, mu);
   const jet residual = jet_sub(y, mu);
   const jet in_size = jet_mul(k, log_stepped_ratio(k, grown, expected, residual));
-  const real base_over_count = 1.0 + step_for(jet_shift(y, 1.0));
   const jet gap =
-      jet_sub(jet_scale(mu, step_for(grown)), jet_add(jet_mul(k, residual), jet_scale(expected, base_over_count)));
+      jet_sub(jet_scale(mu, step_for(grown)), jet_add(jet_mul(k, residual), jet_scale(expected, factorial_step(y))));
   const jet in_count = count_log_ratio(y, jet_mul(mu, stepped(grown)), jet_mul(factorial_base(y), expected), gap);
   const jet remainders = jet_sub(jet_sub(gamma_remainder(grown), gamma_remainder(k)), factorial_remainder(y));
   return jet_require((jet_value(y) >= 0.0) & (jet_value(mu) >= 0.0) & (jet_value(k) > 0.0),

@@ -69,7 +69,8 @@ jet stirling_remainder(jet argument, int less) {
 jet gamma_remainder(jet z) { return stirling_remainder(z, 0); }
 
 // log(y!) - (y log(factorial_base(y)) - y), for y >= 0.
-jet factorial_base(jet y) { return stepped(jet_shift(y, 1.0)); }
+real factorial_step(jet y) { return 1.0 + step_for(jet_shift(y, 1.0)); }
+jet factorial_base(jet y) { return jet_shift(y, factorial_step(y)); }
 jet factorial_remainder(jet y) { return jet_shift(stirling_remainder(jet_shift(y, 1.0), 1), -1.0); }
 
 // log(stepped(grown) / bottom) + log(z / stepped(z)), for grown >= z, where gap = grown - bottom.

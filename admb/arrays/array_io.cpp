@@ -63,7 +63,8 @@ void write(std::ostream& out, const Value& array) { write_level(out, array, out.
 
 void read(std::istream& in, const Value& array, const char* name) {
   if (auto* data = dynamic_cast<cifstream*>(&in)) {
-    ReadTarget target{name, array.rank()};
+    if (name == nullptr && !data->has_value() && element_count(array) > 0) return assign(array, data->number({}));
+    ReadTarget target{name != nullptr ? name : "element ", array.rank()};
     return read_level(*data, array, target);
   }
   fill_each(array, [&](auto number) { return in >> number, number; });

@@ -262,6 +262,7 @@ void cifstream::ran_out(const ReadTarget& target) {
   if (!open_)
     throw admb::Error(fmt::format("cannot read {}: the file {} is missing or unreadable", target.text(), file_));
   if (target.name == nullptr && !fail()) {
+    if (warns_at_end_) warn_at(end_of_values(), "the file ends before what the model reads by hand, which is left 0");
     setstate(eofbit | failbit);
     return;
   }

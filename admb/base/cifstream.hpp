@@ -32,8 +32,8 @@ class cifstream : public std::istream {
   [[nodiscard]] bool is_open() const { return open_; }
   [[nodiscard]] adstring get_file_name() const { return file_; }
 
-  /// The next value. At the end of the file a named target is an error, but a lone integer or word gets a warning. A
-  /// first try by hand fails the stream, so that a model can read until the file ends; a second is an error.
+  /// The next value. At the end of the file a named target is an error, unless it is a lone integer or word; see
+  /// lacks(). A first try by hand fails the stream, so that a model can read until the file ends; a second is an error.
   double number(const admb::ReadTarget& target);
   int integer(const admb::ReadTarget& target);
   std::string word(const admb::ReadTarget& target);
@@ -42,6 +42,9 @@ class cifstream : public std::istream {
   /// Whether the file has ended just before a named object; if so it warns that the object is left `instead`. Models
   /// gain options at the end of their files, and older files that lack them must still run.
   bool lacks(const admb::ReadTarget& target, const char* instead);
+
+  /// Has the first read by hand past the end draw a warning too. For files whose reader does not expect an end.
+  void warn_at_end() { warns_at_end_ = true; }
 
   /// Throws at once if the rest of the file is too short to hold `count` values.
   void require_room(double count, const admb::ReadTarget& target);
@@ -88,6 +91,7 @@ class cifstream : public std::istream {
   std::string file_;
   const char* last_number_ = nullptr;
   bool open_ = false;
+  bool warns_at_end_ = false;
   bool commas_separate_ = false;  ///< Some word of the file has shown that its commas stand between values.
   int warnings_ = 0;
 };

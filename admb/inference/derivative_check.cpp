@@ -6,6 +6,7 @@
 
 #include "admb/device/differences.hpp"
 #include "admb/inference/directions.hpp"
+#include "admb/inference/hessian.hpp"
 
 namespace admb {
 namespace {
@@ -15,6 +16,21 @@ using Verdict = Comparison::Verdict;
 constexpr double first_step = 1e-5;
 constexpr double good_enough = 1e-5;
 constexpr double alarming = 1e-4;
+constexpr double noticeable_time = 1e7;
+constexpr double share_of_work = 0.02;
+
+double rounding_error(const Point& at) {
+  return 1e-15 * (1 + std::fabs(at.f) + at.gradient.cwiseProduct(at.x).cwiseAbs().sum());
+}
+
+/// The relative error of a one-sided difference, whose step balances rounding against the curvature that is expected.
+double one_sided_error(Objective& objective, const Point& at, const Vector& direction, const Vector& curvatures) {
+  const double terms = at.gradient.cwiseProduct(direction).cwiseAbs().sum();
+  const double curvature = curvatures.size() == 0 ? terms : direction.cwiseAbs2().dot(curvatures.cwiseAbs());
+  const double step = std::min(first_step, std::sqrt(rounding_error(at) / curvature));
+  const double slope = (objective.value(at.x + step * direction) - at.f) / step;
+  return std::fabs(slope - at.gradient.dot(direction)) / (terms + std::sqrt(curvature));
+}
 
 }  // namespace
 
@@ -32,7 +48,7 @@ Comparison compare_along(Objective& objective, const Point& at, const Vector& di
   };
   const double terms = at.gradient.cwiseProduct(direction).cwiseAbs().sum();
   const auto size = [&] { return terms + (std::isfinite(curvature) ? std::sqrt(curvature) : 0) + 1e-3; };
-  const double noise = 1e-15 * (1 + std::fabs(at.f) + at.gradient.cwiseProduct(at.x).cwiseAbs().sum());
+  const double noise = rounding_error(at);
   const auto is_close = [&](const Slope& slope) {
     return std::fabs(slope.value - result.automatic) <= good_enough * size() + noise / first_step;
   };
@@ -78,6 +94,15 @@ int tabulate_derivatives(Objective& objective, const Point& at, const Namer& nam
 void DerivativeCheck::check_gradient(Objective& objective, const Point& at, const Vector& curvatures,
                                      const Namer& name) {
   const Vector direction = natural_scales(at.x, curvatures).cwiseProduct(random_direction(at.x.size(), ++gradients_));
+  const double time = gradient_time();
+  if (is_thrifty()) {
+    spent_ += time / 2;
+    if (const double error = one_sided_error(objective, at, direction, curvatures); error <= alarming) {
+      largest_error_ = std::max(largest_error_, error);
+      return;
+    }
+  }
+  spent_ += 2 * time;
   const auto compare_part = [&](Eigen::Index first, Eigen::Index count) {
     Vector part = Vector::Zero(direction.size());
     for (Eigen::Index i = first; i < first + count; ++i)
@@ -106,6 +131,12 @@ void DerivativeCheck::check_gradient(Objective& objective, const Point& at, cons
       "may be wrong.\nhint: look for a value() that cuts a derivative, or for wrong hand-written derivatives; "
       "admb-check lists every parameter",
       name(first), found.automatic / direction[first], found.differenced / direction[first]));
+}
+
+bool DerivativeCheck::is_thrifty() const { return spent_ + 2 * gradient_time() > noticeable_time; }
+
+bool DerivativeCheck::can_afford_another() const {
+  return gradients_ == 0 || !is_thrifty() || spent_ + gradient_time() <= share_of_work * work_;
 }
 
 std::string DerivativeCheck::summary() const {

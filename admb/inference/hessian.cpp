@@ -8,13 +8,8 @@ namespace admb {
 namespace {
 
 // Typical times in nanoseconds; only their ratios matter.
-constexpr double per_entry = 25, per_slot = 3, per_constant = 1, per_sweep_term = 0.15, per_factor_term = 0.1;
-constexpr double linearising = 2;  // In gradients.
-
-double gradient_time() {
-  return 2000 + per_entry * static_cast<double>(tape.entries().size()) +
-         per_slot * static_cast<double>(tape.slot_count()) + per_constant * static_cast<double>(tape.data_size());
-}
+constexpr double per_entry = 25, per_slot = 3, per_constant = 1, per_sweep_term = 0.25, per_factor_term = 0.1;
+constexpr double linearising = 4;  // In gradients.
 
 double cost_of(double work, Eigen::Index inputs) {
   const auto n = static_cast<double>(inputs);
@@ -27,6 +22,11 @@ Vector gradient_slope(Objective& objective, const Vector& x, const Vector& step)
 }
 
 }  // namespace
+
+double gradient_time() {
+  return 2000 + per_entry * static_cast<double>(tape.entries().size()) +
+         per_slot * static_cast<double>(tape.slot_count()) + per_constant * static_cast<double>(tape.data_size());
+}
 
 std::optional<ExactHessian> hessian_of_recording(Eigen::Index inputs) {
   const std::optional<LinearGraph> graph = Linearisation::for_hessian(tape, inputs);

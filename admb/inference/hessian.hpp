@@ -7,9 +7,12 @@
 
 namespace admb {
 
+/// Roughly how many nanoseconds the last recording and its gradient took. Counted, not timed, so that fits repeat.
+[[nodiscard]] double gradient_time();
+
 struct ExactHessian {
   Matrix matrix;
-  double cost;  ///< Roughly, in evaluations of the gradient. Counted, not timed, so that fits can be repeated.
+  double cost;  ///< Roughly, in evaluations of the gradient.
 };
 
 /// The Hessian of the recording that was last differentiated, unless it holds hand-written adjoint code.

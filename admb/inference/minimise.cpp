@@ -21,9 +21,11 @@ class Minimiser {
     QuasiNewton method(first, options_.memory);
     faults_ = dispatch::faults();
     trusted_ = start;
-    check_gradient(first, true);
     uses_hessians_ = options_.memory == 0 && start.size() <= most_for_hessians;
     hessian_due_ = evaluations_ + likely_hessian_cost(start.size());
+    check_due_ = evaluations_ + options_.check_interval;
+    const bool checks_start = options_.check != nullptr && options_.check->can_afford_another();
+    if (checks_start) check_gradient(first, true);
     watch(method);
 
     while (method.best().steepest() > options_.gradient_limit && evaluations_ < options_.most_evaluations &&
@@ -44,7 +46,10 @@ class Minimiser {
     if (options_.check != nullptr && &dispatch::backend() != &cpu_backend())
       static_cast<void>(evaluate(method.best().x, true));
     if (dispatch::faults() != faults_) return std::nullopt;
-    if (method.iterations() > 0) check_gradient(method.best(), false);
+    if (options_.check != nullptr && (method.iterations() > 0 || !checks_start) &&
+        (options_.is_last || options_.check->can_afford_another())) {
+      check_gradient(method.best(), false);
+    }
     const Fit::Ending ending = method.best().steepest() <= options_.gradient_limit ? Fit::Ending::converged
                                : method.is_stuck()                                 ? Fit::Ending::stuck
                                                                                    : Fit::Ending::out_of_evaluations;
@@ -60,14 +65,20 @@ class Minimiser {
     if (audited && options_.check != nullptr) audit.emplace(options_.check->kernels());
     ++evaluations_;
     recorded_at_ = x;
-    return objective_.evaluate(x);
+    Point point = objective_.evaluate(x);
+    count_work(1);
+    return point;
   }
 
-  void check_gradient(const Point& at, bool restores) {
-    if (options_.check == nullptr) return;
+  void count_work(double gradients) const {
+    if (options_.check != nullptr) options_.check->count_work(gradients * gradient_time());
+  }
+
+  void check_gradient(const Point& at, bool goes_on) {
+    const bool restores = goes_on && !options_.check->is_thrifty();
     options_.check->check_gradient(objective_, at, curvatures_, options_.name);
     check_due_ = evaluations_ + options_.check_interval;
-    if (restores) static_cast<void>(objective_.evaluate(recorded_at_ = at.x));
+    recorded_at_ = restores ? objective_.evaluate(at.x).x : Vector();
   }
 
   void watch(const QuasiNewton& method) {
@@ -80,6 +91,7 @@ class Minimiser {
     std::optional<ExactHessian> hessian = hessian_of_recording(x.size());
     uses_hessians_ = hessian.has_value();
     if (!hessian) return;
+    count_work(hessian->cost);
     hessian_due_ = evaluations_ + hessian->cost;
     curvatures_ = hessian->matrix.diagonal();
     method.restart(std::move(hessian->matrix));

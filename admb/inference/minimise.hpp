@@ -14,6 +14,9 @@ struct FitOptions {
   /// Where findings go; null for no checks. They run at the start, at the end, and after every so many evaluations.
   DerivativeCheck* check = nullptr;
   int check_interval = 200;
+  /// Whether the check at the end is due whatever it costs. Other ends and starts are checked when they can be
+  /// afforded.
+  bool is_last = true;
   Namer name = [](Eigen::Index i) { return "parameter " + std::to_string(i + 1); };
   /// Called after the first evaluation and each iteration, with their counts so far. It may evaluate the objective if
   /// it returns true.

@@ -11,7 +11,11 @@ QuasiNewton::QuasiNewton(Point start, int memory) : best_(std::move(start)), mem
   if (memory == 0) memory_ = std::clamp<std::size_t>(1000000 / n, 10, 20 + 4 * n);
 }
 
-bool QuasiNewton::is_stuck() const { return failures_ >= 2 || idle_iterations_ >= 20 || best_.steepest() == 0; }
+bool QuasiNewton::is_stuck() const {
+  // Without a Hessian, learning the curvature can take an idle step for each parameter.
+  const Eigen::Index patience = 20 + (factor_ ? 0 : best_.x.size());
+  return failures_ >= 2 || idle_iterations_ >= patience || best_.steepest() == 0;
+}
 
 /// The two-loop recursion (Nocedal 1980).
 Vector QuasiNewton::newton_direction() const {

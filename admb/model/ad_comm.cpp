@@ -37,6 +37,7 @@ std::streampos switch_file(cifstream*& current, const adstring& file, std::strea
       current != nullptr && current->is_open() ? current->rdbuf()->pubseekoff(0, std::ios::cur) : std::streampos(0);
   cifstream* next = open_or_refuse<cifstream>(file.text(), what);
   if (position != 0) next->seekg(position);
+  next->warn_at_end();
   delete std::exchange(current, next);
   return reached;
 }
@@ -78,6 +79,7 @@ ad_comm::ad_comm(int count, char** words) {
   // A model that reads no data needs no file, so a missing one is reported only at the first read.
   const std::optional<std::string> data = flags.text("-ind");
   global_datafile = data ? open_or_refuse<cifstream>(*data, "data file") : new cifstream((name + ".dat").c_str());
+  global_datafile->warn_at_end();
 
   const std::optional<std::string> text = flags.text("-ainp");
   const std::optional<std::string> binary = flags.text("-binp");

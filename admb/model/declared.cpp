@@ -11,6 +11,12 @@ double objective_function_value::gmax = 0;
 
 namespace admb {
 
+cifstream& data_file() {
+  if (ad_comm::global_datafile == nullptr)
+    throw Error("there is no data file to read this from: the model has closed it");
+  return *ad_comm::global_datafile;
+}
+
 std::size_t take_shape(const Value& array, const char* name, const Value* arguments, std::size_t count) {
   if (array.rank() == 0 || count == 0) return 0;
   auto& storage = const_cast<Storage&>(array.storage());
@@ -27,7 +33,7 @@ std::size_t take_shape(const Value& array, const char* name, const Value* argume
 }
 
 double read_number(const char* name) {
-  return ad_comm::global_datafile->lacks({name}, "NaN") ? NAN : ad_comm::global_datafile->number({name});
+  return admb::data_file().lacks({name}, "NaN") ? NAN : admb::data_file().number({name});
 }
 
 void read_data(const Value& array, const char* name, const Value* arguments, std::size_t count) {
@@ -37,12 +43,11 @@ void read_data(const Value& array, const char* name, const Value* arguments, std
     if (arguments[i].rank() + arguments[i + 1].rank() > 0) continue;
     least *= std::max(0.0, arguments[i + 1].cell().value - arguments[i].cell().value + 1);
   }
-  ad_comm::global_datafile->require_room(least, {name});
+  admb::data_file().require_room(least, {name});
   take_shape(array, name, arguments, count);
-  const bool is_lacking =
-      array.kind() == Kind::number && !ad_comm::global_datafile->has_value() && element_count(array) > 0;
-  if (is_lacking && ad_comm::global_datafile->lacks({name}, "NaN")) return assign(array, NAN);
-  read(*ad_comm::global_datafile, array, name);
+  const bool is_lacking = array.kind() == Kind::number && !admb::data_file().has_value() && element_count(array) > 0;
+  if (is_lacking && admb::data_file().lacks({name}, "NaN")) return assign(array, NAN);
+  read(admb::data_file(), array, name);
 }
 
 std::vector<Reported*>& Reported::all() {
@@ -59,7 +64,7 @@ int stddev_params::num_stddev_calc() {
 }
 
 void data_adstring_array::allocate(int first, int last, const char* name) {
-  ad_comm::global_datafile->require_room(1.0 + last - first, {name});
+  admb::data_file().require_room(1.0 + last - first, {name});
   adstring_array::allocate(first, last);
-  for (int i = first; i <= last; ++i) (*this)(i) = ad_comm::global_datafile->word({name, 1, {i}});
+  for (int i = first; i <= last; ++i) (*this)(i) = admb::data_file().word({name, 1, {i}});
 }

@@ -12,6 +12,9 @@ namespace admb {
 
 using Arguments = std::initializer_list<Value>;
 
+/// The file that declarations read. Throws if the model has set ad_comm::global_datafile to null.
+[[nodiscard]] cifstream& data_file();
+
 /// Gives `array` the bounds among the first 2 * rank arguments, and returns how many arguments that took.
 std::size_t take_shape(const Value& array, const char* name, const Value* arguments, std::size_t count);
 /// These read from the data file. Numbers that it wholly lacks are NaN, so that a model which uses them cannot fit.
@@ -94,7 +97,7 @@ class DataNumber : public NameTag {
   void declare(const char* name, Arguments /*none*/) {
     name_ = name;
     if constexpr (std::is_same_v<T, int>) {
-      val = ad_comm::global_datafile->integer({name});
+      val = admb::data_file().integer({name});
     } else {
       val = read_number(name);
     }
@@ -196,14 +199,14 @@ class stddev_params {
 class data_adstring : public adstring {
  public:
   using adstring::operator=;
-  void allocate(const char* name = "") { *this = adstring(ad_comm::global_datafile->word({name})); }
+  void allocate(const char* name = "") { *this = adstring(admb::data_file().word({name})); }
   void declare(const char* name, admb::Arguments /*none*/) { allocate(name); }
 };
 
 class data_line_adstring : public line_adstring {
  public:
   using line_adstring::operator=;
-  void allocate(const char* name = "") { *this = adstring(ad_comm::global_datafile->line({name})); }
+  void allocate(const char* name = "") { *this = adstring(admb::data_file().line({name})); }
   void declare(const char* name, admb::Arguments /*none*/) { allocate(name); }
 };
 
@@ -211,7 +214,7 @@ class data_adstring_array : public adstring_array {
  public:
   void allocate(int first, int last, const char* name = "");
   /// The file gives their number first.
-  void allocate(const char* name) { allocate(1, ad_comm::global_datafile->integer({name}), name); }
+  void allocate(const char* name) { allocate(1, admb::data_file().integer({name}), name); }
 };
 
 /// What a model minimises.

@@ -128,6 +128,7 @@ Fit Run::fit_phase() {
   FitOptions options{
       .gradient_limit = model_.crit, .most_evaluations = model_.maxfn, .memory = asked.memory, .name = namer()};
   options.check = asked.check_interval ? &check_ : nullptr;
+  options.is_last = function_minimizer::last_phase() != 0;
   options.check_interval = asked.check_interval.value_or(0);
   bool has_tabulated = !asked.tabulate_after;
   const auto tabulate = [&](const Point& at) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "admb/base/platform.hpp"
 #include "admb/tape/rules.hpp"
 
 namespace admb {
@@ -16,13 +17,20 @@ TermMatrix TermMatrix::transposed() const {
 }
 
 Linearisation::Linearisation(const Tape& tape, std::size_t inputs, bool wants_curvature)
-    : tape_(tape), wants_curvature_(wants_curvature), terms_(std::max(tape.slot_count(), inputs + 1)) {
+    : tape_(tape), wants_curvature_(wants_curvature) {
   graph_.inputs_ = static_cast<Index>(inputs);
   // Reserved memory costs nothing until it is used, and spares the copies that growing makes.
-  graph_.edge_ends_.reserve(terms_.size());
-  graph_.diagonal_.reserve(terms_.size());
-  graph_.edges_.reserve(2 * terms_.size());
-  graph_.curvatures_.reserve(wants_curvature ? terms_.size() : 0);
+  const auto reserve = [](auto& items, std::size_t count) {
+    items.reserve(count);
+    platform::prefer_large_pages(items.data(), count * sizeof items[0]);
+  };
+  const std::size_t slots = std::max(tape.slot_count(), inputs + 1);
+  reserve(terms_, slots);
+  reserve(graph_.edge_ends_, slots);
+  reserve(graph_.diagonal_, slots);
+  reserve(graph_.edges_, 2 * slots);
+  reserve(graph_.curvatures_, wants_curvature ? slots : 0);
+  terms_.resize(slots);
   graph_.edge_ends_.resize(inputs + 1);
   graph_.diagonal_.resize(inputs + 1);
   for (Index input = 1; input <= inputs; ++input) terms_[input] = {input, 1};
@@ -31,7 +39,7 @@ Linearisation::Linearisation(const Tape& tape, std::size_t inputs, bool wants_cu
 std::optional<LinearGraph> Linearisation::for_hessian(const Tape& tape, std::size_t inputs) {
   Linearisation builder(tape, inputs, true);
   if (!builder.add_entries()) return std::nullopt;
-  builder.terms_ = {};
+  builder.terms_ = std::vector<Term>();
   builder.graph_.prune();
   return std::move(builder.graph_);
 }

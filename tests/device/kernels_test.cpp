@@ -145,8 +145,9 @@ TEST_CASE("kernels keep their digits over the whole domain, to third order") {
           for (std::size_t m = 0; m < partials.size(); ++m) {
             const auto [exact, is_new] = known.try_emplace({row, partials[m]});
             if (is_new) exact->second = static_cast<double>(partial(c, x, {x[0], x[1], x[2]}, partials[m]));
-            // A partial that nearly vanishes is held to the size of the terms that cancel in it.
-            double unit = 1 + std::fabs(known[{row, {}}]) + (m == 0 ? 0 : std::sqrt(std::fabs(x[0]) + x[1]));
+            // A partial is a difference of terms as large as the count or the shape, such as y / mu - 1, so beside the
+            // relative error it may be out by a few ulp of those. A value has no such allowance.
+            double unit = 1 + std::fabs(known[{row, {}}]) + (m == 0 ? 0 : 1e-4 * (std::fabs(x[0]) + std::fabs(x[1])));
             for (const int i : partials[m]) unit /= reach(*c.kernel, x, i);
             INFO(std::string(c.kernel->name), " on ", backend->key(), ", order ", order, ", first ", first, ", row ",
                  row, ", coefficient ", m);

@@ -88,6 +88,15 @@ TEST_CASE("the check names a parameter whose derivative is cut") {
       "parameter 2");
 }
 
+TEST_CASE("the thrifty check of a costly model is as keen and as silent") {
+  const dvector waves(1, 1000000);
+  waves.fill_randn(random_number_generator(1));
+  const auto costly = [&](const dvar_vector& x) { return sum(cosh(waves * x(1) - x(2) + 1.0)) + square(x(3) - 1.0); };
+  CHECK(alarms(costly, Vector::Zero(3)).empty());
+  CHECK_CONTAINS(alarms([&](const dvar_vector& x) { return costly(x) + square(value(x(3))); }, Vector::Zero(3)),
+                 "parameter 3");
+}
+
 TEST_CASE("the check is silent on corners, jumps, stiffness and noise") {
   CHECK(alarms([](const dvar_vector& x) { return norm2(x - 3.0) + sum(fabs(x(1, 2))) - 0.9 * fabs(x(3)); },
                Vector::Zero(3))

@@ -123,7 +123,7 @@ class Fit(ProgramTest):
         self.write("older.dat", "2\n")
         self.build("older", MODEL.replace("norm2(y - mean_y)", "(mode == 9 ? norm2(y - mean_y) : square(mean_y))"))
         self.assertIn("older.dat:1:2: warning: the file ends before y, which is left NaN", self.call("older"))
-        self.assertIn("older.tpl:14: error: the objective is not a number", self.call("older", "-mode", "9", status=1))
+        self.assertIn("older.tpl:15: error: the objective is not a number", self.call("older", "-mode", "9", status=1))
 
     def test_a_working_directory(self):
         (self.folder / "élan vital").mkdir()
