@@ -5,8 +5,10 @@ add_library(admb_settings INTERFACE)
 target_include_directories(admb_settings INTERFACE ${PROJECT_SOURCE_DIR} ${CMAKE_CURRENT_BINARY_DIR})
 target_compile_definitions(admb_settings INTERFACE ADMB_VERSION="${PROJECT_VERSION}" EIGEN_DONT_PARALLELIZE)
 # The floating-point flags let the compiler move and vectorise arithmetic. They change no value, and keep NaN.
+# Kernels join conditions with & and |, which work lane by lane.
 target_compile_options(admb_settings INTERFACE
   -Wall -Wextra -Wno-missing-field-initializers -Wno-psabi $<$<BOOL:${ADMB_WARNINGS_AS_ERRORS}>:-Werror>
+  $<$<CXX_COMPILER_ID:Clang,AppleClang>:-Wno-bitwise-instead-of-logical>
   $<$<CONFIG:Release>:-O2> -fno-math-errno -fno-trapping-math
   $<$<PLATFORM_ID:Linux>:-ftls-model=initial-exec -fno-semantic-interposition>)
 target_link_libraries(admb_settings INTERFACE fmt::fmt Eigen3::Eigen Boost::headers FastFloat::fast_float)

@@ -135,7 +135,7 @@ class Array : public Storage {
   /// An element or a row; of a vector, the part from i to j.
   template <class... Indices>
   decltype(auto) operator()(int i, int j, const Indices&... rest) const {
-    static_assert(2 + sizeof...(rest) <= (R == 1 ? 2 : R), "more indices than the array has levels");
+    static_assert(sizeof...(rest) == 0 || 2 + sizeof...(rest) <= R, "more indices than the array has levels");
     if constexpr (R == 1) {
       return sub(i, j);
     } else {

@@ -192,7 +192,8 @@ void Storage::allocate_shape(Kind kind, int rank, const Value* bounds, int count
 
 void Storage::allocate_like(Kind kind, const Value& model) {
   if (model.rank() == 1) return allocate_vector(kind, model.storage().low_, model.storage().size_);
-  const Storage shape = model.storage();  // It may be this very array.
+  // NOLINTNEXTLINE(performance-unnecessary-copy-initialization): the model may be this very array.
+  const Storage shape = model.storage();
   allocate_rows(shape.low_, shape.size_);
   const Storage* rows = shape.run<Storage>();
   if (model.rank() == 2) {

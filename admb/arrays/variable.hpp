@@ -25,7 +25,8 @@ class prevariable {
   }
   ~prevariable() = default;
 
-  prevariable& operator=(const prevariable& other) { return set(other.cell()); }  // NOLINT(cert-oop54-cpp)
+  // NOLINTNEXTLINE(bugprone-unhandled-self-assignment): it copies a value, and owns nothing.
+  prevariable& operator=(const prevariable& other) { return set(other.cell()); }
   prevariable& operator=(double number) { return set({number, 0}); }
   void initialize() { *this = 0.0; }
 

@@ -22,6 +22,7 @@ adstring::~adstring() {
 }
 
 adstring& adstring::operator=(const adstring& other) {
+  if (this == &other) return *this;
   adstring fresh(other.text());  // Whoever shared the old characters keeps them.
   std::swap(shared_, fresh.shared_);
   return *this;

@@ -113,7 +113,7 @@ random_number_generator::random_number_generator(const random_number_generator& 
     : engine_(new Engine(*other.engine_)) {}
 
 random_number_generator& random_number_generator::operator=(const random_number_generator& other) {
-  *engine_ = *other.engine_;
+  if (this != &other) *engine_ = *other.engine_;
   return *this;
 }
 

@@ -25,6 +25,7 @@ std::size_t round_up(std::size_t n, std::size_t multiple) { return (n + multiple
 std::string program_source(const Batch& batch, std::size_t lanes) {
   const Kernel& kernel = *batch.kernel;
   std::vector<std::string> arguments;
+  arguments.reserve(kernel.arity);
   for (int i = 0; i < kernel.arity; ++i) {
     arguments.push_back(fmt::format(fmt::runtime(kernel.parameters.at(i).is_data ? "jet_value({})" : "{}"), "abc"[i]));
   }

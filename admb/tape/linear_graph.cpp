@@ -170,6 +170,7 @@ void LinearGraph::sweep_all_inputs(const Task& task) const {
   const auto run = [&]<class Directions>(Directions /*type*/) {
     const std::size_t blocks = (inputs_ + Directions::width - 1) / Directions::width;
     std::vector<Sweep<Directions>> sweeps;
+    sweeps.reserve(thread_count());
     for (int thread = 0; thread < thread_count(); ++thread) sweeps.emplace_back(*this);
     const auto one_block = [&](std::size_t block, int thread) {
       const auto first = static_cast<std::uint32_t>(block * Directions::width);

@@ -17,7 +17,7 @@ constexpr std::size_t padding = 8;
 
 template <class T>
 void resize(T*& items, std::size_t count) {
-  const std::size_t bytes = (count + padding) * sizeof(T);
+  const std::size_t bytes = (count + padding) * sizeof(T);  // NOLINT(bugprone-sizeof-expression): T may be a pointer.
   void* moved = std::realloc(static_cast<void*>(items), bytes);
   if (moved == nullptr) throw std::bad_alloc();
   items = static_cast<T*>(moved);
