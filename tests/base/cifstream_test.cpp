@@ -20,11 +20,8 @@ TEST_CASE("files as people save them give the same numbers, without a word") {
   for (const char* bytes :
        {"1 2.5 -3 4", "1\r\n2.5\r\n-3\r\n4\r\n", "1\r2.5\r-3\r4\r", "\357\273\2771\t2.5\t-3\t4\n\x1A",
         "\xEF\xBB\xBF# \xE9t\xE9\n1 2.5 -3 4", "# a, b\r1 2.5 # c 9\r-3 4#end", "+1 25e-1 -3. .4E+1", "1, 2.5, -3, 4,",
-        "1,2.5,-3,4,,\n", "1,2.5\n-3,4\n", "1;2.5;-3;4",
-        "1\xC2\xA0"
-        "2.5 \xE2\x88\x92"
-        "3 4",
-        "\"1\",\"2.5\"\n\"-3\",\"4\"", "1#first value\n2.5 -3 4"}) {
+        "1,2.5,-3,4,,\n", "1,2.5\n-3,4\n", "1;2.5;-3;4", "1\302\2402.5 \342\210\2223 4", "\"1\",\"2.5\"\n\"-3\",\"4\"",
+        "1#first value\n2.5 -3 4"}) {
     INFO(std::string(bytes));
     CHECK(numbers_in(bytes) == std::vector{1.0, 2.5, -3.0, 4.0});
   }
