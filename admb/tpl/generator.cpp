@@ -153,7 +153,7 @@ class Generator {
     if (declarator.setup == Setup::named_strings)
       form = is_bare ? "{0}.allocate(\"{0}\")" : "{0}.allocate({1}, \"{0}\")";
     if (declarator.setup == Setup::table)
-      form = is_bare ? "admb::read_table({0}, global_datafile->get_file_name(), \"{0}\")"
+      form = is_bare ? "admb::read_table({0}, admb::data_file().get_file_name(), \"{0}\")"
                      : "admb::read_table({0}, {1}, \"{0}\")";
     if (declarator.setup == Setup::object) form = "pad_{0} = new {2}({1})";
     out_.statement(fmt::format(fmt::runtime(form), name, arguments, declarator.type), line);
