@@ -97,7 +97,7 @@ class Array : public Storage {
     start_recording(values, *this);
   }
 
-  // NOLINTBEGIN(misc-unconventional-assign-operator, cert-oop54-cpp): they return the class that models name.
+  // Assignments return the class that models name.
   Self& operator=(const Array& other) { return assign(*this, other), self(); }
   template <class U, If<accepts<U>> = 0>
   Self& operator=(const Array<U, R>& other) {
@@ -108,12 +108,11 @@ class Array : public Storage {
   Self& operator=(const prevariable& variable) {
     return assign(*this, variable), self();
   }
-  // NOLINTEND(misc-unconventional-assign-operator, cert-oop54-cpp)
 
   template <class... Bounds>
   void allocate(const Value& low, const Value& high, const Bounds&... inner) {
     static_assert(sizeof...(inner) % 2 == 0 && sizeof...(inner) < 2 * R, "give a low and a high bound for each level");
-    const Value bounds[] = {low, high, inner...};  // NOLINT(modernize-avoid-c-arrays)
+    const Value bounds[] = {low, high, inner...};
     allocate_shape(kind_of<T>, R, bounds, 2 + sizeof...(inner));
   }
   template <class U>
@@ -148,7 +147,7 @@ class Array : public Storage {
   template <class... Indices>
   decltype(auto) elem(const Indices&... indices) const {
     return (*this)(indices...);
-  }  // NOLINT(modernize-use-nodiscard)
+  }
   template <class... Indices>
   [[nodiscard]] double& elem_value(const Indices&... indices) const {
     return value((*this)(indices...));

@@ -13,7 +13,7 @@ namespace admb {
 struct ReadTarget {
   const char* name = nullptr;  ///< Null when the model reads by hand, with >>.
   int rank = 0;
-  int index[7] = {};  // NOLINT(modernize-avoid-c-arrays)
+  int index[7] = {};
 
   [[nodiscard]] std::string text() const;
 };

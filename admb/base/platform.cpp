@@ -16,7 +16,7 @@
 #include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
-extern char** environ;  // NOLINT(readability-redundant-declaration): macOS does not declare it.
+extern char** environ;  // macOS does not declare it.
 #endif
 #ifdef __APPLE__
 #include <mach-o/dyld.h>

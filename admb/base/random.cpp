@@ -149,7 +149,7 @@ double randpoisson(double mean, const random_number_generator& rng) {
   if (mean < 12) {  // Count the arrivals in unit time.
     const double none = std::exp(-mean);
     int count = 0;
-    for (double product = randu(rng); product > none; product *= randu(rng)) ++count;  // NOLINT(cert-flp30-c)
+    for (double product = randu(rng); product > none; product *= randu(rng)) ++count;
     return count;
   }
   const auto log_mass = [mean](double count) { return count * std::log(mean) - std::lgamma(count + 1); };

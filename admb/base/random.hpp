@@ -11,7 +11,7 @@ class random_number_generator {
 
   void reinitialize(int seed);
   /// Uniform on (0, 1), never at an end.
-  double better_rand() const;  // NOLINT(modernize-use-nodiscard): models call it to skip a draw.
+  double better_rand() const;  // Models call it to skip a draw.
 
  private:
   struct Engine;  // Keeps <random>, which is slow to compile, out of models.

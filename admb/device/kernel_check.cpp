@@ -175,7 +175,7 @@ std::optional<std::string> check_against_cpu(const Batch& batch, Backend& device
 }
 
 std::vector<Arguments> points_in_domain(const Kernel& kernel) {
-  std::mt19937 random(1);  // NOLINT(cert-msc51-cpp): the same points every time.
+  std::mt19937 random(1);  // The same points every time.
   const auto uniform = [&] { return std::ldexp(static_cast<double>(random()) + 0.5, -32); };
   const bool is_ours = *kernel.source == '\0';
   std::vector<Arguments> points(67);

@@ -72,8 +72,7 @@ admb::ArrayOf<T, 1> matrix2vector(const admb::Array<T, 2>& m, int by_row = 1) {
 }
 template <class T>
 admb::ArrayOf<T, 2> vector2matrix(const admb::Array<T, 1>& v, int rows, int columns, int by_row = 1) {
-  return by_row == 1 ? MAT(v, rows, columns)
-                     : trans(MAT(v, columns, rows));  // NOLINT(readability-suspicious-call-argument)
+  return by_row == 1 ? MAT(v, rows, columns) : trans(MAT(v, columns, rows));
 }
 
 /// For each line of a file that has `label` among its fields, the `count` numbers after it. Fields end at , # : or =.

@@ -63,9 +63,7 @@ class Declared : public Base, public NameTag {
   Declared() = default;
   Declared(const Declared&) = default;
   ~Declared() = default;
-  Declared& operator=(const Declared& other) {
-    return Base::operator=(other), *this;
-  }  // NOLINT(cert-oop54-cpp): the name stays.
+  Declared& operator=(const Declared& other) { return Base::operator=(other), *this; }  // The name stays.
   ADMB_DECLARABLE
 
  protected:
@@ -131,9 +129,7 @@ class Report : public Declared<ArrayOf<Cell, R>>, public Reported {
   Report() = default;
   Report(const Report&) = default;
   ~Report() = default;
-  Report& operator=(const Report& other) {
-    return Declared<ArrayOf<Cell, R>>::operator=(other), *this;
-  }  // NOLINT(cert-oop54-cpp)
+  Report& operator=(const Report& other) { return Declared<ArrayOf<Cell, R>>::operator=(other), *this; }
   ADMB_DECLARABLE
 
   ArrayOf<double, R> sd{};

@@ -23,7 +23,7 @@ bool check_every_derivative(Objective& objective, const Vector& start, const Nam
   int mismatches = tabulate_derivatives(objective, first, name, false, std::cout);
 
   // Starting values are often zeros, at which a missing term vanishes.
-  for (double distance = 0.05; mismatches == 0 && distance > 1e-6; distance /= 10) {  // NOLINT(cert-flp30-c)
+  for (double distance = 0.05; mismatches == 0 && distance > 1e-6; distance /= 10) {
     const Point nearby = audited(start + distance * random_direction(start.size(), 1));
     if (!nearby.is_finite()) continue;
     std::cout << fmt::format("Checking again within {} of them.\n", distance);

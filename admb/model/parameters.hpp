@@ -95,7 +95,7 @@ class Parameter : public Declared<ArrayOf<Cell, R>>, public initial_params {
   Parameter() = default;
   Parameter(const Parameter&) = default;
   ~Parameter() = default;
-  Parameter& operator=(const Parameter& other) { return Base::operator=(other), *this; }  // NOLINT(cert-oop54-cpp)
+  Parameter& operator=(const Parameter& other) { return Base::operator=(other), *this; }
   /// A single value that lives in a vector.
   explicit Parameter(Cell* element) : Base(Elsewhere{element}) {}
   ADMB_DECLARABLE

@@ -70,7 +70,7 @@ struct Kernel;
 struct KernelCall {
   const Kernel& kernel;
   const char* function;  ///< The model's name for it.
-  Operand arguments[3];  // NOLINT(modernize-avoid-c-arrays)
+  Operand arguments[3];
   int rows = 1;
   int first_row = 1;  ///< What the model calls the first observation.
 };

@@ -41,7 +41,7 @@ struct RecordedKernel final : LargeOperation {
     if (!on_host) return dispatch::evaluate(batch);
     std::array<double, most_kernel_arguments> point{};
     for (int i = 0; i < kernel->arity; ++i) point[i] = *batch.arguments[i].values;
-    std::array<double, most_coefficients> coefficients;  // NOLINT(cppcoreguidelines-pro-type-member-init)
+    std::array<double, most_coefficients> coefficients;
     dispatch::evaluate_one(*kernel, batch.order, point.data(), coefficients.data());
     for (int m = 0; m < batch.layout().size(); ++m) {
       if (batch.outputs[m].values != nullptr) *batch.outputs[m].values = coefficients[m];

@@ -17,7 +17,7 @@ struct alignas(count == 1 ? 8 : 32) Block {
   static constexpr int width = count;
   using Vector = std::conditional_t<count == 1, double, simd::Doubles>;
   static constexpr int parts = (count + 3) / 4;
-  Vector part[parts];  // NOLINT(modernize-avoid-c-arrays)
+  Vector part[parts];
 
   ADMB_INLINE void add(double weight, const Block& other) {
 #pragma GCC unroll 4
@@ -78,7 +78,7 @@ class Sweep {
   }
 
  private:
-  using Blocks = std::unique_ptr<Directions[]>;  // NOLINT(modernize-avoid-c-arrays)
+  using Blocks = std::unique_ptr<Directions[]>;
 
   [[nodiscard]] Blocks allocate() const {
     Blocks blocks(new Directions[graph_.node_count()]);
