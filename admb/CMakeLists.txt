@@ -16,14 +16,15 @@ target_link_libraries(admb_settings INTERFACE fmt::fmt Eigen3::Eigen Boost::head
 admb_layer(base)
 admb_layer(device USES base)
 admb_layer(tape USES device)
+admb_layer(graph USES tape)
 admb_layer(arrays USES tape)
 admb_layer(math USES arrays)
-admb_layer(inference USES tape)
+admb_layer(inference USES graph)
 admb_layer(model USES math inference)
 admb_layer(tpl)
 
 # A density is long chains of dependent arithmetic, which run a third faster when GCC interleaves them.
-set_source_files_properties(device/count_kernels.cpp device/continuous_kernels.cpp PROPERTIES
+set_source_files_properties(device/count_kernels.cpp device/kernel_parts.cpp device/continuous_kernels.cpp PROPERTIES
   COMPILE_OPTIONS $<$<CXX_COMPILER_ID:GNU>:-fschedule-insns>)
 
 # What a model must be linked with, beside the library.
@@ -35,7 +36,8 @@ if(ADMB_OPENCL)
   list(APPEND link_arguments ${OpenCL_LIBRARY} ${CLBLAST_LIBRARY})
   set_source_files_properties(device/no_opencl.cpp PROPERTIES HEADER_FILE_ONLY ON)
 else()
-  set_source_files_properties(device/opencl_backend.cpp PROPERTIES HEADER_FILE_ONLY ON)
+  file(GLOB opencl_sources device/opencl_*.cpp)
+  set_source_files_properties(${opencl_sources} PROPERTIES HEADER_FILE_ONLY ON)
 endif()
 list(JOIN link_arguments "\", \"" link_arguments)
 file(GENERATE OUTPUT build_settings.hpp CONTENT "#pragma once
@@ -47,7 +49,7 @@ constexpr std::array link_arguments{\"${link_arguments}\"};
 ")
 
 add_library(admb STATIC)
-target_link_libraries(admb PUBLIC admb_base admb_device admb_tape admb_arrays admb_math admb_inference admb_model)
+target_link_libraries(admb PUBLIC admb_base admb_device admb_tape admb_graph admb_arrays admb_math admb_inference admb_model)
 target_include_directories(admb PUBLIC include)
 
 add_library(admb_builder OBJECT tools/builder.cpp)

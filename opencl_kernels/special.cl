@@ -73,6 +73,9 @@ real factorial_step(jet y) { return 1.0 + step_for(jet_shift(y, 1.0)); }
 jet factorial_base(jet y) { return jet_shift(y, factorial_step(y)); }
 jet factorial_remainder(jet y) { return jet_shift(stirling_remainder(jet_shift(y, 1.0), 1), -1.0); }
 
+// The term of a count's log mass that holds no parameter.
+jet count_alone(jet y) { return jet_neg(factorial_remainder(y)); }
+
 // log(stepped(grown) / bottom) + log(z / stepped(z)), for grown >= z, where gap = grown - bottom.
 jet log_stepped_ratio(jet z, jet grown, jet bottom, jet gap) {
   const jet top = jet_mul(jet_div(z, stepped(z)), stepped(grown));

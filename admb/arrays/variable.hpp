@@ -102,14 +102,21 @@ ADMB_BINARY_FUNCTION(atan2, atan2)
 inline dvariable operator-(const prevariable& x) { return dvariable(admb::apply<admb::Op::negate>(x.cell())); }
 inline dvariable operator+(const prevariable& x) { return x; }
 
-#define ADMB_COMPARISON(symbol)                                                                                \
-  inline bool operator symbol(const prevariable& a, const prevariable& b) { return value(a) symbol value(b); } \
-  inline bool operator symbol(const prevariable& a, double b) { return value(a) symbol b; }                    \
-  inline bool operator symbol(double a, const prevariable& b) { return a symbol value(b); }
-ADMB_COMPARISON(<)
-ADMB_COMPARISON(<=)
-ADMB_COMPARISON(>)
-ADMB_COMPARISON(>=)
-ADMB_COMPARISON(==)
-ADMB_COMPARISON(!=)
+#define ADMB_COMPARISON_OF(symbol, outcome, A, B, left, right) \
+  inline bool operator symbol(A x, B y) {                      \
+    const admb::Cell a = left;                                 \
+    const admb::Cell b = right;                                \
+    return outcome;                                            \
+  }
+#define ADMB_COMPARISON(symbol, outcome)                                                              \
+  ADMB_COMPARISON_OF(symbol, outcome, const prevariable&, const prevariable&, x.cell(), y.cell())     \
+  ADMB_COMPARISON_OF(symbol, outcome, const prevariable&, double, x.cell(), (admb::Cell{y, 0}))       \
+  ADMB_COMPARISON_OF(symbol, outcome, double, const prevariable&, (admb::Cell{x, 0}), y.cell())
+ADMB_COMPARISON(<, admb::is_below(a, b))
+ADMB_COMPARISON(<=, admb::is_at_least(b, a))
+ADMB_COMPARISON(>, admb::is_below(b, a))
+ADMB_COMPARISON(>=, admb::is_at_least(a, b))
+ADMB_COMPARISON(==, admb::is_equal(a, b))
+ADMB_COMPARISON(!=, !admb::is_equal(a, b))
 #undef ADMB_COMPARISON
+#undef ADMB_COMPARISON_OF

@@ -3,6 +3,8 @@
 #include <fstream>
 #include <type_traits>
 
+#include "admb/base/side_effects.hpp"
+
 /// A file of numbers as they lie in memory, with nothing between them.
 class uostream : public std::ofstream {
  public:
@@ -12,6 +14,7 @@ class uostream : public std::ofstream {
 
   template <class T, class = std::enable_if_t<std::is_arithmetic_v<T>>>
   uostream& operator<<(T number) {
+    admb::note_output();
     write(reinterpret_cast<const char*>(&number), sizeof number);
     return *this;
   }

@@ -3,6 +3,7 @@
 #include <cerrno>
 #include <cstring>
 #include <fstream>
+#include <random>
 
 #include "admb/base/error.hpp"
 #include "admb/base/platform.hpp"
@@ -25,7 +26,7 @@ std::string read_file(const std::filesystem::path& path) {
 
 void write_file(const std::filesystem::path& path, std::string_view bytes) {
   std::filesystem::path partial = path;
-  partial += ".partial";
+  partial += "." + std::to_string(std::random_device()()) + ".partial";  // Another run may write the same file.
   std::ofstream out(partial, std::ios::binary);
   out.write(bytes.data(), static_cast<std::streamsize>(bytes.size()));
   out.close();

@@ -3,7 +3,9 @@
 #include <array>
 #include <cerrno>
 #include <cstdint>
+#include <cstdlib>
 #include <cstring>
+#include <fstream>
 #include <iostream>
 
 #include "admb/base/error.hpp"
@@ -14,6 +16,7 @@
 #else
 #include <spawn.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 extern char** environ;  // macOS does not declare it.
@@ -31,6 +34,11 @@ std::vector<char*> pointers_to(std::vector<std::string>& words) {
   for (std::string& word : words) pointers.push_back(word.data());
   pointers.push_back(nullptr);
   return pointers;
+}
+
+std::filesystem::path setting(const char* name) {
+  const char* value = std::getenv(name);
+  return value != nullptr ? value : "";
 }
 
 Error cannot_start(const std::string& program, int code) {
@@ -57,6 +65,16 @@ int run(const std::vector<std::string>& command) {
   const intptr_t status = _spawnvp(_P_WAIT, command[0].c_str(), pointers_to(words).data());
   if (status == -1) throw cannot_start(command[0], errno);
   return static_cast<int>(status);
+}
+
+std::filesystem::path cache_folder() { return setting("LOCALAPPDATA"); }
+
+bool is_private(const std::filesystem::path& /*folder*/) { return true; }  // A user's own folders are, by default.
+
+std::uint64_t bytes_written() {
+  IO_COUNTERS counters{};
+  GetProcessIoCounters(GetCurrentProcess(), &counters);
+  return counters.WriteTransferCount;
 }
 
 #else
@@ -86,6 +104,23 @@ int run(const std::vector<std::string>& command) {
     if (errno != EINTR) throw cannot_start(command[0], errno);
   }
   return WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
+}
+
+std::filesystem::path cache_folder() {
+  if (!setting("XDG_CACHE_HOME").empty()) return setting("XDG_CACHE_HOME");
+  return setting("HOME").empty() ? "" : setting("HOME") / ".cache";
+}
+
+bool is_private(const std::filesystem::path& folder) {
+  struct stat facts {};
+  return stat(folder.c_str(), &facts) == 0 && facts.st_uid == geteuid() && (facts.st_mode & (S_IWGRP | S_IWOTH)) == 0;
+}
+
+std::uint64_t bytes_written() {
+  std::ifstream counters("/proc/thread-self/io");
+  std::uint64_t count = 0;
+  for (std::string name; counters >> name >> count && name != "wchar:";) continue;
+  return count;
 }
 
 #endif

@@ -10,6 +10,7 @@
 #include <random>
 
 #include "admb/base/error.hpp"
+#include "admb/base/side_effects.hpp"
 
 namespace {
 
@@ -124,7 +125,10 @@ void random_number_generator::reinitialize(int seed) {
   engine_->discard(1);
 }
 
-double random_number_generator::better_rand() const { return (static_cast<double>((*engine_)()) + 0.5) * 0x1p-32; }
+double random_number_generator::better_rand() const {
+  admb::note_unrepeatable("draws random numbers");
+  return (static_cast<double>((*engine_)()) + 0.5) * 0x1p-32;
+}
 
 double randn(const random_number_generator& rng) {
   const double first = randu(rng);
@@ -182,6 +186,7 @@ double auto_rand(long& seed, int reset) {
     older_stream.emplace(seed);
     seed = 6;
   }
+  admb::note_unrepeatable("draws random numbers");
   return older_stream->draw();
 }
 

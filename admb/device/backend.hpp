@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "admb/device/kernel.hpp"
+#include "admb/device/row_program.hpp"
 
 namespace admb {
 
@@ -29,29 +29,72 @@ struct DenseProduct {
   double* result;
 };
 
+/// What some work asked of a device.
+struct Traffic {
+  std::size_t bytes = 0;     ///< To it and from it.
+  std::size_t launches = 0;  ///< A call of CLBlast counts as one.
+  std::size_t library_products = 0;
+
+  Traffic& operator+=(const Traffic& more) {
+    return *this = {bytes + more.bytes, launches + more.launches, library_products + more.library_products};
+  }
+};
+
+/// Data that a back end holds for as long as this object lives.
+class ResidentRows {
+ public:
+  virtual ~ResidentRows() = default;
+  /// Fills the results of the program's outputs. The program must live as long as this object. Throws DeviceFault.
+  virtual Traffic run(const RowProgram& program, const double* inputs, double* results) = 0;
+};
+
+enum class Precision { full, single };
+/// Whether the host copies to a device's own buffers, or shares one address space with it.
+enum class Memory { copied, unified };
+
 /// Where batches run. Not thread-safe.
 class Backend {
  public:
   virtual ~Backend() = default;
 
-  /// What -device takes to choose it: "cpu" or "opencl:0".
+  /// What -device takes to choose it: "cpu", "opencl:0" or "opencl:0,1".
   [[nodiscard]] virtual std::string key() const = 0;
   /// What it is, in its maker's words.
   [[nodiscard]] virtual std::string description() const = 0;
-  [[nodiscard]] virtual bool is_gpu() const { return false; }
+  [[nodiscard]] virtual Precision precision() const { return Precision::full; }
 
-  /// Fills the batch's outputs, and returns the bytes that crossed to or from a device. Throws DeviceFault.
-  virtual std::size_t evaluate(const Batch& batch) = 0;
-  virtual std::size_t multiply(const DenseProduct& product) = 0;
+  // These throw DeviceFault.
+
+  virtual Traffic evaluate(const Batch& batch) = 0;
+  virtual Traffic multiply(const DenseProduct& product) = 0;
+  /// `data` must outlive the result.
+  [[nodiscard]] virtual std::unique_ptr<ResidentRows> load(const RowData& data, Traffic& traffic) = 0;
 };
 
 /// SIMD and threads on the host.
 [[nodiscard]] Backend& cpu_backend();
 
-/// Every OpenCL device that computes in double precision; none without a driver. The first call starts OpenCL.
-[[nodiscard]] const std::vector<Backend*>& opencl_backends();
+struct DeviceFacts {
+  std::size_t number;
+  std::string description;
+  bool is_gpu, has_doubles, has_unified_memory;
+};
 
-/// The CPU, then the OpenCL devices.
+/// None without a driver. The first call starts OpenCL.
+[[nodiscard]] const std::vector<DeviceFacts>& opencl_devices();
+
+struct OpenClSetup {
+  std::vector<std::size_t> devices;  ///< Their numbers. They share the rows of all work equally.
+  Precision precision = Precision::full;
+  Memory memory = Memory::copied;
+
+  auto operator<=>(const OpenClSetup&) const = default;
+};
+
+/// The devices must be able to do what is asked. The result lasts as long as the program.
+[[nodiscard]] Backend& opencl_backend(const OpenClSetup& setup);
+
+/// The CPU, then each OpenCL device that has doubles.
 [[nodiscard]] std::vector<Backend*> available_backends();
 
 }  // namespace admb

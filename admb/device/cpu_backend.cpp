@@ -3,10 +3,24 @@
 #include <Eigen/Core>
 
 #include "admb/device/backend.hpp"
+#include "admb/device/cpu_rows.hpp"
 #include "admb/device/threads.hpp"
 
 namespace admb {
 namespace {
+
+class CpuRows final : public ResidentRows {
+ public:
+  explicit CpuRows(const RowData& data) : data_(data) {}
+
+  Traffic run(const RowProgram& program, const double* inputs, double* results) override {
+    run_rows_on_cpu(program, data_, inputs, results);
+    return {};
+  }
+
+ private:
+  const RowData& data_;
+};
 
 class CpuBackend final : public Backend {
  public:
@@ -16,7 +30,7 @@ class CpuBackend final : public Backend {
     return fmt::format("the host, with SIMD and {} thread{}", thread_count(), thread_count() == 1 ? "" : "s");
   }
 
-  std::size_t evaluate(const Batch& batch) override {
+  Traffic evaluate(const Batch& batch) override {
     thread_local std::vector<std::array<double, most_coefficients>> storage;
     auto& sums = storage;  // The workers must fill this thread's vector, not their own.
     sums.resize(tile_count(batch.rows));
@@ -29,10 +43,10 @@ class CpuBackend final : public Backend {
       for (const auto& tile : sums) total.add(tile[m]);
       *batch.outputs[m].values = total.value();
     }
-    return 0;
+    return {};
   }
 
-  std::size_t multiply(const DenseProduct& product) override {
+  Traffic multiply(const DenseProduct& product) override {
     using Matrix = Eigen::Matrix<double, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
     const auto rows = static_cast<Eigen::Index>(product.rows);
     const auto inner = static_cast<Eigen::Index>(product.inner);
@@ -45,7 +59,11 @@ class CpuBackend final : public Backend {
       with(product.right, inner, columns,
            [&](const auto& right) { Eigen::Map<Matrix>(product.result, rows, columns).noalias() += left * right; });
     });
-    return 0;
+    return {};
+  }
+
+  std::unique_ptr<ResidentRows> load(const RowData& data, Traffic& /*traffic*/) override {
+    return std::make_unique<CpuRows>(data);
   }
 };
 
@@ -58,7 +76,9 @@ Backend& cpu_backend() {
 
 std::vector<Backend*> available_backends() {
   std::vector<Backend*> backends{&cpu_backend()};
-  backends.insert(backends.end(), opencl_backends().begin(), opencl_backends().end());
+  for (const DeviceFacts& device : opencl_devices()) {
+    if (device.has_doubles) backends.push_back(&opencl_backend({{device.number}}));
+  }
   return backends;
 }
 

@@ -2,29 +2,31 @@
 
 #include <fmt/format.h>
 
-#include <chrono>
+#include <algorithm>
 #include <map>
 #include <optional>
 #include <set>
-#include <tuple>
+#include <span>
 
 #include "admb/base/error.hpp"
+#include "admb/device/cache.hpp"
+#include "admb/device/profile.hpp"
 
 namespace admb::dispatch {
 namespace {
 
-struct Usage {
-  std::size_t calls = 0, rows = 0, bytes = 0;
-  double seconds = 0;
-};
-
 struct State {
-  Backend* backend = &cpu_backend();
-  int faults = 0;
+  DeviceChoice choice;
+  bool is_single = false, is_on_cpu = false;
+  int faults = 0, wrong_results = 0;
+
+  Backend* candidate = nullptr;
+  double seconds_in_fused_sums = 0;  ///< On the CPU, while there may be a candidate.
+  std::optional<double> start_up_seconds;
+
   KernelTally* audit = nullptr;
   std::map<const Kernel*, unsigned> audited_calls;
   std::set<const Kernel*> reported;
-  std::optional<std::map<std::tuple<std::string, int, std::string>, Usage>> usage;  // By kernel, order and device.
 };
 
 State& state() {
@@ -32,24 +34,31 @@ State& state() {
   return instance;
 }
 
+Backend& full_backend() { return state().is_on_cpu ? cpu_backend() : *state().choice.full; }
+
 template <class Work>
 void timed(const char* name, int order, const Backend& backend, std::size_t rows, const Work& work) {
-  if (!state().usage) return static_cast<void>(work());
-  const auto start = std::chrono::steady_clock::now();
-  const std::size_t bytes = work();
-  const std::chrono::duration<double> taken = std::chrono::steady_clock::now() - start;
-  Usage& usage = (*state().usage)[{name, order, backend.key()}];
-  usage = {usage.calls + 1, usage.rows + rows, usage.bytes + bytes, usage.seconds + taken.count()};
+  if (!profile::is_on()) return static_cast<void>(work());
+  const profile::Stopwatch watch;
+  const Traffic traffic = work();
+  profile::add(name, order, backend, rows, watch.seconds(), traffic);
+}
+
+void give_up_device(const std::string& reason) {
+  State& now = state();
+  const Backend* device = now.choice.single != nullptr ? now.choice.single : now.candidate != nullptr ? now.candidate : now.choice.full;
+  warn(fmt::format("{}\nThe work goes on on the CPU, without {}.", reason, device->description()));
+  now.choice = {};
+  now.candidate = nullptr;
+  ++now.faults;
 }
 
 template <class Work>
-void with_fallback(const Work& work) {
+void with_fallback(Backend& backend, const Work& work) {
   try {
-    work(*state().backend);
+    work(backend);
   } catch (const DeviceFault& fault) {
-    warn(fmt::format("{}\nThe work goes on on the CPU, without {}.", fault.what(), state().backend->description()));
-    state().backend = &cpu_backend();
-    ++state().faults;
+    give_up_device(fault.what());
     work(cpu_backend());
   }
 }
@@ -62,28 +71,62 @@ void audit(const Batch& batch, Backend& backend) {
   const std::optional<std::string> problem = check_sample(batch, backend, *state().audit);
   if (!problem) return;
   KernelTally same_sample = before;
-  if (&backend != &cpu_backend() && !check_sample(batch, cpu_backend(), same_sample)) throw DeviceFault(*problem);
+  if (&backend != &cpu_backend() && !check_sample(batch, cpu_backend(), same_sample)) {
+    ++state().wrong_results;
+    throw DeviceFault(*problem);
+  }
   ++state().audit->mismatches;
   if (state().reported.insert(batch.kernel).second) warn(*problem + "\nThe kernel's own source is at fault.");
 }
 
+constexpr std::string_view start_up_key = "seconds from nothing to a GPU's first fused sum";
+
+/// As last measured on this machine.
+double start_up_seconds() {
+  if (!state().start_up_seconds) state().start_up_seconds = std::atof(cache::find(start_up_key).value_or("0.5").c_str());
+  return *state().start_up_seconds;
+}
+
 }  // namespace
 
-void use(Backend& backend) { state().backend = &backend; }
+void use(const DeviceChoice& choice) {
+  state().choice = choice;
+  state().candidate = nullptr;
+  state().seconds_in_fused_sums = 0;
+  state().start_up_seconds.reset();
+}
 
-Backend& backend() { return *state().backend; }
+Backend& backend() {
+  const bool is_single = state().is_single && !state().is_on_cpu && SinglePrecision::is_available();
+  return is_single ? *state().choice.single : full_backend();
+}
+
+bool uses_device() { return &backend() != &cpu_backend() || state().candidate != nullptr; }
+
+void distrust_device(const std::string& reason) {
+  ++state().wrong_results;
+  give_up_device(reason);
+}
 
 int faults() { return state().faults; }
 
+int wrong_results() { return state().wrong_results; }
+
 void evaluate(const Batch& batch) {
-  with_fallback([&](Backend& backend) {
+  // A batch with no derivatives makes constants, which must not depend on the precision.
+  with_fallback(batch.order == 0 ? full_backend() : backend(), [&](Backend& backend) {
     timed(batch.kernel->name, batch.order, backend, batch.rows, [&] { return backend.evaluate(batch); });
     if (state().audit != nullptr) audit(batch, backend);
   });
 }
 
+void evaluate_on_cpu(const Batch& batch) {
+  timed(batch.kernel->name, batch.order, cpu_backend(), batch.rows, [&] { return cpu_backend().evaluate(batch); });
+}
+
 void evaluate_one(const Kernel& kernel, int order, const double* arguments, double* coefficients) {
-  timed(kernel.name, order, cpu_backend(), 1, [&] { return kernel.evaluate_one(order, arguments, coefficients), 0; });
+  if (!profile::is_on() && state().audit == nullptr) return kernel.evaluate_one(order, arguments, coefficients);
+  timed(kernel.name, order, cpu_backend(), 1, [&] { return kernel.evaluate_one(order, arguments, coefficients), Traffic{}; });
   if (state().audit == nullptr) return;
   Batch batch{.kernel = &kernel, .order = order, .rows = 1};
   for (int i = 0; i < kernel.arity; ++i) batch.arguments.at(i).values = arguments + i;
@@ -91,10 +134,74 @@ void evaluate_one(const Kernel& kernel, int order, const double* arguments, doub
 }
 
 void multiply(const DenseProduct& product) {
-  with_fallback([&](Backend& backend) {
+  with_fallback(full_backend(), [&](Backend& backend) {
     timed("matrix product", 0, backend, product.rows, [&] { return backend.multiply(product); });
   });
 }
+
+void Rows::run_on(Backend& backend, const RowProgram& program, const double* inputs, double* results) {
+  if (holder_ != &backend) {
+    holder_ = nullptr;
+    resident_.reset();
+    const profile::Stopwatch watch;
+    Traffic traffic;
+    resident_ = backend.load(data_, traffic);
+    holder_ = &backend;
+    if (traffic.bytes > 0) profile::add("data of a fused sum, sent once", 0, backend, data_.rows, watch.seconds(), traffic);
+  }
+  timed("fused sum", program.order, backend, data_.rows, [&] { return resident_->run(program, inputs, results); });
+}
+
+void Rows::run(const RowProgram& program, const double* inputs, double* results) {
+  const profile::Stopwatch watch;
+  with_fallback(prefers_candidate_ && state().candidate != nullptr && !state().is_on_cpu ? *state().candidate : backend(),
+                [&](Backend& backend) { run_on(backend, program, inputs, results); });
+  if (state().choice.find_candidate == nullptr || has_tried_candidate_) return;
+  state().seconds_in_fused_sums += watch.seconds();
+  if (program.order == 1) consider_moving(program, inputs, results, watch.seconds());
+}
+
+/// A trial waits until the CPU has spent several times what it will cost, so a vain one slows the run by little.
+void Rows::consider_moving(const RowProgram& program, const double* inputs, const double* results, double seconds) {
+  constexpr double patience = 4, shortest_launch = 1e-4, bytes_a_second = 4e9;
+  State& now = state();
+  fastest_on_cpu_ = std::min(fastest_on_cpu_, seconds);
+  const double sending = static_cast<double>(data_.columns.size() * sizeof(double)) / bytes_a_second;
+  if (fastest_on_cpu_ < shortest_launch || now.seconds_in_fused_sums < patience * (start_up_seconds() + sending)) return;
+  if (!std::all_of(results, results + program.result_count, [](double x) { return std::isfinite(x); })) return;
+
+  has_tried_candidate_ = true;
+  now.seconds_in_fused_sums -= patience * (start_up_seconds() + sending);
+  const profile::Stopwatch start_up;
+  if (now.candidate == nullptr) now.candidate = now.choice.find_candidate();
+  if (now.candidate == nullptr) return static_cast<void>(now.choice.find_candidate = nullptr);
+  try {
+    std::vector<double> theirs(results, results + program.result_count);
+    run_on(*now.candidate, program, inputs, theirs.data());
+    // A first build is slow only once, so one slow start must not put off every later trial.
+    const double measured = std::max(start_up.seconds() - sending, 0.0);
+    cache::store(start_up_key, fmt::format("{}", std::min(measured, 2 * start_up_seconds() + 0.1)));
+    const profile::Stopwatch watch;
+    run_on(*now.candidate, program, inputs, theirs.data());
+    prefers_candidate_ = watch.seconds() < fastest_on_cpu_;
+    double size = 1;
+    for (const double result : std::span(results, theirs.size())) size = std::max(size, std::fabs(result));
+    if (!std::equal(theirs.begin(), theirs.end(), results, [&](double a, double b) { return std::fabs(a - b) <= 1e-8 * size; }))
+      throw DeviceFault(fmt::format("{} and the CPU disagree on a fused sum", now.candidate->key()));
+  } catch (const DeviceFault& fault) {
+    give_up_device(fault.what());
+  }
+}
+
+SinglePrecision::SinglePrecision() { state().is_single = true; }
+
+SinglePrecision::~SinglePrecision() { state().is_single = false; }
+
+bool SinglePrecision::is_available() { return state().choice.single != nullptr; }
+
+OnCpu::OnCpu() { state().is_on_cpu = true; }
+
+OnCpu::~OnCpu() { state().is_on_cpu = false; }
 
 Audit::Audit(KernelTally& tally) {
   state().audit = &tally;
@@ -102,19 +209,5 @@ Audit::Audit(KernelTally& tally) {
 }
 
 Audit::~Audit() { state().audit = nullptr; }
-
-void start_profile() { state().usage.emplace(); }
-
-std::string profile() {
-  if (!state().usage || state().usage->empty()) return "This model ran no kernel.\n";
-  std::string table = fmt::format("{:28} {:>5} {:9} {:>9} {:>12} {:>10} {:>13}\n", "kernel", "order", "device", "calls",
-                                  "rows", "ms", "bytes moved");
-  for (const auto& [key, usage] : *state().usage) {
-    const auto& [name, order, device] = key;
-    table += fmt::format("{:28} {:5} {:9} {:9} {:12} {:10.3f} {:13}\n", name, order, device, usage.calls, usage.rows,
-                         1e3 * usage.seconds, usage.bytes);
-  }
-  return table;
-}
 
 }  // namespace admb::dispatch

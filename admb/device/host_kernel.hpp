@@ -104,8 +104,8 @@ void evaluate_one(int order, const double* arguments, double* coefficients) {
 
 template <class Call>
 constexpr Kernel make_kernel(const char* name, std::array<Kernel::Parameter, most_kernel_arguments> parameters,
-                             const char* source = "") {
-  return {name, Call::arity, parameters, source, evaluate_rows<Call>, evaluate_one<Call>};
+                             const char* source = "", Kernel::Parts parts = {}) {
+  return {name, Call::arity, parameters, source, evaluate_rows<Call>, evaluate_one<Call>, parts};
 }
 
 }  // namespace admb::simd

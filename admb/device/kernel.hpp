@@ -26,6 +26,11 @@ struct JetLayout {
   [[nodiscard]] constexpr int third(int i, int j, int k) const {
     return second(i, j) + variables * (variables + 1) / 2 + k * (k + 1) * (k + 2) / 6;
   }
+  /// Of the derivative in `count` variables, which are in rising order.
+  [[nodiscard]] constexpr int position(const int* along, std::size_t count) const {
+    if (count < 2) return count == 0 ? 0 : first(along[0]);
+    return count == 2 ? second(along[0], along[1]) : third(along[0], along[1], along[2]);
+  }
 };
 
 /// The values that an argument may take. Messages quote it, and checks draw their points from it.
@@ -51,6 +56,15 @@ struct Kernel {
   /// Evaluates one row in plain doubles with the C library's functions, every argument a variable. Single calls go
   /// this way, and it is the reference that the back ends are checked against.
   void (*evaluate_one)(int order, const double* arguments, double* coefficients);
+
+  /// A kernel may be the sum of two others, the second in only some of its arguments. A replay then computes the second
+  /// once for each distinct count, not once a row.
+  struct Parts {
+    const Kernel* main = nullptr;
+    const Kernel* rest = nullptr;
+    std::array<int, most_kernel_arguments> rest_arguments{};
+  };
+  Parts parts{};
 };
 
 /// One kernel over many rows, with its partials up to `order`.

@@ -16,16 +16,16 @@ namespace {
 using Arguments = std::array<double, most_kernel_arguments>;
 using Coefficients = std::array<double, most_coefficients>;
 
-constexpr double device_tolerance = 1e-9;      // Devices fuse and round differently, by a few ulp of the largest term.
+/// Devices fuse and round differently, by a few ulp of the largest term.
+double device_tolerance(const Backend& backend) { return backend.precision() == Precision::single ? 1e-3 : 1e-9; }
 constexpr double difference_tolerance = 1e-6;  // On top of the difference's own error.
 
 /// A partial derivative: the arguments that it is taken in, in rising order. None for the value.
 using Partial = std::vector<int>;
 
-int position(const Partial& partial, JetLayout layout, int first_variable) {
-  const auto at = [&](std::size_t i) { return partial[i] - first_variable; };
-  if (partial.size() < 2) return partial.empty() ? 0 : JetLayout::first(at(0));
-  return partial.size() == 2 ? layout.second(at(0), at(1)) : layout.third(at(0), at(1), at(2));
+int position(Partial partial, JetLayout layout, int first_variable) {
+  for (int& argument : partial) argument -= first_variable;
+  return layout.position(partial.data(), partial.size());
 }
 
 std::vector<Partial> partials_of(const Batch& batch) {
@@ -70,8 +70,9 @@ std::string describe(const Kernel& kernel, const Arguments& x, const Partial& pa
 }
 
 /// Checks one row's results, `got`, which lie as the batch's layout says.
-std::optional<std::string> check_row(const Batch& batch, const Arguments& x, const Coefficients& got,
+std::optional<std::string> check_row(const Batch& batch, Arguments x, const Coefficients& got,
                                      const Backend& backend, KernelTally& tally) {
+  for (double& argument : x) argument = backend.precision() == Precision::single ? static_cast<float>(argument) : argument;
   const Kernel& kernel = *batch.kernel;
   const double value = reference(kernel, x, {});
   if (!std::isfinite(value)) return std::nullopt;
@@ -85,9 +86,9 @@ std::optional<std::string> check_row(const Batch& batch, const Arguments& x, con
     double unit = size;
     for (const int i : partial) unit /= reach(kernel, x, i);
     const double scale = std::fabs(expected) + unit;
-    if (!std::isfinite(scale)) continue;
+    if (!(scale < (backend.precision() == Precision::single ? 1e30 : HUGE_VAL))) continue;
     const double error = std::fabs(result - expected) / scale;
-    if (!(error <= device_tolerance)) {
+    if (!(error <= device_tolerance(backend))) {
       return fmt::format("{} gives {} for {}, where the host's reference gives {}", backend.key(), result,
                          describe(kernel, x, partial), expected);
     }
@@ -104,7 +105,7 @@ std::optional<std::string> check_row(const Batch& batch, const Arguments& x, con
     const double room = reach(kernel, x, moved);
     const double noise = 1e-14 * (std::fabs(lower_at(0)) + unit * room + std::fabs(expected * x.at(moved)));
     const auto agrees = [&](const Slope& slope) {
-      return std::fabs(result - slope.value) <= difference_tolerance * scale + 10 * slope.error;
+      return std::fabs(result - slope.value) <= std::max(difference_tolerance, device_tolerance(backend)) * scale + 10 * slope.error;
     };
     const Slope slope = extrapolated_slope(lower_at, 1e-4 * room, noise, 8, agrees);
     if (std::isfinite(slope.error) && !agrees(slope)) {
@@ -166,7 +167,7 @@ std::optional<std::string> check_points(const Batch& model, std::span<const Argu
 std::optional<std::string> check_against_cpu(const Batch& batch, Backend& device, KernelTally& tally) {
   const Results theirs(batch, device);
   const Results ours(batch, cpu_backend());
-  const auto is_close = [](double a, double b) { return std::fabs(a - b) <= device_tolerance * (1 + std::fabs(b)); };
+  const auto is_close = [&](double a, double b) { return std::fabs(a - b) <= device_tolerance(device) * (1 + std::fabs(b)); };
   for (std::size_t row = 0; row < batch.rows; ++row) {
     if (std::ranges::equal(theirs.row(row), ours.row(row), is_close)) continue;
     if (auto problem = check_row(batch, arguments_of(batch, row), theirs.row(row), device, tally)) return problem;

@@ -2,9 +2,11 @@
 
 namespace admb {
 
-const std::vector<Backend*>& opencl_backends() {
-  static const std::vector<Backend*> none;
+const std::vector<DeviceFacts>& opencl_devices() {
+  static const std::vector<DeviceFacts> none;
   return none;
 }
+
+Backend& opencl_backend(const OpenClSetup& /*setup*/) { throw DeviceFault("this build of admb-cl has no OpenCL"); }
 
 }  // namespace admb

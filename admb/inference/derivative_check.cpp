@@ -6,7 +6,6 @@
 
 #include "admb/device/differences.hpp"
 #include "admb/inference/directions.hpp"
-#include "admb/inference/hessian.hpp"
 
 namespace admb {
 namespace {
@@ -94,7 +93,7 @@ int tabulate_derivatives(Objective& objective, const Point& at, const Namer& nam
 void DerivativeCheck::check_gradient(Objective& objective, const Point& at, const Vector& curvatures,
                                      const Namer& name) {
   const Vector direction = natural_scales(at.x, curvatures).cwiseProduct(random_direction(at.x.size(), ++gradients_));
-  const double time = gradient_time();
+  const double time = gradient_time_ = objective.recording_time();
   if (is_thrifty()) {
     spent_ += time / 2;
     if (const double error = one_sided_error(objective, at, direction, curvatures); error <= alarming) {
@@ -133,10 +132,10 @@ void DerivativeCheck::check_gradient(Objective& objective, const Point& at, cons
       name(first), found.automatic / direction[first], found.differenced / direction[first]));
 }
 
-bool DerivativeCheck::is_thrifty() const { return spent_ + 2 * gradient_time() > noticeable_time; }
+bool DerivativeCheck::is_thrifty() const { return spent_ + 2 * gradient_time_ > noticeable_time; }
 
 bool DerivativeCheck::can_afford_another() const {
-  return gradients_ == 0 || !is_thrifty() || spent_ + gradient_time() <= share_of_work * work_;
+  return gradients_ == 0 || !is_thrifty() || spent_ + gradient_time_ <= share_of_work * work_;
 }
 
 std::string DerivativeCheck::summary() const {

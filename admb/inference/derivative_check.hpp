@@ -39,10 +39,10 @@ int tabulate_derivatives(Objective& objective, const Point& at, const Namer& nam
 class DerivativeCheck {
  public:
   /// Compares the gradient along one direction. On a mismatch it finds a parameter at fault and warns, once for each.
-  /// The tape must hold a recording like that at `at`. The model is left evaluated elsewhere.
+  /// `at` must come from the model's own code. The model is left evaluated elsewhere.
   void check_gradient(Objective& objective, const Point& at, const Vector& curvatures, const Namer& name);
 
-  /// Counts time, in the units of gradient_time(), that went into the fit itself.
+  /// Counts time, in the units of costs.hpp, that went into the fit itself.
   void count_work(double time) { work_ += time; }
   /// Whether checks have begun to cost noticeable time. They then start with one evaluation in place of two.
   [[nodiscard]] bool is_thrifty() const;
@@ -60,7 +60,7 @@ class DerivativeCheck {
   std::set<std::string> blamed_;
   unsigned gradients_ = 0;
   double largest_error_ = 0;
-  double spent_ = 0, work_ = 0;
+  double spent_ = 0, work_ = 0, gradient_time_ = 0;
 };
 
 }  // namespace admb

@@ -7,15 +7,6 @@
 namespace admb {
 namespace {
 
-// Typical times in nanoseconds; only their ratios matter.
-constexpr double per_entry = 25, per_slot = 3, per_constant = 1, per_sweep_term = 0.25, per_factor_term = 0.1;
-constexpr double linearising = 4;  // In gradients.
-
-double cost_of(double work, Eigen::Index inputs) {
-  const auto n = static_cast<double>(inputs);
-  return linearising + (per_sweep_term * work * (n + 16) + per_factor_term * n * n * n) / gradient_time();
-}
-
 Vector gradient_slope(Objective& objective, const Vector& x, const Vector& step) {
   const Vector ahead = objective.evaluate(x + step).gradient;
   return (ahead - objective.evaluate(x - step).gradient) / 2;
@@ -23,21 +14,12 @@ Vector gradient_slope(Objective& objective, const Vector& x, const Vector& step)
 
 }  // namespace
 
-double gradient_time() {
-  return 2000 + per_entry * static_cast<double>(tape.entries().size()) +
-         per_slot * static_cast<double>(tape.slot_count()) + per_constant * static_cast<double>(tape.data_size());
-}
-
-std::optional<ExactHessian> hessian_of_recording(Eigen::Index inputs) {
-  const std::optional<LinearGraph> graph = Linearisation::for_hessian(tape, inputs);
+std::optional<ExactHessian> hessian_of_recording(Eigen::Index inputs, const Tape& differentiated) {
+  const std::optional<LinearGraph> graph = Linearisation::for_hessian(differentiated, inputs);
   if (!graph) return std::nullopt;
-  ExactHessian result{Matrix(inputs, inputs), cost_of(graph->work(), inputs)};
+  ExactHessian result{Matrix(inputs, inputs), graph->work()};
   graph->hessian(result.matrix.data());
   return result;
-}
-
-double likely_hessian_cost(Eigen::Index inputs) {
-  return cost_of(2.0 * static_cast<double>(tape.slot_count()), inputs);
 }
 
 Matrix hessian_from_differences(Objective& objective, const Vector& x) {
@@ -49,17 +31,21 @@ Matrix hessian_from_differences(Objective& objective, const Vector& x) {
   return hessian;
 }
 
-CheckedHessian checked_hessian(Objective& objective, const Vector& x) {
-  const Point at = objective.evaluate(x);
-  if (std::optional<ExactHessian> exact = hessian_of_recording(x.size()); exact && exact->matrix.allFinite()) {
+CheckedHessian checked_hessian(Replay& replay, const Vector& x) {
+  Objective& objective = replay.objective();
+  Point at;
+  std::optional<ExactHessian> exact = hessian_of_recording(x.size(), replay.tape_for_hessian(x, at));
+  if (exact && exact->matrix.allFinite()) {
     const Vector scales = natural_scales(x, exact->matrix.diagonal());
     // Truncation spoils a long step and rounding a short one, so the Hessian stands if either bears it out.
     for (const double length : {1e-6, 1e-8, 1e-4}) {
       const Vector step = length * scales.cwiseProduct(random_direction(x.size(), 1));
-      const Vector predicted = exact->matrix * step;
-      const Vector error = (gradient_slope(objective, x, step) - predicted).cwiseAbs();
       const Vector size = exact->matrix.cwiseAbs() * step.cwiseAbs();
-      if ((error.array() <= 1e-4 * size.array() + 1e-9 * length).all()) return {std::move(exact->matrix), true};
+      const auto bears_out = [&](const Vector& slope) {
+        return ((slope - exact->matrix * step).array().abs() <= 1e-4 * size.array() + 1e-9 * length).all();
+      };
+      const Vector ahead = objective.evaluate(x + step).gradient;
+      if (bears_out((ahead - objective.evaluate(x - step).gradient) / 2)) return {std::move(exact->matrix), true};
     }
   }
   return {hessian_from_differences(objective, x), false};

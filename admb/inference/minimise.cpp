@@ -1,6 +1,7 @@
 #include "admb/inference/minimise.hpp"
 
 #include "admb/device/dispatch.hpp"
+#include "admb/inference/costs.hpp"
 #include "admb/inference/hessian.hpp"
 #include "admb/inference/quasi_newton.hpp"
 
@@ -8,113 +9,203 @@ namespace admb {
 namespace {
 
 constexpr Eigen::Index most_for_hessians = 5000;
+constexpr double single_noise = 1e-6;  // Relative. A smaller decrease than this is lost in single precision.
+constexpr int most_trials_in_single = 8;
 
 class Minimiser {
  public:
-  Minimiser(Objective& objective, const FitOptions& options) : objective_(objective), options_(options) {}
+  Minimiser(Replay& replay, const FitOptions& options) : replay_(replay), objective_(replay.objective()), options_(options) {}
 
-  /// Returns nothing if a device was given up on the way; trusted() is then where to go on from.
+  /// Returns nothing if a device gave wrong results on the way; trusted() is then where to go on from.
   std::optional<Fit> run(const Vector& start) {
-    faults_ = dispatch::faults();
     const Point first = evaluate(start, true);
     if (!first.is_finite()) throw objective_.explain(first);
-    QuasiNewton method(first, options_.memory);
-    faults_ = dispatch::faults();
+    wrong_results_ = dispatch::wrong_results();
     trusted_ = start;
     uses_hessians_ = options_.memory == 0 && start.size() <= most_for_hessians;
-    hessian_due_ = evaluations_ + likely_hessian_cost(start.size());
-    check_due_ = evaluations_ + options_.check_interval;
+    hessian_work_ = 0;
+    now_ = {QuasiNewton(first, options_.memory), 1, 0};
+    check_due_ = 1 + options_.check_interval;
     const bool checks_start = options_.check != nullptr && options_.check->can_afford_another();
-    if (checks_start) check_gradient(first, true);
-    watch(method);
+    if (checks_start) check_gradient(true);
+    watch();
 
-    while (method.best().steepest() > options_.gradient_limit && evaluations_ < options_.most_evaluations &&
-           !method.is_stuck()) {
-      if (uses_hessians_ && (evaluations_ >= hessian_due_ || method.has_failed())) renew_metric(method);
-      const bool is_checked = options_.check != nullptr && evaluations_ >= check_due_;
-      for (bool ended = false; !ended && evaluations_ < options_.most_evaluations;)
-        ended = method.report(evaluate(method.trial(), is_checked));
-      if (dispatch::faults() != faults_) return std::nullopt;
-      if (is_checked) {
-        trusted_ = method.best().x;
-        check_gradient(method.best(), true);
-      }
-      watch(method);
-    }
-
+    if (dispatch::SinglePrecision::is_available() && !is_finished()) descend_in_single_precision();
+    if (!descend()) return std::nullopt;
+    const QuasiNewton& method = now_->method;
     // The host computes what the check compares with, so only a device's batches need another look here.
-    if (options_.check != nullptr && &dispatch::backend() != &cpu_backend())
-      static_cast<void>(evaluate(method.best().x, true));
-    if (dispatch::faults() != faults_) return std::nullopt;
+    if (options_.check != nullptr && &dispatch::backend() != &cpu_backend()) static_cast<void>(evaluate(method.best().x, true));
+    if (dispatch::wrong_results() != wrong_results_) return std::nullopt;
     if (options_.check != nullptr && (method.iterations() > 0 || !checks_start) &&
         (options_.is_last || options_.check->can_afford_another())) {
-      check_gradient(method.best(), false);
+      check_gradient(false);
     }
     const Fit::Ending ending = method.best().steepest() <= options_.gradient_limit ? Fit::Ending::converged
                                : method.is_stuck()                                 ? Fit::Ending::stuck
                                                                                    : Fit::Ending::out_of_evaluations;
-    return Fit{method.best(), ending, method.iterations(), evaluations_};
+    return Fit{method.best(), ending, method.iterations(), now_->evaluations};
   }
 
   [[nodiscard]] const Vector& trusted() const { return trusted_; }
-  void forget_evaluations() { evaluations_ = 0; }
 
  private:
+  /// What is taken back when the model's own code disagrees with a replay.
+  struct Progress {
+    QuasiNewton method;
+    int evaluations;
+    double time_since_hessian;
+  };
+
+  [[nodiscard]] bool has_evaluations_left() const { return now_->evaluations < options_.most_evaluations; }
+
+  [[nodiscard]] bool is_finished() const {
+    return now_->method.best().steepest() <= options_.gradient_limit || !has_evaluations_left() || now_->method.is_stuck();
+  }
+
+  /// Returns false if a device gave wrong results.
+  bool descend() {
+    do {
+      while (!is_finished()) {
+        const bool is_checked = options_.check != nullptr && now_->evaluations >= check_due_;
+        step(is_checked, options_.most_evaluations);
+        if (is_checked || replay_.is_confirmation_due()) confirm();
+        if (dispatch::wrong_results() != wrong_results_) return false;
+        if (is_checked) {
+          trusted_ = now_->method.best().x;
+          check_gradient(true);
+        }
+        watch();
+      }
+      // Within rounding of the limit, the two could go on contradicting each other.
+      if (confirm() && !is_finished()) replay_.stop("rounding errors kept a replay from meeting the limit on the gradient");
+    } while (!is_finished());
+    return true;
+  }
+
+  /// Goes on for as long as steps stand out from the rounding errors, and leaves best() evaluated in full precision.
+  void descend_in_single_precision() {
+    const Progress before = *now_;
+    {
+      const dispatch::SinglePrecision single;
+      Point first = evaluate(before.method.best().x, true);
+      if (first.is_finite() && !first.is_replayed) now_->method.correct(std::move(first));
+      while (!is_finished() && !now_->method.has_failed() && dispatch::wrong_results() == wrong_results_ &&
+             now_->method.last_decrease() > single_noise * (1 + std::fabs(now_->method.best().f))) {
+        const bool has_ended = step(false, most_trials_in_single);
+        if (replay_.is_confirmation_due()) confirm();
+        watch();
+        if (!has_ended) break;
+      }
+      confirm();
+    }
+    const Point last = replay_.record(evaluated_at_ = now_->method.best().x);
+    if (dispatch::wrong_results() == std::exchange(wrong_results_, dispatch::wrong_results()) && last.is_finite() &&
+        last.f <= before.method.best().f) {
+      now_->method.correct(last);
+      now_->method.take_heart();
+    } else {
+      now_ = before;
+    }
+    // Steps in single precision come on top of the limit, so that they cannot stand in for those in double.
+    now_->evaluations = before.evaluations;
+  }
+
+  /// One line search. Returns whether it ended within so many trials.
+  bool step(bool audited, int most_trials) {
+    if (!confirmed_ && replay_.is_ready()) confirmed_ = now_;  // The Hessian may come from a replay too.
+    if (uses_hessians_ && (now_->time_since_hessian >= likely_hessian_time() || now_->method.has_failed())) renew_metric();
+    for (int trial = 0; trial < most_trials && has_evaluations_left(); ++trial) {
+      if (!confirmed_ && replay_.is_ready()) confirmed_ = now_;
+      if (now_->method.report(counted(evaluate(now_->method.trial(), audited)))) return true;
+    }
+    return false;
+  }
+
+  /// Returns false if progress was taken back.
+  bool confirm() {
+    if (!confirmed_) return true;
+    const bool was_replayed = now_->method.best().is_replayed;
+    const std::optional<Point> own = replay_.confirm(now_->method.best());
+    if (own) {
+      now_->method.correct(*own);
+      if (was_replayed) evaluated_at_ = own->x;
+    } else {
+      now_ = std::move(confirmed_);
+      evaluated_at_.resize(0);
+    }
+    confirmed_.reset();
+    return own.has_value();
+  }
+
+  /// An audit needs the model's own calls of its kernels.
   Point evaluate(const Vector& x, bool audited) {
     std::optional<dispatch::Audit> audit;
     if (audited && options_.check != nullptr) audit.emplace(options_.check->kernels());
-    ++evaluations_;
-    recorded_at_ = x;
-    Point point = objective_.evaluate(x);
-    count_work(1);
+    evaluated_at_ = x;
+    return audit ? replay_.record(x) : replay_.evaluate(x);
+  }
+
+  Point counted(Point point) {
+    const double time = point.is_replayed ? replay_time(*replay_.last_program()) : objective_.recording_time();
+    ++now_->evaluations;
+    now_->time_since_hessian += time;
+    if (options_.check != nullptr) options_.check->count_work(time);
     return point;
   }
 
-  void count_work(double gradients) const {
-    if (options_.check != nullptr) options_.check->count_work(gradients * gradient_time());
-  }
-
-  void check_gradient(const Point& at, bool goes_on) {
-    const bool restores = goes_on && !options_.check->is_thrifty();
+  void check_gradient(bool goes_on) {
+    const Point& at = now_->method.best();
     options_.check->check_gradient(objective_, at, curvatures_, options_.name);
-    check_due_ = evaluations_ + options_.check_interval;
-    recorded_at_ = restores ? objective_.evaluate(at.x).x : Vector();
+    check_due_ = now_->evaluations + options_.check_interval;
+    evaluated_at_.resize(0);
+    if (goes_on && !options_.check->is_thrifty()) static_cast<void>(objective_.evaluate(at.x));
   }
 
-  void watch(const QuasiNewton& method) {
-    if (options_.watch && options_.watch(method.best(), method.iterations(), evaluations_)) recorded_at_.resize(0);
+  void watch() {
+    if (options_.watch && options_.watch(now_->method.best(), now_->method.iterations(), now_->evaluations)) evaluated_at_.resize(0);
   }
 
-  void renew_metric(QuasiNewton& method) {
-    const Vector& x = method.best().x;
-    if (recorded_at_.size() == 0 || recorded_at_ != x) static_cast<void>(evaluate(x, false));
-    std::optional<ExactHessian> hessian = hessian_of_recording(x.size());
+  /// Before the first, the work of its graph is a guess.
+  [[nodiscard]] double likely_hessian_time() const {
+    if (evaluated_at_.size() == 0) return HUGE_VAL;  // No tape is at hand.
+    const Tape& last = replay_.last_tape();
+    return hessian_time(last, replay_.last_program(), hessian_work_ > 0 ? hessian_work_ : 2.0 * static_cast<double>(last.slot_count()),
+                        static_cast<double>(evaluated_at_.size()));
+  }
+
+  void renew_metric() {
+    const Vector& x = now_->method.best().x;
+    if (evaluated_at_.size() == 0 || evaluated_at_ != x) static_cast<void>(counted(evaluate(x, false)));
+    std::optional<ExactHessian> hessian = hessian_of_recording(x.size(), replay_.last_tape());
     uses_hessians_ = hessian.has_value();
     if (!hessian) return;
-    count_work(hessian->cost);
-    hessian_due_ = evaluations_ + hessian->cost;
+    hessian_work_ = hessian->work;
+    if (options_.check != nullptr) options_.check->count_work(likely_hessian_time());
+    now_->time_since_hessian = 0;
     curvatures_ = hessian->matrix.diagonal();
-    method.restart(std::move(hessian->matrix));
+    now_->method.restart(std::move(hessian->matrix));
   }
 
+  Replay& replay_;
   Objective& objective_;
   const FitOptions& options_;
-  Vector trusted_, recorded_at_, curvatures_;
-  int evaluations_ = 0, check_due_ = 0, faults_ = 0;
-  double hessian_due_ = 0;
+  std::optional<Progress> now_;
+  std::optional<Progress> confirmed_;  ///< Nothing while all progress is.
+  Vector trusted_, evaluated_at_, curvatures_;
+  int check_due_ = 0, wrong_results_ = 0;
+  double hessian_work_ = 0;
   bool uses_hessians_ = false;
 };
 
 }  // namespace
 
-Fit minimise(Objective& objective, const Vector& start, const FitOptions& options) {
-  Minimiser minimiser(objective, options);
-  std::optional<Fit> fit = minimiser.run(start);
-  while (!fit) {
-    minimiser.forget_evaluations();
-    fit = minimiser.run(Vector(minimiser.trusted()));
+Fit minimise(Replay& replay, const Vector& start, const FitOptions& options) {
+  for (Vector from = start;;) {
+    replay.start_phase();
+    Minimiser minimiser(replay, options);
+    if (const std::optional<Fit> fit = minimiser.run(from)) return *fit;
+    from = minimiser.trusted();
   }
-  return *fit;
 }
 
 }  // namespace admb

@@ -3,7 +3,7 @@
 #include <functional>
 
 #include "admb/inference/derivative_check.hpp"
-#include "admb/inference/objective.hpp"
+#include "admb/inference/replay.hpp"
 
 namespace admb {
 
@@ -35,6 +35,7 @@ struct Fit {
 ///
 /// BFGS does the stepping. Once its steps since the last Hessian have cost as much as a new one, the exact Hessian
 /// of the current recording replaces its metric, so at worst half of the time goes to Hessians that were not needed.
-[[nodiscard]] Fit minimise(Objective& objective, const Vector& start, const FitOptions& options);
+/// Steps may come from replays and, at first, from single precision; the result comes from neither.
+[[nodiscard]] Fit minimise(Replay& replay, const Vector& start, const FitOptions& options);
 
 }  // namespace admb

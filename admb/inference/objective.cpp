@@ -2,12 +2,15 @@
 
 #include <fmt/format.h>
 
+#include "admb/inference/costs.hpp"
 #include "admb/tape/domain_fault.hpp"
 #include "admb/tape/tape.hpp"
 
 namespace admb {
 
-Cell Objective::run() {
+Cell Objective::run(const Vector& x) {
+  point_before_ = point_.size() == 0 || point_.size() == x.size() ? point_ : x;
+  point_ = x;
   DomainFaults faults;
   const LineScope line;
   handed_out_ = inputs_;  // The tape may give these other slots.
@@ -25,16 +28,18 @@ double Objective::value(const Vector& x) {
   forget_recording();
   inputs_.clear();
   for (const double each : x) inputs_.push_back({each, 0});
-  return run().value;
+  return run(x).value;
 }
 
 Cell Objective::record(const Vector& x) {
   tape.rewind();
   inputs_.clear();
   for (const double each : x) inputs_.push_back(tape.input(each));
-  const Cell result = run();
+  output_ = run(x);
   tape.pause(false);
-  return result;
+  recording_time_ = admb::recording_time(tape);
+  compilation_time_ = admb::compilation_time(tape);
+  return output_;
 }
 
 Vector Objective::gradient_of(Cell output) const {

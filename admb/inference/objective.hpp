@@ -19,6 +19,7 @@ struct Point {
   Vector x;
   double f = NAN;
   Vector gradient;
+  bool is_replayed = false;  ///< It is a prediction, until the objective's own code confirms it.
 
   [[nodiscard]] bool is_finite() const { return std::isfinite(f) && gradient.allFinite(); }
   [[nodiscard]] double steepest() const { return gradient.size() == 0 ? 0 : gradient.cwiseAbs().maxCoeff(); }
@@ -40,6 +41,15 @@ class Objective {
   /// The gradient of any variable of the last recording.
   [[nodiscard]] Vector gradient_of(Cell output) const;
 
+  /// The result of the last recording.
+  [[nodiscard]] Cell output() const { return output_; }
+  /// Where the callback ran before its last run; empty if nowhere. After a change in the number of inputs, it is taken
+  /// to have run at the same place.
+  [[nodiscard]] const Vector& point_before() const { return point_before_; }
+  /// Of the last recording; see costs.hpp.
+  [[nodiscard]] double recording_time() const { return recording_time_; }
+  [[nodiscard]] double compilation_time() const { return compilation_time_; }
+
   /// Turns its variables into constants, so that what the model does next is not recorded.
   static void forget_recording();
 
@@ -48,11 +58,14 @@ class Objective {
   [[nodiscard]] Error explain(const Point& point);
 
  private:
-  Cell run();
+  Cell run(const Vector& x);
 
   Recorder recorder_;
   std::vector<Cell> inputs_, handed_out_;
   std::optional<Error> fault_;
+  Cell output_{};
+  Vector point_, point_before_;
+  double recording_time_ = 0, compilation_time_ = 0;
 };
 
 }  // namespace admb

@@ -88,6 +88,14 @@ void QuasiNewton::accept(const Point& point) {
   ++iterations_;
 }
 
+void QuasiNewton::correct(Point best) { best_ = std::move(best); }
+
+void QuasiNewton::take_heart() {
+  search_.reset();
+  failures_ = idle_iterations_ = 0;
+  last_decrease_ = least_steepness_ = HUGE_VAL;
+}
+
 void QuasiNewton::restart(Matrix hessian) {
   if (!hessian.allFinite()) return;
   // The gradient's share keeps a step within reach where the objective is flat, and fades as the fit converges.
@@ -102,7 +110,7 @@ void QuasiNewton::restart(Matrix hessian) {
     hessian.diagonal() = diagonal.cwiseAbs() + restraint + damping * scale;
     if (factor.compute(hessian).info() != Eigen::Success) continue;
     damping_ = damping;
-    factor_ = std::move(factor);
+    factor_ = std::make_shared<const Eigen::LLT<Matrix>>(std::move(factor));
     steps_.clear();
     return;
   }

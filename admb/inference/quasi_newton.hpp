@@ -2,6 +2,7 @@
 
 #include <Eigen/Cholesky>
 #include <deque>
+#include <memory>
 #include <optional>
 
 #include "admb/inference/line_search.hpp"
@@ -21,6 +22,7 @@ class QuasiNewton {
   [[nodiscard]] int iterations() const { return iterations_; }
   /// Whether it has stopped getting anywhere: line searches fail, or steps are lost in rounding.
   [[nodiscard]] bool is_stuck() const;
+  [[nodiscard]] double last_decrease() const { return last_decrease_; }
   /// Whether the last line search failed.
   [[nodiscard]] bool has_failed() const { return failures_ > 0; }
 
@@ -28,6 +30,10 @@ class QuasiNewton {
   /// Returns whether that ended a line search.
   bool report(const Point& point);
 
+  /// Between line searches, replaces best() with a more exact evaluation at the same place.
+  void correct(Point best);
+  /// Forgets that it was getting nowhere, when the reason has gone.
+  void take_heart();
   /// Between line searches, replaces the metric with the Hessian at best(), damped until it is positive definite.
   void restart(Matrix hessian);
 
@@ -44,7 +50,7 @@ class QuasiNewton {
   Point best_;
   std::size_t memory_;
   std::deque<Step> steps_;
-  std::optional<Eigen::LLT<Matrix>> factor_;
+  std::shared_ptr<const Eigen::LLT<Matrix>> factor_;
   double damping_ = 0;
   Vector direction_;
   std::optional<LineSearch> search_;

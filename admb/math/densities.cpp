@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <numbers>
 
+#include "admb/base/side_effects.hpp"
 #include "admb/math/special.hpp"
 #include "admb/tape/domain_fault.hpp"
 
@@ -39,6 +40,7 @@ dvariable dtweedie(double y, const admb::Scalar& mean, const admb::Scalar& dispe
   const dvariable events = pow(mean, 2.0 - power) / (dispersion * (2.0 - power));
   dvariable log_density = -events;
   if (y > 0) {
+    admb::note_unrepeatable("calls dtweedie, whose series has a length that depends on the parameters");
     const double reach = 25 + 10 * std::sqrt(likeliest);
     const dvector counts(std::max(1.0, likeliest - reach), likeliest + reach);
     counts.fill_seqadd(counts.indexmin(), 1);

@@ -3,6 +3,7 @@
 #include <Eigen/Cholesky>
 #include <Eigen/LU>
 #include <algorithm>
+#include <optional>
 
 #include "admb/arrays/walk.hpp"
 #include "admb/math/eigen_bridge.hpp"
@@ -22,48 +23,76 @@ Coefficients kept(Linearisation& graph, const RowMatrix& m) {
   return graph.keep(m.data(), static_cast<Index>(m.rows()), static_cast<Index>(m.cols()));
 }
 
-const double* on_tape(const RowMatrix& m) {
-  double* copy = tape.scratch(m.size());
-  std::copy_n(m.data(), m.size(), copy);
-  return copy;
+/// Appends an operation whose results are yet to be computed, and returns the first.
+template <class Operation>
+Index append(Tape& tape, Operation operation, std::size_t count) {
+  operation.result = tape.take_slots(count);
+  tape.append_large(operation, operation.result, static_cast<Index>(count));
+  return operation.result;
 }
 
-/// Hands out `values` as the results of the operation that make(first slot) returns, or as constants.
-template <class Make>
-void finish(bool varies, const RowMatrix& values, std::size_t data_before, Cell* result, const Make& make) {
+/// Hands out `values` as the results of `operation`, or as constants.
+template <class Operation>
+void finish(bool varies, const Operation& operation, const RowMatrix& values, std::size_t data_before, Cell* result) {
   if (!varies) {
     hand_out_constants(values.data(), values.size(), result);
     return tape.drop_data(data_before);
   }
-  const Index slot = tape.take_slots(values.size());
+  const Index slot = append(tape, operation, values.size());
   std::copy_n(values.data(), values.size(), tape.values() + slot);
-  tape.append_large(make(slot), slot, static_cast<Index>(values.size()));
   tape.hand_out(slot, values.size(), result);
+}
+
+double* room_for_inverse(Tape& tape, Index n) { return tape.scratch(std::size_t{n} * n); }
+
+/// Factorises A, and fills `inverse` unless it is null.
+Eigen::PartialPivLU<RowMatrix> factorised(const double* a, Index n, double* inverse) {
+  Eigen::PartialPivLU<RowMatrix> lu(ConstView(a, n, n));
+  if (inverse != nullptr) View(inverse, n, n) = RowMatrix(lu.solve(RowMatrix::Identity(n, n)));
+  return lu;
 }
 
 /// X with A X = B.
 struct Solve final : LargeOperation {
-  Solve(Range a, Range b, Index n, Index columns, const double* inverse, Index x)
-      : a(a), b(b), n(n), columns(columns), inverse(inverse), x(x) {}
+  Solve(Range a, Range b, Index n, Index columns, double* inverse) : a(a), b(b), n(n), columns(columns), inverse(inverse) {}
+
+  /// Nothing if A is singular.
+  [[nodiscard]] std::optional<RowMatrix> solution(const Tape& tape) const {
+    const auto lu = factorised(tape.at(a), n, inverse);
+    if ((lu.matrixLU().diagonal().array() == 0).any()) return std::nullopt;
+    return RowMatrix(lu.solve(ConstView(tape.at(b), n, columns)));
+  }
+
+  void recompute(const Tape& tape) const override {
+    View(tape.values() + result, n, columns) = solution(tape).value_or(RowMatrix::Constant(n, columns, NAN));
+  }
+
+  [[nodiscard]] Outline outline() const override {
+    return {Outline::Kind::other, 2, {a, b}, {std::size_t{n} * n, std::size_t{n} * columns}};
+  }
+
+  Index copy_to(Tape& other, std::span<const Range> operands) const override {
+    return append(other, Solve(operands[0], operands[1], n, columns, room_for_inverse(other, n)), std::size_t{n} * columns);
+  }
 
   /// Minus the adjoint of B.
   [[nodiscard]] RowMatrix multiplier(const double* adjoints) const {
-    RowMatrix result = RowMatrix::Zero(n, columns);
-    multiply_add({n, n, columns, {inverse, true}, {adjoints + x}, result.data()});
-    return -result;
+    RowMatrix product = RowMatrix::Zero(n, columns);
+    multiply_add({n, n, columns, {inverse, true}, {adjoints + result}, product.data()});
+    return -product;
   }
 
   void reverse(const Tape& tape, double* adjoints) const override {
-    if (ConstView(adjoints + x, n, columns).isZero(0)) return;
+    if (ConstView(adjoints + result, n, columns).isZero(0)) return;
     const RowMatrix weights = multiplier(adjoints);
     if (!b.constant) View(adjoints + b.start, n, columns) -= weights;
-    if (!a.constant) multiply_add({n, columns, n, {weights.data()}, {tape.values() + x, true}, adjoints + a.start});
+    if (!a.constant) multiply_add({n, columns, n, {weights.data()}, {tape.values() + result, true}, adjoints + a.start});
   }
 
   bool linearise(const Tape& tape, Linearisation& graph) const override {
     const TermMatrix da = graph.terms(a, n, n);
     const TermMatrix da_x =
-        graph.product(columns, Coefficients::by_rows(tape.values() + x, columns).transposed(), da.transposed())
+        graph.product(columns, Coefficients::by_rows(tape.values() + result, columns).transposed(), da.transposed())
             .transposed();
     TermMatrix residual{n, columns, {}};
     for (Index i = 0; i < n * columns; ++i) {
@@ -72,21 +101,38 @@ struct Solve final : LargeOperation {
       residual.terms.push_back(graph.finish());
     }
     const TermMatrix dx = graph.product(n, Coefficients::by_rows(inverse, n), residual);
-    graph.define(x, dx);
+    graph.define(result, dx);
     if (graph.wants_curvature()) graph.add_product_curvature(da, dx, kept(graph, multiplier(tape.adjoints())));
     return true;
   }
 
   Range a, b;
   Index n, columns;
-  const double* inverse;
-  Index x;
+  double* inverse;
+  Index result = 0;
 };
 
 /// log |det(A + dA)| = log |det A| + tr(M) - tr(M M) / 2 + ..., with M = A^-1 dA.
 struct LogDeterminant final : LargeOperation {
-  LogDeterminant(Range a, Index n, const double* inverse, Index result)
-      : a(a), n(n), inverse(inverse), result(result) {}
+  LogDeterminant(Range a, Index n, double* inverse, int sign = 0) : a(a), n(n), inverse(inverse), sign(sign) {}
+
+  [[nodiscard]] std::pair<double, int> value_and_sign(const Tape& tape) const {
+    const auto lu = factorised(tape.at(a), n, inverse);
+    const Eigen::ArrayXd pivots = lu.matrixLU().diagonal();
+    return {pivots.abs().log().sum(),
+            static_cast<int>(lu.permutationP().determinant()) * ((pivots < 0).count() % 2 == 0 ? 1 : -1)};
+  }
+
+  void recompute(const Tape& tape) const override {
+    const auto [value, new_sign] = value_and_sign(tape);
+    tape.values()[result] = new_sign == sign ? value : NAN;  // The model took the sign as a constant.
+  }
+
+  [[nodiscard]] Outline outline() const override { return {Outline::Kind::other, 1, {a}, {std::size_t{n} * n}}; }
+
+  Index copy_to(Tape& other, std::span<const Range> operands) const override {
+    return append(other, LogDeterminant(operands[0], n, room_for_inverse(other, n), sign), 1);
+  }
 
   void reverse(const Tape& /*tape*/, double* adjoints) const override {
     if (adjoints[result] != 0)
@@ -107,18 +153,36 @@ struct LogDeterminant final : LargeOperation {
 
   Range a;
   Index n;
-  const double* inverse;
-  Index result;
+  double* inverse;
+  int sign;
+  Index result = 0;
 };
 
 /// L with L L' = A. With P(M) the lower triangle of M with its diagonal halved, dL = L P(L^-1 dA L^-T) (Murray 2016).
 struct Cholesky final : LargeOperation {
-  Cholesky(Range a, Index n, Index l) : a(a), n(n), l(l) {}
+  Cholesky(Range a, Index n) : a(a), n(n) {}
+
+  /// Nothing if A is not positive definite.
+  [[nodiscard]] std::optional<RowMatrix> factor_of(const Tape& tape) const {
+    const Eigen::LLT<RowMatrix> llt(ConstView(tape.at(a), n, n));
+    if (llt.info() != Eigen::Success) return std::nullopt;
+    return RowMatrix(llt.matrixL());
+  }
+
+  void recompute(const Tape& tape) const override {
+    View(tape.values() + result, n, n) = factor_of(tape).value_or(RowMatrix::Constant(n, n, NAN));
+  }
+
+  [[nodiscard]] Outline outline() const override { return {Outline::Kind::other, 1, {a}, {std::size_t{n} * n}}; }
+
+  Index copy_to(Tape& other, std::span<const Range> operands) const override {
+    return append(other, Cholesky(operands[0], n), std::size_t{n} * n);
+  }
 
   /// The adjoint of A, as a symmetric matrix.
   [[nodiscard]] RowMatrix symmetric_adjoint(const Tape& tape) const {
-    const ConstView factor(tape.values() + l, n, n);
-    const RowMatrix weights = ConstView(tape.adjoints() + l, n, n).triangularView<Eigen::Lower>();
+    const ConstView factor(tape.values() + result, n, n);
+    const RowMatrix weights = ConstView(tape.adjoints() + result, n, n).triangularView<Eigen::Lower>();
     RowMatrix s = RowMatrix(factor.transpose() * weights).triangularView<Eigen::Lower>();
     s.diagonal() /= 2;
     factor.transpose().triangularView<Eigen::Upper>().solveInPlace(s);
@@ -127,14 +191,14 @@ struct Cholesky final : LargeOperation {
   }
 
   void reverse(const Tape& tape, double* adjoints) const override {
-    if (ConstView(adjoints + l, n, n).isZero(0)) return;
+    if (ConstView(adjoints + result, n, n).isZero(0)) return;
     RowMatrix lower = symmetric_adjoint(tape).triangularView<Eigen::Lower>();
     lower.diagonal() /= 2;
     View(adjoints + a.start, n, n) += 2 * lower;
   }
 
   bool linearise(const Tape& tape, Linearisation& graph) const override {
-    const ConstView factor(tape.values() + l, n, n);
+    const ConstView factor(tape.values() + result, n, n);
     const Coefficients inverse = kept(graph, factor.triangularView<Eigen::Lower>().solve(RowMatrix::Identity(n, n)));
     TermMatrix m = graph.terms(a, n, n);
     for (Index i = 0; i < n * n; ++i) m.terms[i] = m(std::max(i / n, i % n), std::min(i / n, i % n));
@@ -142,14 +206,14 @@ struct Cholesky final : LargeOperation {
     for (Index i = 0; i < n * n; ++i)
       m.terms[i] = i / n < i % n ? Term{} : Term{m.terms[i].node, i / n == i % n ? 0.5 : 1};
     const TermMatrix dl = graph.product(n, Coefficients::by_rows(factor.data(), n), m);
-    graph.define(l, dl);
+    graph.define(result, dl);
     if (graph.wants_curvature())
       graph.add_product_curvature(dl, dl.transposed(), kept(graph, -symmetric_adjoint(tape)));
     return true;
   }
 
   Range a;
-  Index n, l;
+  Index n, result = 0;
 };
 
 Range capture(const Value& x) {
@@ -171,15 +235,11 @@ void solve_into(const Value& a, const Value& b, Storage& result) {
   const std::size_t data_before = tape.data_size();
   const Range left = capture(a);
   const Range right = capture(b);
-  const Eigen::PartialPivLU<RowMatrix> lu(ConstView(tape.at(left), n, n));
-  RowMatrix x = lu.solve(ConstView(tape.at(right), n, columns));
-  if ((lu.matrixLU().diagonal().array() == 0).any()) {
-    report_domain_fault("solve or inv: the matrix is singular");
-    x.fill(NAN);
-  }
-  finish(!left.constant || !right.constant, x, data_before, first_cell(result, b.rank()), [&](Index slot) {
-    return Solve(left, right, n, columns, on_tape(lu.solve(RowMatrix::Identity(n, n))), slot);
-  });
+  const bool varies = !left.constant || !right.constant;
+  const Solve operation(left, right, n, columns, varies ? room_for_inverse(tape, n) : nullptr);
+  const std::optional<RowMatrix> x = operation.solution(tape);
+  if (!x) report_domain_fault("solve or inv: the matrix is singular");
+  finish(varies, operation, x ? *x : RowMatrix::Constant(n, columns, NAN), data_before, first_cell(result, b.rank()));
 }
 
 dvariable log_determinant(const Value& a, int& sign) {
@@ -187,12 +247,13 @@ dvariable log_determinant(const Value& a, int& sign) {
   const Index n = a.storage().size();
   const std::size_t data_before = tape.data_size();
   const Range operand = capture(a);
-  const Eigen::PartialPivLU<RowMatrix> lu(ConstView(tape.at(operand), n, n));
-  const Eigen::ArrayXd pivots = lu.matrixLU().diagonal();
-  sign = static_cast<int>(lu.permutationP().determinant()) * ((pivots < 0).count() % 2 == 0 ? 1 : -1);
+  LogDeterminant operation(operand, n, operand.constant ? nullptr : room_for_inverse(tape, n));
+  const auto [value, found_sign] = operation.value_and_sign(tape);
+  sign = operation.sign = found_sign;
   Cell result{};
-  finish(!operand.constant, RowMatrix::Constant(1, 1, pivots.abs().log().sum()), data_before, &result,
-         [&](Index slot) { return LogDeterminant(operand, n, on_tape(lu.solve(RowMatrix::Identity(n, n))), slot); });
+  finish(!operand.constant, operation, RowMatrix::Constant(1, 1, value), data_before, &result);
+  // A guard keeps the operation in a replay even if the model uses the sign alone.
+  static_cast<void>(is_below(result, {HUGE_VAL, 0}));
   return dvariable(result);
 }
 
@@ -207,16 +268,12 @@ dvar_matrix cholesky(const Value& a) {
   const Index n = a.storage().size();
   const std::size_t data_before = tape.data_size();
   const Range operand = capture(a);
-  const Eigen::LLT<RowMatrix> llt(ConstView(tape.at(operand), n, n));
-  RowMatrix lower = llt.matrixL();
-  if (llt.info() != Eigen::Success) {
-    report_domain_fault("choleski_decomp: the matrix is not positive definite");
-    lower.fill(NAN);
-  }
+  const Cholesky operation(operand, n);
+  const std::optional<RowMatrix> lower = operation.factor_of(tape);
+  if (!lower) report_domain_fault("choleski_decomp: the matrix is not positive definite");
   dvar_matrix result;
   result.allocate_like(Kind::variable, a);
-  finish(!operand.constant, lower, data_before, first_cell(result, 2),
-         [&](Index slot) { return Cholesky(operand, n, slot); });
+  finish(!operand.constant, operation, lower ? *lower : RowMatrix::Constant(n, n, NAN), data_before, first_cell(result, 2));
   return result;
 }
 

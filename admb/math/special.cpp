@@ -12,6 +12,7 @@
 #include "admb/math/matrices.hpp"
 #include "admb/math/quadrature.hpp"
 #include "admb/math/reference_functions.hpp"
+#include "admb/base/side_effects.hpp"
 #include "admb/tape/domain_fault.hpp"
 #include "admb/tape/tape.hpp"
 
@@ -41,6 +42,12 @@ dvariable outside_domain(const char* function, const char* rule, const Values&..
   return NAN;
 }
 
+/// The value of a variable that sets the length of a series, which no replay can follow.
+double for_length(const prevariable& x) {
+  if (tape.is_live(x.cell())) note_unrepeatable("calls a function whose series has a length that depends on a parameter");
+  return value(x);
+}
+
 /// A function known by its value and first three derivatives at x.
 dvariable from_derivatives(const prevariable& x, const std::array<double, 4>& f) {
   const dvariable step = x - value(x);
@@ -63,7 +70,7 @@ dvariable quantile(double root, const prevariable& p, const Cdf& cdf, const LogD
 /// converged: with a whole b it ends early, but its derivative in b does not.
 dvariable beta_fraction(const prevariable& a, const prevariable& b, const prevariable& x) {
   dvariable tail = 1.0;
-  for (int m = 20 + static_cast<int>(10 * std::sqrt(std::min(std::max(value(a), value(b)), 1e10))); m >= 0; --m) {
+  for (int m = 20 + static_cast<int>(10 * std::sqrt(std::min(std::max(for_length(a), for_length(b)), 1e10))); m >= 0; --m) {
     tail = 1.0 - (a + m) * (a + b + m) * x / ((a + 2 * m) * (a + (2 * m + 1)) * tail);
     if (m > 0) tail = 1.0 + m * (b - m) * x / ((a + (2 * m - 1)) * (a + 2 * m) * tail);
   }
@@ -98,13 +105,13 @@ dvariable cumd_gamma(const Scalar& x, const Scalar& shape) {
     return outside_domain("cumd_gamma", "x must be at least 0 and the shape above 0", x, shape);
   if (x == 0 || x == HUGE_VAL) return x == 0 ? 0 : 1;
   const dvariable front = x * exp(summed_kernel(kernels::gamma, "cumd_gamma", {x, shape, 1.0}));
-  if (x < std::max(value(shape) + 1, 10.0)) {
+  if (x < shape + 1.0 || x < 10.0) {
     dvariable term = 1.0 / shape;
     dvariable total = term;
-    for (int n = 1; value(term) > 1e-22 * value(total); ++n) total += term *= x / (shape + n);
+    for (int n = 1; for_length(term) > 1e-22 * value(total); ++n) total += term *= x / (shape + n);
     return front * total;
   }
-  const int depth = 40 + static_cast<int>(5 * std::sqrt(value(shape)));
+  const int depth = 40 + static_cast<int>(5 * std::sqrt(for_length(shape)));
   dvariable tail = x - shape + (2 * depth + 1);
   for (int n = depth; n > 0; --n) tail = x - shape + (2 * n - 1) - n * (n - shape) / tail;
   return 1.0 - front / tail;
@@ -130,7 +137,7 @@ dvariable betai(const Scalar& a, const Scalar& b, const Scalar& x) {
   if (!(a > 0 && b > 0 && x >= 0 && x <= 1))
     return outside_domain("betai", "it takes two shapes above 0, and x from 0 to 1", a, b, x);
   if (x == 0 || x == 1) return value(x);
-  return x < (value(a) + 1) / (value(a) + value(b) + 2) ? beta_fraction(a, b, x) : 1.0 - beta_fraction(b, a, 1.0 - x);
+  return x < (a + 1.0) / (a + b + 2.0) ? beta_fraction(a, b, x) : 1.0 - beta_fraction(b, a, 1.0 - x);
 }
 
 dvariable pbeta(const Scalar& x, const Scalar& a, const Scalar& b) { return betai(a, b, x); }
@@ -154,7 +161,7 @@ dvariable beta_deviate(const Scalar& a, const Scalar& b, const Scalar& z) {
 }
 
 dvariable inv_cumd_t(const Scalar& freedom, const Scalar& p) {
-  if (std::fabs(value(p) - 0.5) < 1e-4) {  // The form below has a corner here, where two terms of a series are exact.
+  if (fabs(p - 0.5) < 1e-4) {  // The form below has a corner here, where two terms of a series are exact.
     const dvariable z = (p - 0.5) * exp(-summed_kernel(kernels::student_t, "inv_cumd_t", {0.0, freedom}));
     return z + cube(z) * (freedom + 1.0) / (6.0 * freedom);
   }
@@ -185,7 +192,7 @@ dvariable inv_cumd_exponential(const Scalar& p) { return p <= 0.5 ? log(2.0 * p)
 dvariable cumbvn(const Scalar& x, const Scalar& y, const Scalar& correlation) {
   if (!(fabs(correlation) <= 1))
     return outside_domain("cumbvn", "the correlation must be from -1 to 1", x, y, correlation);
-  const int points = std::fabs(value(correlation)) < 0.9 ? 24 : 200;
+  const int points = fabs(correlation) < 0.9 ? 24 : 200;
   const dvector nodes(1, points);
   const dvector weights(1, points);
   gauss_legendre(0, 1, nodes, weights);

@@ -51,8 +51,9 @@ dvar_vector symmetric_eigenvalues(const dvar_matrix& a) {
 dvar_matrix exponential(const dvar_matrix& a) {
   require_square("expm", a);
   constexpr int degree = 8;
-  const double size = max(rowsum(fabs(value(a))));
-  const int halvings = std::isnormal(size) ? std::max(0, std::ilogb(size) + 1) : 0;
+  const dvariable size = max(rowsum(fabs(a)));
+  int halvings = 0;
+  while (std::isfinite(value(size)) && size >= std::ldexp(1.0, halvings)) ++halvings;  // A replay keeps these tests.
   const dvar_matrix small = a * std::ldexp(1.0, -halvings);
   dvar_matrix term = identity_matrix(a.rowmin(), a.rowmax());
   const dvar_matrix even = 1.0 * term;

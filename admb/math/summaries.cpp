@@ -35,6 +35,9 @@ ivector sorting_order(const Value& vector) {
   order.fill_seqadd(order.indexmin(), 1);
   std::stable_sort(order.begin(), order.end(),
                    [&](int i, int j) { return vector.at(i).cell().value < vector.at(j).cell().value; });
+  // Guards, so that a replay notices another order.
+  for (int i = order.indexmin(); i < order.indexmax(); ++i)
+    static_cast<void>(is_below(vector.at(order(i)).cell(), vector.at(order(i + 1)).cell()));
   return order;
 }
 

@@ -11,6 +11,7 @@
 #include "admb/base/platform.hpp"
 #include "admb/device/choice.hpp"
 #include "admb/device/dispatch.hpp"
+#include "admb/device/profile.hpp"
 #include "admb/device/threads.hpp"
 #include "admb/model/flags.hpp"
 
@@ -52,8 +53,8 @@ void choose_device(const admb::CommandLine& flags) {
   const char* preset = std::getenv("ADMB_DEVICE");
   const std::string choice = flags.text("-device").value_or(preset != nullptr && *preset != '\0' ? preset : "auto");
   if (choice == "list") print_and_exit(admb::list_backends());
-  admb::dispatch::use(admb::choose_backend(choice, std::cin, std::cout));
-  if (flags.has("-profile")) admb::dispatch::start_profile();
+  admb::dispatch::use(admb::choose_devices(choice, admb::settings().precision, admb::settings().memory_kind, std::cin, std::cout));
+  if (flags.has("-profile")) admb::profile::start();
 }
 
 }  // namespace

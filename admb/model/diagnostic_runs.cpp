@@ -3,10 +3,10 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <chrono>
 #include <iostream>
 
 #include "admb/device/dispatch.hpp"
+#include "admb/device/profile.hpp"
 #include "admb/inference/directions.hpp"
 
 namespace admb {
@@ -36,14 +36,18 @@ bool check_every_derivative(Objective& objective, const Vector& start, const Nam
   return mismatches == 0 && kernels_passed;
 }
 
-void time_gradients(Objective& objective, const Vector& start, int count) {
+void time_gradients(Replay& replay, const Vector& start, int count) {
+  constexpr int most_to_warm_up = 100;
+  const dispatch::SinglePrecision if_asked_for;
   std::vector<double> times;
-  for (int i = 0; i < count; ++i) {
+  for (int i = 0; std::ssize(times) < count; ++i) {
     const Vector x = start + 1e-3 * random_direction(start.size(), i);
-    const auto before = std::chrono::steady_clock::now();
-    const Point point = objective.evaluate(x);
-    times.push_back(std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - before).count());
-    if (!point.is_finite()) throw objective.explain(point);
+    const bool is_warm = !replay.may_become_ready() || i >= most_to_warm_up;
+    const profile::Stopwatch watch;
+    const Point point = replay.evaluate(x);
+    if (is_warm) times.push_back(1e3 * watch.seconds());
+    if (!point.is_finite()) throw replay.objective().explain(point);
+    if (std::ssize(times) == count && !replay.confirm(point)) times.clear();
   }
   std::ranges::sort(times);
   std::cout << fmt::format("gradient_ms {:.6f}\n", (times[(count - 1) / 2] + times[count / 2]) / 2);

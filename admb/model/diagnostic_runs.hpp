@@ -1,6 +1,7 @@
 #pragma once
 
 #include "admb/inference/derivative_check.hpp"
+#include "admb/inference/replay.hpp"
 
 /// What a model program does instead of fitting.
 namespace admb {
@@ -9,6 +10,6 @@ namespace admb {
 [[nodiscard]] bool check_every_derivative(Objective& objective, const Vector& start, const Namer& name);
 
 /// -bench: prints the median time of `count` gradients, each at a different point near `start`.
-void time_gradients(Objective& objective, const Vector& start, int count);
+void time_gradients(Replay& replay, const Vector& start, int count);
 
 }  // namespace admb

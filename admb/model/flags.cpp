@@ -82,6 +82,9 @@ void read_settings(const CommandLine& flags) {
   s.memory = flags.count("-lmn", 1).value_or(flags.count("-lmn2", 1).value_or(0));
   s.uses_simplex = any_of("-neldmead", "-simplex");
   s.evaluates_draws = flags.has("-mceval");
+  s.replay = std::array{ReplayMode::automatic, ReplayMode::always, ReplayMode::never}.at(flags.one_of("-replay", {"auto", "always", "never"}));
+  s.precision = flags.one_of("-precision", {"double", "single"}) == 0 ? Precision::full : Precision::single;
+  s.memory_kind = flags.one_of("-memory", {"explicit", "unified"}) == 0 ? Memory::copied : Memory::unified;
   bound_map = flags.has("-hbf") ? BoundMap::logistic : BoundMap::sine;
 
   if (flags.has("-dercheck"))
@@ -120,9 +123,12 @@ After the fit
   -eigvec            add the eigenvectors to MODEL.eva
   -mceval            instead of fitting, run the model for each draw in MODEL.psv
 Where it runs
-  -device D          auto, cpu, gpu, opencl, opencl:N, list or ask (default: $ADMB_DEVICE, or auto)
+  -device D          auto, cpu, gpu, opencl, opencl:N, opencl:N,M, list or ask (default: $ADMB_DEVICE, or auto)
+  -precision P       double (default), or single for a device's first steps in each phase
+  -memory M          explicit (default), or unified to share addresses with a device
+  -replay R          auto (default), always or never: run an optimised recording in place of the model's code
   -threads N         threads on the CPU (default: one a core)
-  -profile           print time, calls and bytes moved, by kernel and device
+  -profile           print time, calls and bytes moved, by kernel and device, and how replay fared
   -bench N           instead of fitting, time N gradients
 Checking derivatives
   -dercheck off|N    no checks, or one every N evaluations (200) besides those at each phase's ends

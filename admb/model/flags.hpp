@@ -5,6 +5,8 @@
 #include <vector>
 
 #include "admb/base/command_line.hpp"
+#include "admb/device/backend.hpp"
+#include "admb/inference/replay_mode.hpp"
 
 namespace admb {
 
@@ -17,6 +19,9 @@ struct Settings {
   int memory = 0;
   bool uses_simplex = false;
   bool evaluates_draws = false;
+  ReplayMode replay = ReplayMode::automatic;
+  Precision precision = Precision::full;
+  Memory memory_kind = Memory::copied;
 
   std::optional<int> check_interval = 200;  ///< Nothing for no checks.
   std::optional<int> tabulate_after;

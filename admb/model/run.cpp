@@ -8,7 +8,7 @@
 #include <iostream>
 
 #include "admb/base/files.hpp"
-#include "admb/device/dispatch.hpp"
+#include "admb/device/profile.hpp"
 #include "admb/inference/simplex.hpp"
 #include "admb/model/console.hpp"
 #include "admb/model/diagnostic_runs.hpp"
@@ -63,7 +63,7 @@ int Run::execute() {
       active_.emplace();
     }
     if (asked.only_checks) return check_every_derivative(objective_, active_->start(), namer()) ? 0 : 1;
-    time_gradients(objective_, active_->start(), *asked.timed_gradients);
+    time_gradients(replay_, active_->start(), *asked.timed_gradients);
   } else {
     if (asked.evaluates_draws) {
       initial_params::mceval_phase = 1;
@@ -82,7 +82,7 @@ int Run::execute() {
     warn(fmt::format("the flag {} had no effect: it is not one of ours (see -help), and the model did not ask for it",
                      flag));
   }
-  if (asked.prints_profile) std::cout << dispatch::profile();
+  if (asked.prints_profile) std::cout << profile::table() << replay_.summary();
   console::finish(asked.evaluates_draws || asked.timed_gradients ? "" : check_.summary());
   return 0;
 }
@@ -144,7 +144,7 @@ Fit Run::fit_phase() {
   };
   if (asked.uses_simplex) options.most_evaluations = 1;
   const Fit fit = minimise(
-      objective_, asked.uses_simplex ? simplex_minimum(objective_, active_->start(), model_.maxfn) : active_->start(),
+      replay_, asked.uses_simplex ? simplex_minimum(objective_, active_->start(), model_.maxfn) : active_->start(),
       options);
   if (!has_tabulated) tabulate(fit.point);
   progress.show_last(fit);

@@ -5,6 +5,7 @@
 #include "admb/inference/derivative_check.hpp"
 #include "admb/inference/minimise.hpp"
 #include "admb/model/active_set.hpp"
+#include "admb/model/flags.hpp"
 #include "admb/model/function_minimizer.hpp"
 
 namespace admb {
@@ -15,7 +16,7 @@ namespace admb {
 /// One run of a model program: its phases, standard errors and reports, in ADMB's order.
 class Run {
  public:
-  explicit Run(function_minimizer& model) : model_(model), objective_(objective_of(model)) {}
+  explicit Run(function_minimizer& model) : model_(model), objective_(objective_of(model)), replay_(objective_, settings().replay) {}
 
   /// Returns the exit status.
   int execute();
@@ -31,6 +32,7 @@ class Run {
 
   function_minimizer& model_;
   Objective objective_;
+  Replay replay_;
   DerivativeCheck check_;
   std::optional<ActiveSet> active_;
   Vector estimate_;

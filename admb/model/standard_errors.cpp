@@ -78,7 +78,7 @@ void Run::find_standard_errors() {
   if (settings().finds_hessian) {
     console::start_hessian(n);
     function_minimizer::in_hessian_phase_ = true;
-    CheckedHessian found = checked_hessian(objective_, estimate_);
+    CheckedHessian found = checked_hessian(replay_, estimate_);
     function_minimizer::in_hessian_phase_ = false;
     console::end_hessian(found.is_exact);
     hessian = std::move(found.matrix);

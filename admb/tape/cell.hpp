@@ -17,7 +17,8 @@ struct Cell {
   X(negate) X(exp) X(log) X(log10) X(sqrt) X(square) X(cube) X(sin) X(cos) X(tan) X(asin) X(acos) X(atan) \
   X(sinh) X(cosh) X(tanh) X(fabs) X(sfabs) X(cumd_norm) X(capped_exp)
 #define ADMB_BINARY_OPERATIONS(X) \
-  X(add) X(subtract) X(multiply) X(divide) X(pow) X(atan2) X(mfexp) X(max) X(min) X(posfun) X(shortfall)
+  X(add) X(subtract) X(multiply) X(divide) X(pow) X(atan2) X(mfexp) X(max) X(min) X(posfun) X(shortfall) \
+  X(below) X(at_least) X(equal) X(unequal)
 // clang-format on
 
 /// rules.hpp defines the elementary operations; the last four are for the tape's own use.
@@ -36,6 +37,11 @@ template <Op op>
 Cell apply(Cell x);
 template <Op op>
 Cell apply(Cell a, Cell b);
+
+/// Comparisons. One of variables leaves a guard on the tape, so that a replay notices if it would go the other way.
+[[nodiscard]] bool is_below(Cell a, Cell b);
+[[nodiscard]] bool is_at_least(Cell a, Cell b);
+[[nodiscard]] bool is_equal(Cell a, Cell b);
 
 /// One side of a vector operation: numbers, variables, or one value that stands for every element.
 struct Operand {

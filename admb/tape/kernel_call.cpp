@@ -23,13 +23,14 @@ struct RecordedKernel final : LargeOperation {
   Index result = 0;
   bool summed = false;
   bool on_host = false;  ///< Every argument is a single value.
+  bool on_cpu = false;   ///< It is too small to send to a device.
 
   [[nodiscard]] bool varies() const {
     return std::ranges::any_of(arguments, [](Range range) { return !range.constant; });
   }
 
   [[nodiscard]] Batch batch(const Tape& tape, int order, std::size_t first, std::size_t count) const {
-    Batch batch{kernel, order, kernel->arity > 1 && arguments[0].constant ? 1 : 0, count};
+    Batch batch{kernel, order, !on_host && kernel->arity > 1 && arguments[0].constant ? 1 : 0, count};
     for (int i = 0; i < kernel->arity; ++i) {
       batch.arguments[i] = {tape.at(arguments[i]) + (arguments[i].shared ? 0 : first), arguments[i].shared};
     }
@@ -38,7 +39,7 @@ struct RecordedKernel final : LargeOperation {
 
   /// Runs a batch of this kernel, which for a single row needs no back end.
   void run(const Batch& batch) const {
-    if (!on_host) return dispatch::evaluate(batch);
+    if (!on_host) return on_cpu ? dispatch::evaluate_on_cpu(batch) : dispatch::evaluate(batch);
     std::array<double, most_kernel_arguments> point{};
     for (int i = 0; i < kernel->arity; ++i) point[i] = *batch.arguments[i].values;
     std::array<double, most_coefficients> coefficients;
@@ -46,6 +47,31 @@ struct RecordedKernel final : LargeOperation {
     for (int m = 0; m < batch.layout().size(); ++m) {
       if (batch.outputs[m].values != nullptr) *batch.outputs[m].values = coefficients[m];
     }
+  }
+
+  void make_room_for_partials(Tape& tape) {
+    for (int i = 0; i < kernel->arity; ++i) {
+      if (!arguments[i].constant) partials[i] = tape.scratch(summed && arguments[i].shared ? 1 : rows);
+    }
+  }
+
+  /// The whole batch, with the first partials if anything varies.
+  [[nodiscard]] Batch batch_into(const Tape& tape, double* values) const {
+    Batch whole = batch(tape, varies() ? 1 : 0, 0, rows);
+    whole.outputs[0] = {values, summed};
+    for (int i = 0; i < kernel->arity; ++i) {
+      if (!arguments[i].constant)
+        whole.outputs[JetLayout::first(i - whole.first_variable)] = {partials[i], summed && arguments[i].shared};
+    }
+    return whole;
+  }
+
+  void recompute(const Tape& tape) const override { run(batch_into(tape, tape.values() + result)); }
+
+  [[nodiscard]] Outline outline() const override {
+    const auto size = [&](int i) { return arguments[i].shared ? std::size_t{1} : rows; };
+    return {summed ? Outline::Kind::kernel_sum : Outline::Kind::kernel_rows, kernel->arity, arguments,
+            {size(0), size(1), size(2)}, {rows}, kernel};
   }
 
   void reverse(const Tape& /*tape*/, double* adjoints) const override {
@@ -88,7 +114,6 @@ struct RecordedKernel final : LargeOperation {
     std::vector<double> seconds;
     for (std::size_t first = 0; first < rows; first += rows_at_a_time) {
       Batch second = batch(tape, 2, first, std::min<std::size_t>(rows_at_a_time, rows - first));
-      if (on_host) second.first_variable = 0;
       const JetLayout layout = second.layout();
       seconds.resize(second.rows * (layout.size() - layout.second(0, 0)));
       for (int m = layout.second(0, 0); m < layout.size(); ++m) {
@@ -153,16 +178,10 @@ void evaluate(const KernelCall& call, bool summed, const Use& use) {
   const std::size_t count = summed ? 1 : call.rows;
   if (varies) recorded.result = tape.take_slots(count);
   double* values = varies ? tape.values() + recorded.result : tape.spare_data(count);
-  Batch batch = recorded.batch(tape, varies ? 1 : 0, 0, call.rows);
-  if (recorded.on_host) batch.first_variable = 0;
-  batch.outputs[0] = {values, summed};
-  for (int i = 0; i < call.kernel.arity; ++i) {
-    if (recorded.arguments[i].constant) continue;
-    const bool totalled = summed && recorded.arguments[i].shared;
-    recorded.partials[i] = tape.scratch(totalled ? 1 : call.rows);
-    batch.outputs[JetLayout::first(i - batch.first_variable)] = {recorded.partials[i], totalled};
-  }
+  recorded.make_room_for_partials(tape);
+  const Batch batch = recorded.batch_into(tape, values);
   recorded.run(batch);
+  tape.count_kernel_rows(call.rows);
   if (std::any_of(values, values + count, [](double value) { return std::isnan(value); })) explain_failure(call, batch);
   if (varies) tape.append_large(recorded, recorded.result, static_cast<Index>(count));
   use(values, recorded.result);
@@ -170,6 +189,19 @@ void evaluate(const KernelCall& call, bool summed, const Use& use) {
 }
 
 }  // namespace
+
+Index append_kernel(Tape& tape, const Kernel& kernel, std::span<const Range> arguments, Index rows) {
+  RecordedKernel recorded;
+  recorded.kernel = &kernel;
+  std::ranges::copy(arguments, recorded.arguments.begin());
+  recorded.rows = rows;
+  recorded.on_cpu = rows < tile_rows;
+  recorded.result = tape.take_slots(rows);
+  recorded.make_room_for_partials(tape);
+  tape.count_kernel_rows(rows);
+  tape.append_large(recorded, recorded.result, rows);
+  return recorded.result;
+}
 
 Cell kernel_sum(const KernelCall& call) {
   Cell total{};

@@ -21,14 +21,15 @@ ADMB_INLINE void add_dots(const double* matrix, std::size_t rows, std::size_t in
   const std::size_t whole = inner / 4 * 4;
   std::size_t i = 0;
   for (; i + 4 <= rows && whole > 0; i += 4, matrix += 4 * inner) {
-    // The last four elements, with no weight on those that were counted before.
-    const Lanes last = choose(Lanes(simd::Doubles{4, 3, 2, 1}) <= static_cast<int>(inner - whole),
-                              Lanes::load(vector + inner - 4), 0.0);
-    std::array<Lanes, 4> sums{0.0, 0.0, 0.0, 0.0};
-    for (std::size_t k = 0; k < inner; k += 4) {
-      const Lanes weights = k < whole ? Lanes::load(vector + k) : last;
+    // Start with the last four elements, less those that the whole groups of four will count.
+    const simd::Mask is_left_over = Lanes(simd::Doubles{4, 3, 2, 1}) <= static_cast<int>(inner - whole);
+    std::array<Lanes, 4> sums;
 #pragma GCC unroll 4
-      for (std::size_t r = 0; r < 4; ++r) sums[r] += Lanes::load(matrix + r * inner + std::min(k, inner - 4)) * weights;
+    for (std::size_t r = 0; r < 4; ++r)
+      sums[r] = choose(is_left_over, Lanes::load(matrix + (r + 1) * inner - 4) * Lanes::load(vector + inner - 4), 0.0);
+    for (std::size_t k = 0; k < whole; k += 4) {
+#pragma GCC unroll 4
+      for (std::size_t r = 0; r < 4; ++r) sums[r] += Lanes::load(matrix + r * inner + k) * Lanes::load(vector + k);
     }
     const auto pairs = [](const Lanes& a, const Lanes& b) {
       return Lanes(__builtin_shufflevector(a.v, b.v, 0, 4, 2, 6) + __builtin_shufflevector(a.v, b.v, 1, 5, 3, 7));
@@ -133,6 +134,22 @@ class Product final : public LargeOperation {
     graph.define(result_, result);
     graph.add_product_curvature(left, right, Coefficients::by_rows(tape.adjoints() + result_, columns_));
     return true;
+  }
+
+  [[nodiscard]] Outline outline() const override {
+    return {Outline::Kind::product, 2, {left_, right_}, {std::size_t{rows_} * inner_, std::size_t{inner_} * columns_},
+            {rows_, inner_, columns_}};
+  }
+
+  Index copy_to(Tape& other, std::span<const Range> operands) const override {
+    const Index result = other.take_slots(std::size_t{rows_} * columns_);
+    other.append_large(Product(operands[0], operands[1], rows_, inner_, columns_, result), result, rows_ * columns_);
+    return result;
+  }
+
+  void recompute(const Tape& tape) const override {
+    std::fill_n(tape.values() + result_, std::size_t{rows_} * columns_, 0.0);
+    multiply_add({rows_, inner_, columns_, {tape.at(left_)}, {tape.at(right_)}, tape.values() + result_});
   }
 
  private:

@@ -8,7 +8,8 @@
 #include "admb/tape/cell.hpp"
 
 /// Each elementary operation, defined once: its value from the operands a and b, and its partials from those and the
-/// result r. T is a double, four of them in SIMD lanes, or a Dual, which turns a first partial into second ones.
+/// result r. T is a double, four of them in SIMD lanes, a Dual, which turns a first partial into second ones, or a
+/// Symbol, which writes the rule into a program for a device.
 namespace admb::rules {
 
 using simd::choose;
@@ -171,6 +172,11 @@ ADMB_RULE(min, 2, choose(a > b, b, a), choose(a > b, T(0.0), T(1.0)), choose(a >
 ADMB_RULE(mfexp, 2, bounded_exp(a, b), r * levelling_rate(fabs(a) - b), 0.0);
 ADMB_RULE(posfun, 2, choose(a < b, b / (2.0 - a / b), a), choose(a < b, (r / b) * (r / b), T(1.0)), 0.0);
 ADMB_RULE(shortfall, 2, choose(a < b, 0.01 * (a - b) * (a - b), T(0.0)), choose(a < b, 0.02 * (a - b), T(0.0)), 0.0);
+// Guards: 0 while a comparison comes out as it did when it was recorded.
+ADMB_RULE(below, 2, choose(a < b, T(0.0), T(NAN)), 0.0, 0.0);
+ADMB_RULE(at_least, 2, choose(a >= b, T(0.0), T(NAN)), 0.0, 0.0);
+ADMB_RULE(equal, 2, choose(a == b, T(0.0), T(NAN)), 0.0, 0.0);
+ADMB_RULE(unequal, 2, choose(a == b, T(NAN), T(0.0)), 0.0, 0.0);
 // clang-format on
 #undef ADMB_UNARY_RULE
 #undef ADMB_RULE

@@ -69,6 +69,7 @@ void Tape::rewind() {
   slots_ = data_.size = lists_.size = large_.size = scratch_in_use_ = 0;
   for (Store<double>& block : std::span(scratch_.items, scratch_.size)) block.size = 0;
   next_entry_ = entries_;
+  kernel_time_ = 0;
   const Index dummy = take_slots(1);
   values_[dummy] = 0;
 }
@@ -130,6 +131,15 @@ Index Tape::gather(Cell* cells, std::size_t n) {
   return first;
 }
 
+Index Tape::append_gather(std::span<const Index> sources) {
+  if (lists_.size + sources.size() > most_slots) too_long();
+  const Index first = take_slots(sources.size());
+  std::ranges::copy(sources, lists_.room(sources.size()));
+  append({Op::gather, 0, static_cast<Index>(sources.size()), first, static_cast<Index>(lists_.size), 0});
+  lists_.size += sources.size();
+  return first;
+}
+
 Range Tape::capture(const Operand& operand, std::size_t n) {
   if (operand.cells != nullptr) return capture_cells(operand.cells, n);
   if (operand.numbers == nullptr && is_live(operand.scalar)) {
@@ -171,14 +181,10 @@ Range Tape::capture_cells(Cell* cells, std::size_t n) {
     });
     if (in_place.load(std::memory_order_relaxed)) return {position(cells[0]), false, false};
   }
-  if (data_.size + n > most_slots) too_long();
-  double* to = data_.room(n);
-  const std::uint64_t base = base_;
-  for (std::size_t i = 0; i < n; ++i) {
-    if (cells[i].slot - base < most_slots) return {gather(cells, n), false, false};
-    to[i] = cells[i].value;
-  }
-  return {static_cast<Index>(std::exchange(data_.size, data_.size + n)), true, false};
+  if (std::any_of(cells, cells + n, [this](Cell cell) { return is_live(cell); })) return {gather(cells, n), false, false};
+  const Range range = take_data(n);
+  std::transform(cells, cells + n, at(range), [](Cell cell) { return cell.value; });
+  return range;
 }
 
 void Tape::hand_out(Index first_slot, std::size_t n, Cell* cells) const {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <bit>
 #include <cstddef>
 #include <cstdint>
@@ -38,6 +39,27 @@ struct Range {
 class Linearisation;
 class Tape;
 
+[[nodiscard]] constexpr bool is_guard(Op op) { return op >= Op::below && op <= Op::unequal; }
+
+/// What a large operation reads, and what it is.
+struct Outline {
+  enum class Kind : std::uint8_t {
+    opaque,  ///< It cannot be copied to another tape.
+    kernel_rows,
+    kernel_sum,
+    product,
+    other
+  };
+
+  Kind kind = Kind::opaque;
+  int arity = 0;
+  std::array<Range, 3> operands{};
+  std::array<std::size_t, 3> sizes{};
+  /// With its type, these tell it from any other on the same operands: a product's rows, inner size and columns.
+  std::array<Index, 3> shape{};
+  const Kernel* kernel = nullptr;
+};
+
 /// An operation too large or too particular for an opcode. It lives in the tape's memory and is never destroyed.
 class LargeOperation {
  public:
@@ -45,6 +67,15 @@ class LargeOperation {
   virtual void reverse(const Tape& tape, double* adjoints) const = 0;
   /// Adds the operation's first and second derivatives to `graph`. Returns false if it knows only the first.
   virtual bool linearise(const Tape& tape, Linearisation& graph) const = 0;
+
+  // For replay.
+
+  [[nodiscard]] virtual Outline outline() const { return {}; }
+  /// Appends the same operation on other operands, not yet computed, and returns its first result. Kernels have
+  /// append_kernel() instead.
+  virtual Index copy_to(Tape& /*other*/, std::span<const Range> /*operands*/) const { return 0; }
+  /// Computes the results from what the operands now hold; they are NaN if the operation is no longer the same one.
+  virtual void recompute(const Tape& /*tape*/) const {}
 
  protected:
   ~LargeOperation() = default;
@@ -76,6 +107,10 @@ class Tape {
 
   /// A new variable that depends on nothing.
   [[nodiscard]] Cell input(double value);
+
+  /// Computes every entry again from the values of the inputs. Only for a tape that was built for replay, which has no
+  /// sum or dot, and whose gathers name a slot for every element.
+  void recompute() const;
 
   /// Finds d(output)/d(slot) for every slot; read them with adjoint().
   void differentiate(Cell output);
@@ -116,6 +151,8 @@ class Tape {
   }
   /// Gives n variables new neighbouring slots, as copies of what they were.
   Index gather(Cell* cells, std::size_t n);
+  /// Appends a gather from these slots, not yet computed.
+  Index append_gather(std::span<const Index> sources);
   /// Puts n elements of an operand on the tape, unless they lie there already.
   Range capture(const Operand& operand, std::size_t n);
   /// Takes room for n constants, which the caller fills.
@@ -134,6 +171,7 @@ class Tape {
     *large_.room(1) = new (scratch((sizeof(Operation) + 7) / 8)) Operation(operation);
     append({Op::large, 0, count, result, static_cast<Index>(large_.size++), 0});
   }
+  void count_kernel_rows(std::size_t rows) { kernel_time_ += 120 + 30 * static_cast<double>(rows); }
   /// Memory for n doubles that stays in place until the next rewind.
   [[nodiscard]] double* scratch(std::size_t n);
 
@@ -142,6 +180,8 @@ class Tape {
   [[nodiscard]] std::span<const Entry> entries() const { return {entries_, next_entry_}; }
   [[nodiscard]] std::size_t slot_count() const { return slots_; }
   [[nodiscard]] std::size_t data_size() const { return data_.size; }
+  /// Roughly how many nanoseconds its kernels take.
+  [[nodiscard]] double kernel_time() const { return kernel_time_; }
   [[nodiscard]] std::uint64_t base() const { return base_; }
   [[nodiscard]] double* values() const { return values_; }
   [[nodiscard]] double* adjoints() const { return adjoints_.items; }
@@ -169,6 +209,7 @@ class Tape {
   Store<const LargeOperation*> large_;
   Store<Store<double>> scratch_;
   std::size_t scratch_in_use_ = 0;
+  double kernel_time_ = 0;
   Index alarm_slot_ = 0;
   void (*alarm_)() = nullptr;
 };
@@ -179,6 +220,17 @@ extern constinit thread_local Tape tape;
 void refresh(double* copy, const double* original, std::size_t n);
 
 void hand_out_constants(const double* values, std::size_t n, Cell* cells);
+
+/// Computes a vector entry of an elementary operation.
+void recompute_elements(const Entry& entry, const Tape& tape);
+
+/// Appends a batch with one result a row, not yet computed, and returns its first result.
+Index append_kernel(Tape& tape, const Kernel& kernel, std::span<const Range> arguments, Index rows);
+
+[[nodiscard]] inline std::uint8_t form_of(Range left, Range right) {
+  return (left.constant ? Entry::left_constant : 0) | (right.constant ? Entry::right_constant : 0) |
+         (left.shared ? Entry::left_shared : 0) | (right.shared ? Entry::right_shared : 0);
+}
 
 /// The operands of an entry.
 [[nodiscard]] inline Range left_of(const Entry& entry) {

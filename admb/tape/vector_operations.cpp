@@ -52,11 +52,6 @@ void compute(Op op, Elements a, Elements b, Results results, std::size_t n) {
   for_each_tile(n, [&](std::size_t first, std::size_t last) { function(a, b, results, first, last); });
 }
 
-std::uint8_t form_of(Range left, Range right) {
-  return (left.constant ? Entry::left_constant : 0) | (right.constant ? Entry::right_constant : 0) |
-         (left.shared ? Entry::left_shared : 0) | (right.shared ? Entry::right_shared : 0);
-}
-
 Op simplest(Op op, const Operand& b) {
   return op == Op::pow && b.is_scalar() && b.scalar.value == 2 && !tape.is_live(b.scalar) ? Op::square : op;
 }
@@ -69,13 +64,7 @@ double sum_by_tile(std::size_t n, const Part& part) {
 }
 
 double sum_values(const double* values, std::size_t n) {
-  return sum_by_tile(n, [=](std::size_t i, std::size_t last) {
-    Lanes lanes = 0.0;
-    for (; i + 4 <= last; i += 4) lanes += Lanes::load(values + i);
-    double total = lanes.sum();
-    for (; i < last; ++i) total += values[i];
-    return total;
-  });
+  return sum_by_tile(n, [=](std::size_t first, std::size_t last) { return simd::sum(values + first, last - first); });
 }
 
 double dot_values(const double* a, const double* b, std::size_t n) {
@@ -118,6 +107,12 @@ void apply(Op op, const Operand& a, const Operand& b, int n, double* result) {
     return Elements{x.is_scalar() ? &x.scalar.value : x.numbers, x.is_scalar()};
   };
   if (n > 0) compute(simplest(op, b), elements(a), elements(b), {result, nullptr, 0}, n);
+}
+
+void recompute_elements(const Entry& entry, const Tape& tape) {
+  const auto elements = [&](Range range) { return Elements{tape.at(range), range.shared}; };
+  compute(entry.op, elements(left_of(entry)), elements(right_of(entry)), {tape.values() + entry.result, nullptr, 0},
+          entry.count);
 }
 
 Cell sum_of(const Operand& elements, int n) {

@@ -1,0 +1,104 @@
+#include "admb/graph/fingerprint.hpp"
+
+#include <memory>
+#include <typeinfo>
+
+#include "admb/base/platform.hpp"
+
+namespace admb {
+namespace {
+
+using Hash = std::uint64_t;
+
+Hash bits(double x) { return std::bit_cast<Hash>(x); }
+
+Hash of_operation(Op op, Hash a, Hash b) { return combine(a + 0x632be59bd9b4e019U * static_cast<Hash>(op), b); }
+
+/// Gives each slot a hash of how its value was made. That of a constant is its own bits.
+class Hasher {
+ public:
+  Hasher(const Tape& tape, std::size_t inputs) : tape_(tape), hashes_(new Hash[tape.slot_count()]) {
+    platform::prefer_large_pages(hashes_.get(), tape.slot_count() * sizeof(Hash));
+    std::fill_n(hashes_.get(), tape.slot_count(), 0);
+    for (std::size_t i = 1; i <= inputs; ++i) hashes_[i] = combine(i, 1);
+  }
+
+  [[nodiscard]] Hash operator[](Index slot) const { return hashes_[slot]; }
+
+  /// Returns the hash of the operands, without the operation.
+  Hash add_scalar(const Entry& entry) {
+    const Hash a = left_of(entry).constant ? bits(tape_.values()[entry.left]) : hashes_[entry.left];
+    const Hash b = right_of(entry).constant ? bits(tape_.values()[entry.right]) : hashes_[entry.right];
+    hashes_[entry.result] = of_operation(entry.op, a, b);
+    return is_guard(entry.op) ? combine(a, b) : 0;
+  }
+
+  void add_vector(const Entry& entry) {
+    const Range left = left_of(entry);
+    const Range right = right_of(entry);
+    Hash* to = &hashes_[entry.result];
+    if (entry.op == Op::gather) {
+      for (Index i = 0; i < entry.count; ++i) {
+        const Index source = tape_.sources(entry)[i];
+        const Hash value = bits(tape_.values()[entry.result + i]);
+        // A value that the model overwrote agrees with no other recording.
+        to[i] = source == 0 ? value : value == bits(tape_.values()[source]) ? hashes_[source] : combine(tape_.base(), i);
+      }
+    } else if (entry.op == Op::sum || entry.op == Op::dot) {
+      *to = of_operation(entry.op, of_range(left, entry.count), entry.op == Op::dot ? of_range(right, entry.count) : 0);
+    } else {
+      for (Index i = 0; i < entry.count; ++i)
+        to[i] = of_operation(entry.op, of_element(left, i), entry.op < Op::add ? 0 : of_element(right, i));
+    }
+  }
+
+  /// Returns false if the operation is opaque.
+  bool add_large(const Entry& entry) {
+    const LargeOperation& operation = tape_.large(entry);
+    const Outline outline = operation.outline();
+    Hash hash = combine(reinterpret_cast<std::uintptr_t>(&typeid(operation)) + static_cast<Hash>(outline.kind),
+                        reinterpret_cast<std::uintptr_t>(outline.kernel));
+    hash = combine(hash + outline.shape[0], Hash{outline.shape[1]} << 32U | outline.shape[2]);
+    for (int i = 0; i < outline.arity; ++i) hash = combine(hash, of_range(outline.operands[i], outline.sizes[i]));
+    for (Index i = 0; i < entry.count; ++i) hashes_[entry.result + i] = combine(hash, i);
+    return outline.kind != Outline::Kind::opaque;
+  }
+
+ private:
+  [[nodiscard]] Hash of_element(Range range, std::size_t i) const {
+    if (range.shared) i = 0;
+    return range.constant ? bits(tape_.at(range)[i]) : hashes_[range.start + i];
+  }
+
+  /// A sum, whose terms need not wait for one another.
+  [[nodiscard]] Hash of_range(Range range, std::size_t count) const {
+    if (count == 1) return of_element(range, 0);
+    Hash total = count;
+    Hash place = 0;
+    for (std::size_t i = 0; i < count; ++i) total += combine(of_element(range, i) + (place += 0x9e3779b97f4a7c15U), 0);
+    return total;
+  }
+
+  const Tape& tape_;
+  std::unique_ptr<Hash[]> hashes_;
+};
+
+}  // namespace
+
+Fingerprint::Fingerprint(const Tape& tape, std::size_t inputs, Cell output) {
+  Hasher hashes(tape, inputs);
+  for (const Entry& entry : tape.entries()) {
+    if (entry.count == 0) {
+      const Hash operands = hashes.add_scalar(entry);
+      if (is_guard(entry.op)) guards.push_back({operands + (entry.op >= Op::equal ? 1 : 0), entry.op});
+    } else if (entry.op != Op::large) {
+      hashes.add_vector(entry);
+    } else if (!hashes.add_large(entry)) {
+      has_adjoint_code = true;
+    }
+  }
+  const bool is_stale = tape.is_live(output) && !tape.is_current(output);
+  hash = is_stale ? tape.base() : tape.is_live(output) ? hashes[tape.position(output)] : bits(output.value);
+}
+
+}  // namespace admb

@@ -1,0 +1,134 @@
+#include "admb/graph/fused_sum.hpp"
+
+#include "admb/tape/linearisation.hpp"
+
+namespace admb {
+namespace {
+
+using Output = RowProgram::Output;
+using Kind = RowVariable::Kind;
+
+struct FusedOperation final : LargeOperation {
+  FusedOperation(FusedSum& sum, Index first_input, Index result, double* results)
+      : sum(sum), first_input(first_input), result(result), results(results) {}
+
+  void recompute(const Tape& tape) const override {
+    sum.compute(tape.values() + first_input, results);
+    tape.values()[result] = results[0];
+  }
+
+  void reverse(const Tape& /*tape*/, double* adjoints) const override {
+    if (adjoints[result] == 0) return;
+    for (Index i = 0; i < sum.data.input_count; ++i) adjoints[first_input + i] += adjoints[result] * results[1 + i];
+  }
+
+  bool linearise(const Tape& tape, Linearisation& graph) const override {
+    const Range inputs{first_input, false};
+    if (graph.wants_curvature() && tape.adjoints()[result] != 0)
+      sum.add_curvature(tape.values() + first_input, inputs, tape.adjoints()[result], graph);
+    for (Index i = 0; i < sum.data.input_count; ++i) graph.add_slope(graph.term(inputs, i), results[1 + i]);
+    graph.define(result);
+    return true;
+  }
+
+  FusedSum& sum;
+  Index first_input, result;
+  double* results;
+};
+
+/// The differential of a variable in one row.
+Term term_in_row(const RowData& data, const RowVariable& variable, std::size_t row, Range inputs, Linearisation& graph) {
+  if (variable.kind == Kind::shared) return graph.term(inputs, variable.first_input);
+  if (variable.kind == Kind::gathered) return graph.term(inputs, variable.first_input + data.indices[variable.source][row]);
+  for (Index j = 0; j < variable.inputs; ++j)
+    graph.add_slope(graph.term(inputs, variable.first_input + j), data.column(variable.source + j)[row]);
+  return graph.finish();
+}
+
+}  // namespace
+
+void FusedSum::finish(const Symbol& term) {
+  slopes_ = formula.gradient(term, data.variables.size());
+  std::vector<Output> outputs{{Output::Kind::total, formula.step_of(term)}};
+  for (Index v = 0; v < slopes_.size(); ++v) {
+    const RowVariable& variable = data.variables[v];
+    if (slopes_[v].is(0)) continue;
+    outputs.push_back({variable.kind == Kind::shared ? Output::Kind::total : Output::Kind::slopes,
+                       formula.step_of(slopes_[v]), v, RowProgram::none, 1 + variable.first_input});
+  }
+  gradient_ = formula.program(std::move(outputs));
+  gradient_.result_count = 1 + data.input_count;
+  gradient_.order = 1;
+}
+
+void FusedSum::prepare_hessian() {
+  std::vector<Output> outputs;
+  std::size_t results = 0;
+  for (Index u = 0; u < slopes_.size(); ++u) {
+    const std::vector<Symbol> seconds = formula.gradient(slopes_[u], slopes_.size());
+    for (Index v = 0; v <= u; ++v) {
+      if (seconds[v].is(0)) continue;
+      const auto [low, high] = data.variables[u].kind < data.variables[v].kind ? std::pair{u, v} : std::pair{v, u};
+      const Kind lower = data.variables[low].kind;
+      const Kind higher = data.variables[high].kind;
+      // Two gathers, or a gather and a product, make a sparse block, which the tape's linear graph holds best.
+      const Output::Kind kind = higher == Kind::shared   ? Output::Kind::total
+                                : lower == Kind::shared  ? Output::Kind::slopes
+                                : higher == Kind::linear ? Output::Kind::cross
+                                                         : Output::Kind::by_row;
+      outputs.push_back({kind, formula.step_of(seconds[v]), high, low, results});
+      results += outputs.back().size(data);
+    }
+  }
+  hessian_ = formula.program(std::move(outputs));
+  hessian_->result_count = results;
+  hessian_->order = 2;
+}
+
+Index FusedSum::append_to(Tape& tape, Index first_input) {
+  double* results = tape.scratch(gradient_.result_count);
+  std::fill_n(results, gradient_.result_count, 0.0);
+  const Index result = tape.take_slots(1);
+  tape.append_large(FusedOperation(*this, first_input, result, results), result, 1);
+  return result;
+}
+
+void FusedSum::compute(const double* inputs, double* results) { rows_.run(gradient_, inputs, results); }
+
+void FusedSum::add_curvature(const double* inputs, Range on_tape, double weight, Linearisation& graph) {
+  if (!hessian_) prepare_hessian();
+  if (hessian_->outputs.empty()) return;
+  std::vector<double> results(hessian_->result_count);
+  rows_.run(*hessian_, inputs, results.data());
+  for (const Output& output : hessian_->outputs) {
+    const RowVariable& left = data.variables[output.left];
+    const RowVariable& right = data.variables[output.right];
+    const double* values = &results[output.first_result];
+    const bool is_square = output.left == output.right;
+    for (std::size_t row = 0; output.kind == Output::Kind::by_row && row < data.rows; ++row) {
+      graph.add_curvature(term_in_row(data, left, row, on_tape, graph), term_in_row(data, right, row, on_tape, graph),
+                          (is_square ? 0.5 : 1) * weight * values[row]);
+    }
+    for (Index i = 0; output.kind != Output::Kind::by_row && i < left.inputs; ++i) {
+      for (Index j = 0; j < (is_square ? i + 1 : right.inputs); ++j) {
+        graph.add_curvature(graph.term(on_tape, left.first_input + i), graph.term(on_tape, right.first_input + j),
+                            (is_square && i == j ? 0.5 : 1) * weight * values[std::size_t{i} * right.inputs + j]);
+      }
+    }
+  }
+}
+
+double FusedSum::gradient_time() const {
+  const double a_row = 0.4 * static_cast<double>(gradient_.steps.size()) + 12.0 * static_cast<double>(gradient_.calls.size()) +
+                       0.7 * static_cast<double>(data.column_count) + 2.0 * static_cast<double>(data.indices.size());
+  return a_row * static_cast<double>(data.rows);
+}
+
+double FusedSum::hessian_time() const {
+  double columns = 0;
+  for (const RowVariable& variable : data.variables) columns += variable.kind == Kind::linear ? variable.inputs : 0;
+  const double sparse = data.indices.empty() ? 0 : 20 * static_cast<double>(data.indices.size()) + 5 * columns;
+  return 2 * gradient_time() + (0.1 * columns * columns + sparse) * static_cast<double>(data.rows);
+}
+
+}  // namespace admb

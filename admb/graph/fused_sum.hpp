@@ -1,0 +1,41 @@
+#pragma once
+
+#include <optional>
+
+#include "admb/device/dispatch.hpp"
+#include "admb/graph/row_formula.hpp"
+#include "admb/tape/tape.hpp"
+
+namespace admb {
+
+/// The sum of one formula over many rows, whose data stays where the rows are computed. Only the inputs go there, and
+/// only the sum and its derivatives in them come back.
+class FusedSum {
+ public:
+  /// Fill these, and then call finish() with the term of one row.
+  RowData data;
+  RowFormula formula;
+  void finish(const Symbol& term);
+
+  /// Appends the sum, on inputs in neighbouring slots, and returns its slot. This object must outlive that recording.
+  Index append_to(Tape& tape, Index first_input);
+
+  /// Fills `results` with the sum, then its derivative in each input.
+  void compute(const double* inputs, double* results);
+  /// Adds `weight` times the second-order term of the sum.
+  void add_curvature(const double* inputs, Range on_tape, double weight, Linearisation& graph);
+
+  /// Roughly how many nanoseconds those two take on the CPU.
+  [[nodiscard]] double gradient_time() const;
+  [[nodiscard]] double hessian_time() const;
+
+ private:
+  void prepare_hessian();
+
+  std::vector<Symbol> slopes_;  ///< By variable.
+  RowProgram gradient_;
+  std::optional<RowProgram> hessian_;
+  dispatch::Rows rows_{data};
+};
+
+}  // namespace admb

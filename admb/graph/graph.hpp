@@ -1,0 +1,93 @@
+#pragma once
+
+#include <array>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "admb/device/kernel.hpp"
+#include "admb/tape/tape.hpp"
+
+namespace admb {
+
+/// A node's number or, with the top bit set, a constant's.
+using Ref = std::uint32_t;
+constexpr Ref constant_bit = 0x80000000U;
+[[nodiscard]] constexpr bool is_constant(Ref ref) { return ref >= constant_bit; }
+
+class FusedSum;
+
+/// One number of a computation.
+struct Node {
+  enum class Kind : std::uint8_t {
+    input,
+    elementary,
+    kernel,   ///< `tag` says which.
+    element,  ///< Result number fields[1] of the large node fields[0].
+    // The rest have fields[1] operands, which start at fields[0] in the graph's lists.
+    sum,    ///< Of the operands times coefficients, which start at fields[2]; `tag` says where.
+    large,  ///< The graph's large operation number fields[2], on the elements of its operands that are not constant.
+    fused   ///< Its fused sum number fields[2], on these inputs.
+  };
+  enum Coefficients : std::uint16_t { ones, in_graph, on_tape };
+
+  Kind kind;
+  Op op{};
+  std::uint16_t tag = 0;
+  std::array<Ref, 3> fields{};
+};
+
+/// A recording taken apart into single numbers, so that its loops can be put together again in another way. It refers
+/// to the tape's data and large operations, and must not outlive the recording.
+struct Graph {
+  /// Merges repeated expressions and folds constants. The root is `output` plus the guards for which `keeps_guard`, in
+  /// the tape's order, is true; nodes 0 to inputs - 1 are the inputs. Throws std::length_error if it is too large.
+  Graph(const Tape& tape, std::size_t inputs, Cell output, const std::vector<bool>& keeps_guard);
+  ~Graph();
+
+  [[nodiscard]] std::span<const Ref> operands(Ref ref) const {
+    const Node& node = nodes[ref];
+    if (node.kind >= Node::Kind::sum) return {lists.data() + node.fields[0], node.fields[1]};
+    const int count = node.kind == Node::Kind::elementary ? (node.op < Op::add ? 1 : 2)
+                      : node.kind == Node::Kind::kernel   ? kernels[node.tag]->arity
+                                                          : node.kind == Node::Kind::element;
+    return {node.fields.data(), static_cast<std::size_t>(count)};
+  }
+  /// Of a sum; null if they are all 1.
+  [[nodiscard]] const double* coefficients(const Node& sum) const {
+    if (sum.tag == Node::ones) return nullptr;
+    return sum.tag == Node::on_tape ? tape.at({sum.fields[2]}) : &constants[sum.fields[2]];
+  }
+  [[nodiscard]] double constant(Ref ref) const { return constants[ref - constant_bit]; }
+
+  Ref add(const Node& node);
+  Ref add_constant(double value);
+  /// Returns where the list starts.
+  Index add_list(std::span<const Ref> refs);
+  [[nodiscard]] Node make_sum(std::span<const Ref> terms, std::span<const double> coefficients);
+
+  /// For each node, how often those that the root depends on use it; the root counts as used once.
+  [[nodiscard]] std::vector<Index> count_uses() const;
+
+  const Tape& tape;
+  std::size_t inputs;
+  Ref root = 0;
+  std::vector<Node> nodes;
+  std::vector<Ref> lists;
+  std::vector<double> constants;
+  std::vector<const Kernel*> kernels;
+  std::vector<const LargeOperation*> large_operations;
+  std::vector<std::unique_ptr<FusedSum>> fused_sums;
+};
+
+/// Turns chains of additions, subtractions and scalings into sums, in which like terms are one.
+void gather_sums(Graph& graph);
+
+/// Finds sums with at least `least_rows` terms that are made alike, and replaces those terms with a FusedSum.
+void fuse_rows(Graph& graph, std::size_t least_rows);
+
+/// Appends the graph to a tape that holds its inputs, with like operations side by side in vector entries. Returns the
+/// root's slot.
+[[nodiscard]] Index schedule(const Graph& graph, Tape& tape);
+
+}  // namespace admb

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "admb/tape/tape.hpp"
+
+namespace admb {
+
+class FusedSum;
+
+/// A recording, optimised, that runs without the code which made it. It is a tape of its own, on which the usual sweeps
+/// find derivatives.
+class Program {
+ public:
+  /// From a recording with no adjoint code, whose first variables are the inputs. It keeps the guards for which
+  /// `keeps_guard` is true, and fuses sums of at least `least_rows` like terms. Throws std::length_error if the
+  /// recording is too large.
+  Program(const Tape& recording, std::size_t inputs, Cell output, const std::vector<bool>& keeps_guard,
+          std::size_t least_rows);
+  Program(const Program&) = delete;
+  Program& operator=(const Program&) = delete;
+  ~Program();
+
+  /// Returns the output, which is NaN if a guard fails, and fills in its gradient.
+  double run(std::span<const double> inputs, std::span<double> gradient);
+
+  /// As the last run left it.
+  [[nodiscard]] const Tape& tape() const { return tape_; }
+  [[nodiscard]] bool has_fused_sums() const { return !fused_sums_.empty(); }
+  /// Roughly how many nanoseconds its fused sums take on the CPU, for a gradient and for a Hessian.
+  [[nodiscard]] double fused_gradient_time() const;
+  [[nodiscard]] double fused_hessian_time() const;
+
+ private:
+  struct OwnTape : Tape {
+    OwnTape() = default;
+    OwnTape(const OwnTape&) = delete;
+    OwnTape& operator=(const OwnTape&) = delete;
+    ~OwnTape() { release(); }
+  };
+
+  OwnTape tape_;
+  std::vector<std::unique_ptr<FusedSum>> fused_sums_;
+  Index output_ = 0;
+};
+
+}  // namespace admb

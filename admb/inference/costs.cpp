@@ -1,0 +1,27 @@
+#include "admb/inference/costs.hpp"
+
+namespace admb {
+namespace {
+
+double counted(const Tape& tape, double fixed, double per_entry, double per_slot, double per_constant) {
+  return fixed + per_entry * static_cast<double>(tape.entries().size()) + per_slot * static_cast<double>(tape.slot_count()) +
+         per_constant * static_cast<double>(tape.data_size());
+}
+
+}  // namespace
+
+double recording_time(const Tape& recording) { return counted(recording, 2000, 25, 3, 1) + recording.kernel_time(); }
+
+double compilation_time(const Tape& recording) { return counted(recording, 2e5, 20, 80, 8); }
+
+double replay_time(const Program& program) {
+  return counted(program.tape(), 1000, 10, 2, 0.5) + program.tape().kernel_time() + program.fused_gradient_time();
+}
+
+double hessian_time(const Tape& differentiated, const Program* program, double work, double inputs) {
+  const double linearising = program == nullptr ? 4 * recording_time(differentiated)
+                                                : counted(differentiated, 8000, 10, 25, 0) + program->fused_hessian_time();
+  return linearising + 0.25 * work * (inputs + 16) + 0.1 * inputs * inputs * inputs;
+}
+
+}  // namespace admb
