@@ -27,13 +27,18 @@ admb_layer(tpl)
 set_source_files_properties(device/count_kernels.cpp device/kernel_parts.cpp device/continuous_kernels.cpp PROPERTIES
   COMPILE_OPTIONS $<$<CXX_COMPILER_ID:GNU>:-fschedule-insns>)
 
-# What a model must be linked with, beside the library.
-set(link_arguments $<TARGET_LINKER_FILE:fmt::fmt> -pthread)
+# What a model must be linked with, beside the library. By name, so that a copy on another machine finds them too.
+set(link_arguments -L$<TARGET_LINKER_FILE_DIR:fmt::fmt> -lfmt -pthread)
 target_link_libraries(admb_device PUBLIC Threads::Threads)
 if(ADMB_OPENCL)
   admb_embed_kernels(${CMAKE_CURRENT_BINARY_DIR}/opencl_sources.hpp)
   target_link_libraries(admb_device PUBLIC OpenCL::OpenCL ${CLBLAST_LIBRARY})
-  list(APPEND link_arguments ${OpenCL_LIBRARY} ${CLBLAST_LIBRARY})
+  foreach(library ${OpenCL_LIBRARY} ${CLBLAST_LIBRARY})
+    get_filename_component(folder ${library} DIRECTORY)
+    get_filename_component(name ${library} NAME_WE)
+    string(REGEX REPLACE "^lib" "" name ${name})
+    list(APPEND link_arguments -L${folder} -l${name})
+  endforeach()
   set_source_files_properties(device/no_opencl.cpp PROPERTIES HEADER_FILE_ONLY ON)
 else()
   file(GLOB opencl_sources device/opencl_*.cpp)
@@ -61,6 +66,11 @@ foreach(tool admb admb-check)
   target_link_libraries(${source}_tool PRIVATE admb_builder admb_tpl admb)
   install(TARGETS ${source}_tool)
 endforeach()
+add_executable(admb_bench_tool tools/admb_bench.cpp tools/bench/workloads.cpp tools/bench/report.cpp)
+set_target_properties(admb_bench_tool PROPERTIES OUTPUT_NAME admb-bench)
+target_link_libraries(admb_bench_tool PRIVATE admb nlohmann_json::nlohmann_json)
+install(TARGETS admb_bench_tool)
+install(PROGRAMS ${PROJECT_SOURCE_DIR}/scripts/gpu-check TYPE BIN)
 install(TARGETS admb ARCHIVE DESTINATION lib)
 
 # Models see the fronts in include/, what those include, and what compiles a user's kernel. All else is internal.

@@ -32,7 +32,7 @@ class prevariable {
 
 #define ADMB_COMPOUND(symbol, op)                                                                                 \
   prevariable& operator symbol(const prevariable& x) { return set(admb::apply<admb::Op::op>(cell(), x.cell())); } \
-  prevariable& operator symbol(double x) { return set(admb::apply<admb::Op::op>(cell(), {x, 0})); }
+  prevariable& operator symbol(double x) { return set(admb::apply_with_right<admb::Op::op>(cell(), x)); }
   ADMB_COMPOUND(+=, add)
   ADMB_COMPOUND(-=, subtract)
   ADMB_COMPOUND(*=, multiply)
@@ -86,10 +86,10 @@ std::ostream& operator<<(std::ostream& out, const prevariable& x);
     return dvariable(admb::apply<admb::Op::op>(a.cell(), b.cell()));  \
   }                                                                   \
   inline dvariable name(const prevariable& a, double b) {             \
-    return dvariable(admb::apply<admb::Op::op>(a.cell(), {b, 0}));    \
+    return dvariable(admb::apply_with_right<admb::Op::op>(a.cell(), b));    \
   }                                                                   \
   inline dvariable name(double a, const prevariable& b) {             \
-    return dvariable(admb::apply<admb::Op::op>({a, 0}, b.cell()));    \
+    return dvariable(admb::apply_with_left<admb::Op::op>(a, b.cell()));    \
   }
 ADMB_BINARY_FUNCTION(operator+, add)
 ADMB_BINARY_FUNCTION(operator-, subtract)

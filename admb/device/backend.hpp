@@ -94,7 +94,7 @@ struct OpenClSetup {
 /// The devices must be able to do what is asked. The result lasts as long as the program.
 [[nodiscard]] Backend& opencl_backend(const OpenClSetup& setup);
 
-/// The CPU, then each OpenCL device that has doubles.
-[[nodiscard]] std::vector<Backend*> available_backends();
+/// Each that has this precision: the CPU, which has only the full one, and then the OpenCL devices.
+[[nodiscard]] std::vector<Backend*> available_backends(Precision precision = Precision::full);
 
 }  // namespace admb

@@ -79,7 +79,7 @@ void audit(const Batch& batch, Backend& backend) {
   if (state().reported.insert(batch.kernel).second) warn(*problem + "\nThe kernel's own source is at fault.");
 }
 
-constexpr std::string_view start_up_key = "seconds from nothing to a GPU's first fused sum";
+constexpr std::string_view start_up_key = "seconds from nothing to a device's first fused sum";
 
 /// As last measured on this machine.
 double start_up_seconds() {
@@ -166,7 +166,7 @@ void Rows::consider_moving(const RowProgram& program, const double* inputs, cons
   constexpr double patience = 4, shortest_launch = 1e-4, bytes_a_second = 4e9;
   State& now = state();
   fastest_on_cpu_ = std::min(fastest_on_cpu_, seconds);
-  const double sending = static_cast<double>(data_.columns.size() * sizeof(double)) / bytes_a_second;
+  const double sending = static_cast<double>(data_.column_count * data_.rows * sizeof(double)) / bytes_a_second;
   if (fastest_on_cpu_ < shortest_launch || now.seconds_in_fused_sums < patience * (start_up_seconds() + sending)) return;
   if (!std::all_of(results, results + program.result_count, [](double x) { return std::isfinite(x); })) return;
 

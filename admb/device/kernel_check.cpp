@@ -209,13 +209,13 @@ std::optional<std::string> check_sample(const Batch& batch, Backend& backend, Ke
   return problem || &backend == &cpu_backend() ? problem : check_against_cpu(batch, backend, tally);
 }
 
-bool check_kernels(const Kernel* const* kernels, std::size_t count, std::ostream& out) {
+bool check_kernels(const Kernel* const* kernels, std::size_t count, std::ostream& out, bool in_single_precision) {
   bool all_passed = true;
   out << fmt::format("{:28} {:9} {:>5} {:>6} {:>14}  verdict\n", "kernel", "device", "order", "points",
                      "largest error");
   for (const Kernel* kernel : std::span(kernels, count)) {
     const std::vector<Arguments> points = points_in_domain(*kernel);
-    for (Backend* backend : available_backends()) {
+    for (Backend* backend : available_backends(in_single_precision ? Precision::single : Precision::full)) {
       for (int order = 0; order <= highest_kernel_order; ++order) {
         Batch batch{.kernel = kernel, .order = order};
         for (Batch::Argument& argument : batch.arguments) argument.shared = false;

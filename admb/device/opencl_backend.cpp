@@ -76,7 +76,7 @@ class BatchRunner {
     queue_.reserve(output_, padded * batch.layout().size() * queue_.real_bytes);
     queue_.write(input_, 0, staging_);
     cl::Kernel& entry = entry_points_[{batch.kernel, batch.order, batch.order == 0 ? 0 : batch.first_variable}];
-    if (entry() == nullptr) entry = queue_.kernel(batch_source(batch), "batch", lanes);
+    if (entry() == nullptr) entry = queue_.kernel(batch_source(batch), "batch", lanes, OpenClQueue::Keep::in_memory);
     queue_.launch(entry, padded / lanes, input_, offset, step, static_cast<int>(padded / lanes), output_);
     queue_.flush();
   }

@@ -32,12 +32,12 @@ OpenClQueue::OpenClQueue(const cl::Device& device, const cl::Context& context, P
       queue_(context, device),
       memory_(memory) {}
 
-cl::Program OpenClQueue::build(const std::string& text) {
+cl::Program OpenClQueue::build(const std::string& text, Keep keep) {
   const char* options = is_single ? "-cl-std=CL1.2 -w -cl-single-precision-constant" : "-cl-std=CL1.2 -w";
   const std::string key =
       fmt::format("{}\n{}\n{}\n{}\n{}", cl::Platform(device_.getInfo<CL_DEVICE_PLATFORM>()).getInfo<CL_PLATFORM_VERSION>(),
                   device_.getInfo<CL_DEVICE_NAME>(), device_.getInfo<CL_DRIVER_VERSION>(), options, text);
-  if (const std::optional<std::string> binary = cache::find(key)) {
+  if (const std::optional<std::string> binary = keep == Keep::on_disk ? cache::find(key) : std::nullopt) {
     try {
       cl::Program program(context_, {device_}, {{binary->begin(), binary->end()}});
       program.build(options);
@@ -48,23 +48,24 @@ cl::Program OpenClQueue::build(const std::string& text) {
   }
   cl::Program program(context_, text);
   program.build(options);
+  if (keep == Keep::in_memory) return program;
   const std::vector<unsigned char> binary = program.getInfo<CL_PROGRAM_BINARIES>().at(0);
   cache::store(key, {reinterpret_cast<const char*>(binary.data()), binary.size()});
   return program;
 }
 
-cl::Kernel OpenClQueue::kernel(const std::string& source, const char* name, std::size_t width) {
+cl::Kernel OpenClQueue::kernel(const std::string& source, const char* name, std::size_t width, Keep keep) {
   // One self-contained text, since drivers' caches have missed changes to included files.
   const std::string text = fmt::format("#define LANES {}\n#define SINGLE {:d}\n#define GROUP {}\n{}{}", width, is_single,
                                        group_size, opencl_sources::real, source);
   auto known = programs_.find(text);
-  if (known == programs_.end()) known = programs_.emplace(text, build(text)).first;
+  if (known == programs_.end()) known = programs_.emplace(text, build(text, keep)).first;
   return {known->second, name};
 }
 
 cl::Kernel& OpenClQueue::reduction(const char* name) {
   cl::Kernel& known = reductions_[name];
-  if (known() == nullptr) known = kernel(std::string(opencl_sources::sums) + opencl_sources::reductions, name, 1);
+  if (known() == nullptr) known = kernel(std::string(opencl_sources::sums) + opencl_sources::reductions, name, 1, Keep::on_disk);
   return known;
 }
 

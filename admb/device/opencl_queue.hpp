@@ -46,8 +46,10 @@ class OpenClQueue {
   const std::size_t group_size;
   Traffic traffic;
 
-  /// A kernel of a source, which gets the definitions of real.cl before it. Built programs are cached on disk.
-  [[nodiscard]] cl::Kernel kernel(const std::string& source, const char* name, std::size_t width);
+  /// Asking for a built program's binary makes PoCL compile it twice, so fixed sources are left to drivers' caches.
+  enum class Keep { in_memory, on_disk };
+  /// A kernel of a source, which gets the definitions of real.cl before it.
+  [[nodiscard]] cl::Kernel kernel(const std::string& source, const char* name, std::size_t width, Keep keep);
   /// One of reductions.cl.
   [[nodiscard]] cl::Kernel& reduction(const char* name);
 
@@ -80,7 +82,7 @@ class OpenClQueue {
   static void set_argument(cl::Kernel& kernel, cl_uint position, const Number& number) {
     kernel.setArg(position, number);
   }
-  [[nodiscard]] cl::Program build(const std::string& text);
+  [[nodiscard]] cl::Program build(const std::string& text, Keep keep);
   void read_bytes(const DeviceArray& array, std::size_t offset, void* to, std::size_t bytes);
   void finish_product(int status);
 

@@ -138,7 +138,7 @@ class Piece {
   Plan& plan_for(const RowProgram& program) {
     if (const auto known = plans_.find(&program); known != plans_.end()) return known->second;
     Plan plan{RowKernel(program, data_, queue_.lanes, !queue_.is_gpu)};
-    plan.kernel = queue_.kernel(plan.layout.source, "rows", queue_.lanes);
+    plan.kernel = queue_.kernel(plan.layout.source, "rows", queue_.lanes, OpenClQueue::Keep::on_disk);
     constexpr std::size_t most_shares = 1 << 22;
     const std::size_t groups = std::min({queue_.compute_units * (queue_.is_gpu ? 12 : 8), stride_ / queue_.lanes / queue_.group_size,
                                          most_shares / queue_.group_size / (plan.layout.sums + 1)});

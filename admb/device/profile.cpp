@@ -24,6 +24,8 @@ void start() {
   usages.clear();
 }
 
+void stop() { on = false; }
+
 bool is_on() { return on; }
 
 void add(const char* work, int order, const Backend& backend, std::size_t rows, double seconds, Traffic traffic) {

@@ -9,6 +9,7 @@
 namespace admb::profile {
 
 void start();
+void stop();
 [[nodiscard]] bool is_on();
 void add(const char* work, int order, const Backend& backend, std::size_t rows, double seconds, Traffic traffic);
 

@@ -2,8 +2,10 @@
 
 #include <array>
 #include <cstdint>
+#include <memory>
 #include <vector>
 
+#include "admb/base/platform.hpp"
 #include "admb/device/kernel.hpp"
 
 namespace admb {
@@ -29,11 +31,21 @@ struct RowData {
 
   std::size_t rows = 0, stride = 0;
   std::size_t column_count = 0, input_count = 0;
-  std::vector<double> columns;
+  std::unique_ptr<double[]> columns;
   std::vector<std::vector<std::uint32_t>> indices;
   std::vector<RowVariable> variables;
 
-  [[nodiscard]] const double* column(std::size_t number) const { return columns.data() + number * stride; }
+  /// The columns hold nothing in particular yet.
+  void allocate(std::size_t row_count, std::size_t width, std::size_t index_lists) {
+    rows = row_count;
+    stride = (rows + alignment - 1) / alignment * alignment;
+    if (stride % 64 == 0) stride += alignment;  // Otherwise the columns would contend for the same lines of the cache.
+    column_count = width;
+    columns.reset(new double[stride * width]);
+    platform::prefer_large_pages(columns.get(), stride * width * sizeof(double));
+    indices.assign(index_lists, std::vector<std::uint32_t>(stride));
+  }
+  [[nodiscard]] double* column(std::size_t number) const { return columns.get() + number * stride; }
 };
 
 // clang-format off

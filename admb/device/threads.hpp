@@ -20,15 +20,21 @@ void run_in_parallel(std::size_t count, const std::function<void(std::size_t, in
 constexpr std::size_t tile_rows = 4096;
 [[nodiscard]] constexpr std::size_t tile_count(std::size_t rows) { return (rows + tile_rows - 1) / tile_rows; }
 
-/// Calls work(first, last) for each tile of `rows`. A few tiles are not worth waking a thread for.
+/// A few tiles are not worth waking a thread for.
 template <class Work>
-void for_each_tile(std::size_t rows, const Work& work) {
-  if (rows <= tile_rows) return work(0, rows);
+[[gnu::noinline]] void for_several_tiles(std::size_t rows, Work work) {
   const auto one_tile = [&](std::size_t tile, int /*thread*/) {
     work(tile * tile_rows, std::min(rows, (tile + 1) * tile_rows));
   };
   if (rows >= 8 * tile_rows) return run_in_parallel(tile_count(rows), one_tile);
   for (std::size_t tile = 0; tile < tile_count(rows); ++tile) one_tile(tile, 0);
+}
+
+/// Calls work(first, last) for each tile of `rows`.
+template <class Work>
+[[gnu::always_inline]] inline void for_each_tile(std::size_t rows, const Work& work) {
+  if (rows <= tile_rows) [[likely]] return work(0, rows);
+  for_several_tiles(rows, work);
 }
 
 /// A sum that carries its rounding errors along (Neumaier's method).
@@ -47,15 +53,19 @@ class CompensatedSum {
   double error_ = 0;
 };
 
-/// Adds up part(first, last) over the tiles of `rows`.
 template <class Part>
-[[nodiscard]] double sum_over_tiles(std::size_t rows, const Part& part) {
-  if (rows <= tile_rows) return part(0, rows);
+[[gnu::noinline]] double sum_over_several_tiles(std::size_t rows, Part part) {
   std::vector<double> parts(tile_count(rows));
   for_each_tile(rows, [&](std::size_t first, std::size_t last) { parts[first / tile_rows] = part(first, last); });
   CompensatedSum total;
   for (const double value : parts) total.add(value);
   return total.value();
+}
+
+/// Adds up part(first, last) over the tiles of `rows`.
+template <class Part>
+[[nodiscard, gnu::always_inline]] inline double sum_over_tiles(std::size_t rows, const Part& part) {
+  return rows <= tile_rows ? part(0, rows) : sum_over_several_tiles(rows, part);
 }
 
 }  // namespace admb

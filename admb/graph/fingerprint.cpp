@@ -1,25 +1,25 @@
 #include "admb/graph/fingerprint.hpp"
 
-#include <memory>
+#include <algorithm>
 #include <typeinfo>
 
-#include "admb/base/platform.hpp"
+#include "admb/graph/graph.hpp"
 
 namespace admb {
 namespace {
 
 using Hash = std::uint64_t;
 
-Hash bits(double x) { return std::bit_cast<Hash>(x); }
+/// A variable times 0 is a constant whose sign follows the variable, so the two zeros count as one.
+Hash bits(double x) { return x == 0 ? 0 : std::bit_cast<Hash>(x); }
 
 Hash of_operation(Op op, Hash a, Hash b) { return combine(a + 0x632be59bd9b4e019U * static_cast<Hash>(op), b); }
 
 /// Gives each slot a hash of how its value was made. That of a constant is its own bits.
 class Hasher {
  public:
-  Hasher(const Tape& tape, std::size_t inputs) : tape_(tape), hashes_(new Hash[tape.slot_count()]) {
-    platform::prefer_large_pages(hashes_.get(), tape.slot_count() * sizeof(Hash));
-    std::fill_n(hashes_.get(), tape.slot_count(), 0);
+  Hasher(const Tape& tape, std::size_t inputs) : tape_(tape), hashes_(memory(tape.slot_count())) {
+    std::transform(tape.values(), tape.values() + tape.slot_count(), hashes_, bits);  // A slot that no entry fills is a constant.
     for (std::size_t i = 1; i <= inputs; ++i) hashes_[i] = combine(i, 1);
   }
 
@@ -65,6 +65,15 @@ class Hasher {
   }
 
  private:
+  static Hash* memory(std::size_t count) {
+    thread_local std::vector<Hash> kept;  // Fresh pages would cost as much as the hashing.
+    if (kept.size() < count) {
+      reserve(kept = {}, count);
+      kept.resize(count);
+    }
+    return kept.data();
+  }
+
   [[nodiscard]] Hash of_element(Range range, std::size_t i) const {
     if (range.shared) i = 0;
     return range.constant ? bits(tape_.at(range)[i]) : hashes_[range.start + i];
@@ -75,12 +84,14 @@ class Hasher {
     if (count == 1) return of_element(range, 0);
     Hash total = count;
     Hash place = 0;
-    for (std::size_t i = 0; i < count; ++i) total += combine(of_element(range, i) + (place += 0x9e3779b97f4a7c15U), 0);
+    const auto add = [&](Hash element) { total += combine(element + (place += 0x9e3779b97f4a7c15U), 0); };
+    for (const double number : std::span(tape_.at(range), range.constant ? count : 0)) add(bits(number));
+    for (std::size_t i = 0; !range.constant && i < count; ++i) add(hashes_[range.start + i]);
     return total;
   }
 
   const Tape& tape_;
-  std::unique_ptr<Hash[]> hashes_;
+  Hash* hashes_;
 };
 
 }  // namespace

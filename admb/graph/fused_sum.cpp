@@ -1,5 +1,6 @@
 #include "admb/graph/fused_sum.hpp"
 
+#include "admb/device/threads.hpp"
 #include "admb/tape/linearisation.hpp"
 
 namespace admb {
@@ -45,6 +46,20 @@ Term term_in_row(const RowData& data, const RowVariable& variable, std::size_t r
   return graph.finish();
 }
 
+void fill(RowData& data, std::size_t rows, const std::vector<FusedSum::Source>& sources) {
+  constexpr std::size_t in_cache = 64;  // Rows of a matrix that lies row after row.
+  data.allocate(rows, sources.size(), 0);
+  for_each_tile(data.stride, [&](std::size_t first, std::size_t last) {
+    for (; first < last; first += in_cache) {
+      for (std::size_t j = 0; j < sources.size(); ++j) {
+        const auto [from, step] = sources[j];
+        double* to = data.column(j);
+        for (std::size_t i = first; i < std::min(last, first + in_cache); ++i) to[i] = from[std::min(i, rows - 1) * step];
+      }
+    }
+  });
+}
+
 }  // namespace
 
 void FusedSum::finish(const Symbol& term) {
@@ -86,6 +101,8 @@ void FusedSum::prepare_hessian() {
 }
 
 Index FusedSum::append_to(Tape& tape, Index first_input) {
+  if (unfilled_) fill(data, unfilled_->first, unfilled_->second);
+  unfilled_.reset();
   double* results = tape.scratch(gradient_.result_count);
   std::fill_n(results, gradient_.result_count, 0.0);
   const Index result = tape.take_slots(1);

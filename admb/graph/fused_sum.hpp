@@ -17,6 +17,14 @@ class FusedSum {
   RowFormula formula;
   void finish(const Symbol& term);
 
+  /// A column's numbers, `step` apart.
+  struct Source {
+    const double* first;
+    std::size_t step;
+  };
+  /// Has append_to() fill the data, so that a sum which nothing uses costs nothing.
+  void fill_later(std::size_t rows, std::vector<Source> columns) { unfilled_ = {rows, std::move(columns)}; }
+
   /// Appends the sum, on inputs in neighbouring slots, and returns its slot. This object must outlive that recording.
   Index append_to(Tape& tape, Index first_input);
 
@@ -32,6 +40,7 @@ class FusedSum {
  private:
   void prepare_hessian();
 
+  std::optional<std::pair<std::size_t, std::vector<Source>>> unfilled_;
   std::vector<Symbol> slopes_;  ///< By variable.
   RowProgram gradient_;
   std::optional<RowProgram> hessian_;

@@ -3,11 +3,8 @@
 #include <algorithm>
 #include <map>
 #include <numeric>
-#include <unordered_map>
 
-#include "admb/base/platform.hpp"
-#include "admb/graph/fused_sum.hpp"
-#include "admb/graph/graph.hpp"
+#include "admb/graph/fuser.hpp"
 
 namespace admb {
 namespace {
@@ -16,189 +13,9 @@ using Kind = Node::Kind;
 
 constexpr Index most_uses = 16;            // Of a node that rows compute for themselves.
 constexpr std::size_t most_nodes = 200;    // In a row.
-constexpr std::size_t most_variables = 32; // In a formula, whose Hessian has a step for each pair.
 constexpr Index none = UINT32_MAX;
 
-/// A row as a program for a stack.
-struct Row {
-  struct Token {
-    enum class Kind : std::uint8_t { number, leaf, repeat, elementary, kernel, sum, sum_of_leaves };
-    Kind kind;
-    /// The token to repeat, the operation, the kernel, or how many terms there are. A sum takes as many numbers.
-    Index detail = 0;
-
-    auto operator<=>(const Token&) const = default;
-  };
-
-  std::vector<Token> tokens;
-  std::vector<double> numbers;
-  std::vector<Ref> leaves;
-};
 using Token = Row::Token;
-
-/// The rows that have the same tokens.
-struct Shape {
-  explicit Shape(const Row& row) : first(row), number_varies(row.numbers.size()), leaf_varies(row.leaves.size()) {}
-
-  void add(const Row& row) {
-    ++rows;
-    for (std::size_t i = 0; i < row.numbers.size(); ++i) number_varies[i] |= row.numbers[i] != first.numbers[i] ? 1 : 0;
-    for (std::size_t i = 0; i < row.leaves.size(); ++i) leaf_varies[i] |= row.leaves[i] != first.leaves[i] ? 1 : 0;
-  }
-
-  Row first;
-  std::size_t rows = 0;
-  std::vector<std::uint16_t> number_varies, leaf_varies;
-};
-
-/// Makes the FusedSum of a shape: first its formula, and then its data, row by row.
-class Fuser {
- public:
-  Fuser(const Graph& graph, const Shape& shape) : shape_(shape), sum_(std::make_unique<FusedSum>()) {
-    std::vector<Symbol> by_token;
-    std::vector<Operand> stack;
-    for (const Token token : shape.first.tokens) {
-      const auto take = [&](std::size_t count) {
-        std::vector<Operand> taken(stack.end() - count, stack.end());
-        stack.resize(stack.size() - count);
-        return taken;
-      };
-      Operand result;
-      if (token.kind == Token::Kind::number) result.value = number(next_number_++);
-      if (token.kind == Token::Kind::leaf) result.leaf = next_leaf_++;
-      if (token.kind == Token::Kind::repeat) result.value = by_token[token.detail];
-      if (token.kind == Token::Kind::sum) result.value = sum_of(take(token.detail));
-      if (token.kind == Token::Kind::sum_of_leaves) {
-        std::vector<Operand> terms(token.detail);
-        for (Operand& term : terms) term.leaf = next_leaf_++;
-        result.value = sum_of(terms);
-      } else if (token.kind == Token::Kind::elementary) {
-        const auto op = static_cast<Op>(token.detail);
-        std::vector<Symbol> operands = values_of(take(op < Op::add ? 1 : 2));
-        result.value = apply(op, operands.front(), operands.back());
-      } else if (token.kind == Token::Kind::kernel) {
-        const Kernel& kernel = *graph.kernels[token.detail];
-        result.value = sum_->formula.call(kernel, values_of(take(kernel.arity)));
-      }
-      stack.push_back(result);
-      by_token.push_back(result.value);
-    }
-    term_ = stack.back().value;
-  }
-
-  [[nodiscard]] bool is_practical() const { return sum_->data.variables.size() <= most_variables; }
-
-  void add(const Row& row) {
-    RowData& data = sum_->data;
-    if (data.rows == 0) {
-      data.stride = (shape_.rows + RowData::alignment - 1) / RowData::alignment * RowData::alignment;
-      // A stride of a power of two would put every column in the same lines of the cache.
-      if (data.stride % 64 == 0) data.stride += RowData::alignment;
-      data.column_count = columns_.size();
-      data.columns.reserve(data.stride * columns_.size());
-      platform::prefer_large_pages(data.columns.data(), data.columns.capacity() * sizeof(double));
-      data.columns.resize(data.stride * columns_.size());
-      data.indices.assign(gathers_.size(), std::vector<Index>(data.stride));
-    }
-    const std::size_t at = data.rows++;
-    for (std::size_t end = data.rows == shape_.rows ? data.stride : data.rows, i = at; i < end; ++i) {
-      for (std::size_t j = 0; j < columns_.size(); ++j) data.columns[j * data.stride + i] = row.numbers[columns_[j]];
-      for (std::size_t j = 0; j < gathers_.size(); ++j) data.indices[j][i] = row.leaves[gathers_[j]];
-    }
-  }
-
-  /// Adds the sum to the graph, and returns its node. `places` is scratch, with an element for each node.
-  Ref finish(Graph& graph, std::vector<Index>& places) {
-    RowData& data = sum_->data;
-    std::vector<Ref> inputs;
-    for (std::size_t v = 0; v < data.variables.size(); ++v) {
-      RowVariable& variable = data.variables[v];
-      variable.first_input = static_cast<Index>(inputs.size());
-      inputs.insert(inputs.end(), inputs_[v].begin(), inputs_[v].end());
-      for (std::size_t row = 0; variable.kind == RowVariable::Kind::gathered && row < data.stride; ++row) {
-        Index& index = data.indices[variable.source][row];
-        Index& place = places[index];
-        if (place < variable.first_input || place >= inputs.size() || inputs[place] != index) {
-          place = static_cast<Index>(inputs.size());
-          inputs.push_back(index);
-        }
-        index = place - variable.first_input;
-      }
-      variable.inputs = static_cast<Index>(inputs.size()) - variable.first_input;
-    }
-    data.input_count = inputs.size();
-    sum_->finish(term_);
-    graph.fused_sums.push_back(std::move(sum_));
-    return graph.add({Kind::fused, {}, 0,
-                      {graph.add_list(inputs), static_cast<Index>(inputs.size()), static_cast<Index>(graph.fused_sums.size() - 1)}});
-  }
-
- private:
-  /// A leaf becomes a variable only when it is known not to be part of a product.
-  struct Operand {
-    Symbol value;
-    Index leaf = none;
-  };
-
-  Symbol add_variable(RowVariable::Kind kind, std::size_t source, std::vector<Ref> inputs) {
-    sum_->data.variables.push_back({kind, 0, 0, static_cast<Index>(source)});
-    inputs_.push_back(std::move(inputs));
-    return sum_->formula.variable(static_cast<Index>(inputs_.size() - 1));
-  }
-
-  Symbol number(Index position) {
-    if (shape_.number_varies[position] == 0) return shape_.first.numbers[position];
-    columns_.push_back(position);
-    return sum_->formula.column(static_cast<Index>(columns_.size() - 1));
-  }
-
-  Symbol value_of(const Operand& operand) {
-    if (operand.leaf == none) return operand.value;
-    if (shape_.leaf_varies[operand.leaf] != 0) {
-      gathers_.push_back(operand.leaf);
-      return add_variable(RowVariable::Kind::gathered, gathers_.size() - 1, {});
-    }
-    const Ref ref = shape_.first.leaves[operand.leaf];
-    const auto [known, is_new] = shared_.try_emplace(ref);
-    if (is_new) known->second = add_variable(RowVariable::Kind::shared, 0, {ref});
-    return known->second;
-  }
-
-  std::vector<Symbol> values_of(const std::vector<Operand>& operands) {
-    std::vector<Symbol> values;
-    values.reserve(operands.size());
-    for (const Operand& operand : operands) values.push_back(value_of(operand));
-    return values;
-  }
-
-  /// The terms that are the same leaf in every row, times data, make one product.
-  Symbol sum_of(const std::vector<Operand>& terms) {
-    const Index first = std::exchange(next_number_, next_number_ + terms.size());
-    const auto is_in_product = [&](Index i) {
-      return terms[i].leaf != none && shape_.leaf_varies[terms[i].leaf] == 0 && shape_.number_varies[first + i] != 0;
-    };
-    Symbol total;
-    std::vector<Ref> inputs;
-    for (Index i = 0; i < terms.size(); ++i) {
-      if (!is_in_product(i)) total = apply(Op::add, total, apply(Op::multiply, number(first + i), value_of(terms[i])));
-    }
-    const std::size_t first_column = columns_.size();
-    for (Index i = 0; i < terms.size(); ++i) {
-      if (!is_in_product(i)) continue;
-      columns_.push_back(first + i);
-      inputs.push_back(shape_.first.leaves[terms[i].leaf]);
-    }
-    return inputs.empty() ? total : apply(Op::add, total, add_variable(RowVariable::Kind::linear, first_column, inputs));
-  }
-
-  const Shape& shape_;
-  std::unique_ptr<FusedSum> sum_;
-  Symbol term_;
-  Index next_number_ = 0, next_leaf_ = 0;
-  std::vector<Index> columns_, gathers_;  ///< Which of a row's numbers, or leaves, each takes.
-  std::vector<std::vector<Ref>> inputs_;  ///< By variable.
-  std::map<Ref, Symbol> shared_;
-};
 
 class RowFinder {
  public:
@@ -279,12 +96,12 @@ class RowFinder {
     if (!is_in_row(ref)) {
       if (is_constant(ref)) row_.numbers.push_back(graph_.constant(ref));
       if (!is_constant(ref)) row_.leaves.push_back(ref);
-      row_.tokens.push_back({is_constant(ref) ? Token::Kind::number : Token::Kind::leaf});
+      row_.add(is_constant(ref) ? Token::number : Token::leaf);
       return row_.tokens.size() <= 4 * most_nodes;
     }
     if (roles_[ref] == Role::reused) {
       const auto known = std::ranges::find(described_, ref, &std::pair<Ref, Index>::first);
-      if (known != described_.end()) return row_.tokens.push_back({Token::Kind::repeat, known->second}), true;
+      if (known != described_.end()) return row_.add(Token::repeat, known->second), true;
     }
     if (++nodes_ > most_nodes) return false;
     const Node& node = graph_.nodes[ref];
@@ -296,10 +113,10 @@ class RowFinder {
       const double* coefficients = graph_.coefficients(node);
       if (coefficients == nullptr) row_.numbers.resize(row_.numbers.size() + operands.size(), 1.0);
       if (coefficients != nullptr) row_.numbers.insert(row_.numbers.end(), coefficients, coefficients + operands.size());
-      row_.tokens.push_back({is_of_leaves ? Token::Kind::sum_of_leaves : Token::Kind::sum, node.fields[1]});
+      row_.add(is_of_leaves ? Token::sum_of_leaves : Token::sum, node.fields[1]);
     } else {
-      row_.tokens.push_back(node.kind == Kind::kernel ? Token{Token::Kind::kernel, node.tag}
-                                                      : Token{Token::Kind::elementary, static_cast<Index>(node.op)});
+      row_.add(node.kind == Kind::kernel ? Token::kernel : Token::elementary,
+               node.kind == Kind::kernel ? node.tag : static_cast<Index>(node.op));
     }
     if (roles_[ref] == Role::reused) described_.emplace_back(ref, row_.tokens.size() - 1);
     return true;
@@ -316,7 +133,7 @@ class RowFinder {
       if (!describe(graph_.lists[sum.fields[0] + term])) return false;
     }
     for (Index term = first_term; term != none; term = next_term_[term]) row_.numbers.push_back(coefficient(sum, term));
-    row_.tokens.push_back({Token::Kind::sum, count});
+    row_.add(Token::sum, count);
     return true;
   }
 
@@ -329,7 +146,7 @@ class RowFinder {
     link_terms(graph_.operands(ref));
     if (first_terms_.size() < least_rows_) return;
     std::vector<Shape> shapes;
-    std::map<std::vector<Token>, Index> known;
+    std::map<std::vector<std::uint64_t>, Index> known;
     std::vector<Index> shape_of(first_terms_.size(), none);
     for (Index i = 0, last = none; i < first_terms_.size(); ++i) {
       if (!describe_row(sum, first_terms_[i])) continue;

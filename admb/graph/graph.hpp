@@ -3,8 +3,10 @@
 #include <array>
 #include <memory>
 #include <span>
+#include <stdexcept>
 #include <vector>
 
+#include "admb/base/platform.hpp"
 #include "admb/device/kernel.hpp"
 #include "admb/tape/tape.hpp"
 
@@ -16,6 +18,19 @@ constexpr Ref constant_bit = 0x80000000U;
 [[nodiscard]] constexpr bool is_constant(Ref ref) { return ref >= constant_bit; }
 
 class FusedSum;
+
+/// A count, as an index that cannot pass for a constant.
+inline Index checked(std::size_t size) {
+  if (size >= constant_bit) throw std::length_error("the graph is too large");
+  return static_cast<Index>(size);
+}
+
+/// Reserved memory costs nothing until it is used, and spares the copies that growing makes.
+template <class T>
+void reserve(std::vector<T>& items, std::size_t count) {
+  items.reserve(count);
+  platform::prefer_large_pages(items.data(), count * sizeof(T));
+}
 
 /// One number of a computation.
 struct Node {
@@ -41,8 +56,9 @@ struct Node {
 /// to the tape's data and large operations, and must not outlive the recording.
 struct Graph {
   /// Merges repeated expressions and folds constants. The root is `output` plus the guards for which `keeps_guard`, in
-  /// the tape's order, is true; nodes 0 to inputs - 1 are the inputs. Throws std::length_error if it is too large.
-  Graph(const Tape& tape, std::size_t inputs, Cell output, const std::vector<bool>& keeps_guard);
+  /// the tape's order, is true; nodes 0 to inputs - 1 are the inputs. Sums over vectors of at least
+  /// `least_rows` are fused where they can be. Throws std::length_error if it is too large.
+  Graph(const Tape& tape, std::size_t inputs, Cell output, const std::vector<bool>& keeps_guard, std::size_t least_rows);
   ~Graph();
 
   [[nodiscard]] std::span<const Ref> operands(Ref ref) const {
@@ -60,8 +76,15 @@ struct Graph {
   }
   [[nodiscard]] double constant(Ref ref) const { return constants[ref - constant_bit]; }
 
-  Ref add(const Node& node);
-  Ref add_constant(double value);
+  Ref add(Node node) {
+    nodes.push_back(node);
+    return checked(nodes.size() - 1);
+  }
+  Ref add_constant(double value) {
+    constants.push_back(value);
+    return constant_bit + checked(constants.size() - 1);
+  }
+  [[nodiscard]] std::uint16_t number_of(const Kernel& kernel);
   /// Returns where the list starts.
   Index add_list(std::span<const Ref> refs);
   [[nodiscard]] Node make_sum(std::span<const Ref> terms, std::span<const double> coefficients);

@@ -9,7 +9,7 @@ namespace admb {
 
 Program::Program(const Tape& recording, std::size_t inputs, Cell output, const std::vector<bool>& keeps_guard,
                  std::size_t least_rows) {
-  Graph graph(recording, inputs, output, keeps_guard);
+  Graph graph(recording, inputs, output, keeps_guard, least_rows);
   gather_sums(graph);
   fuse_rows(graph, least_rows);
   tape_.rewind();

@@ -12,7 +12,11 @@ constexpr Index few_uses = 16;
 
 class Collector {
  public:
-  explicit Collector(Graph& graph) : graph_(graph), uses_(graph.count_uses()), places_(graph.nodes.size()) {}
+  explicit Collector(Graph& graph) : graph_(graph), uses_(graph.count_uses()), places_(graph.nodes.size()) {
+    reserve(terms_, graph.nodes.size());
+    reserve(absorbed_, graph.nodes.size());
+    reserve(coefficients_, graph.nodes.size());
+  }
 
   void run() {
     for (auto ref = static_cast<Ref>(graph_.nodes.size()); ref-- > 0;) {

@@ -1,5 +1,7 @@
 #include "admb/inference/costs.hpp"
 
+#include <algorithm>
+
 namespace admb {
 namespace {
 
@@ -12,7 +14,16 @@ double counted(const Tape& tape, double fixed, double per_entry, double per_slot
 
 double recording_time(const Tape& recording) { return counted(recording, 2000, 25, 3, 1) + recording.kernel_time(); }
 
-double compilation_time(const Tape& recording) { return counted(recording, 2e5, 20, 80, 8); }
+double compilation_time(const Tape& recording) {
+  // Long vectors are mostly fused whole, unless their elements are gathered or used one by one.
+  double in_long_vectors = 0;
+  double singly = 0;
+  for (const Entry& entry : recording.entries()) {
+    const bool is_long = entry.count >= least_rows_to_fuse && entry.op != Op::gather;
+    (is_long ? in_long_vectors : singly) += std::max<Index>(entry.count, 1);
+  }
+  return counted(recording, 2e5, 20, 3, 6) + 60 * (singly + std::min(in_long_vectors, 4 * singly));
+}
 
 double replay_time(const Program& program) {
   return counted(program.tape(), 1000, 10, 2, 0.5) + program.tape().kernel_time() + program.fused_gradient_time();

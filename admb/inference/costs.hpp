@@ -5,6 +5,9 @@
 /// Roughly how many nanoseconds things take on one core. They are counted, not timed, so that fits repeat.
 namespace admb {
 
+/// A shorter sum gains nothing from being fused.
+constexpr std::size_t least_rows_to_fuse = 512;
+
 /// Recording this tape, with its gradient.
 [[nodiscard]] double recording_time(const Tape& recording);
 /// Making a Program of it.

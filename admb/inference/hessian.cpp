@@ -45,7 +45,7 @@ CheckedHessian checked_hessian(Replay& replay, const Vector& x) {
         return ((slope - exact->matrix * step).array().abs() <= 1e-4 * size.array() + 1e-9 * length).all();
       };
       const Vector ahead = objective.evaluate(x + step).gradient;
-      if (bears_out((ahead - objective.evaluate(x - step).gradient) / 2)) return {std::move(exact->matrix), true};
+      if (bears_out(ahead - at.gradient) || bears_out((ahead - objective.evaluate(x - step).gradient) / 2)) return {std::move(exact->matrix), true};
     }
   }
   return {hessian_from_differences(objective, x), false};

@@ -10,6 +10,7 @@ namespace {
 
 constexpr Eigen::Index most_for_hessians = 5000;
 constexpr double single_noise = 1e-6;  // Relative. A smaller decrease than this is lost in single precision.
+constexpr int most_changes = 5;  // Beyond these the model is taken to be noisy.
 constexpr int most_trials_in_single = 8;
 
 class Minimiser {
@@ -112,6 +113,7 @@ class Minimiser {
 
   /// One line search. Returns whether it ended within so many trials.
   bool step(bool audited, int most_trials) {
+    if (now_->method.has_failed() && changes_met_ < most_changes) look_for_change();
     if (!confirmed_ && replay_.is_ready()) confirmed_ = now_;  // The Hessian may come from a replay too.
     if (uses_hessians_ && (now_->time_since_hessian >= likely_hessian_time() || now_->method.has_failed())) renew_metric();
     for (int trial = 0; trial < most_trials && has_evaluations_left(); ++trial) {
@@ -119,6 +121,17 @@ class Minimiser {
       if (now_->method.report(counted(evaluate(now_->method.trial(), audited)))) return true;
     }
     return false;
+  }
+
+  /// A line search fails if the model has changed since best() was evaluated, as one with a counter may.
+  void look_for_change() {
+    confirm();
+    const Point& best = now_->method.best();
+    Point again = replay_.record(evaluated_at_ = best.x);
+    if (!again.is_finite() || std::fabs(again.f - best.f) <= 1e-9 * (1 + std::fabs(best.f))) return;
+    ++changes_met_;
+    now_->method.correct(std::move(again));
+    now_->method.take_heart();
   }
 
   /// Returns false if progress was taken back.
@@ -181,6 +194,7 @@ class Minimiser {
     if (!hessian) return;
     hessian_work_ = hessian->work;
     if (options_.check != nullptr) options_.check->count_work(likely_hessian_time());
+    replay_.count_work(2 * objective_.recording_time());
     now_->time_since_hessian = 0;
     curvatures_ = hessian->matrix.diagonal();
     now_->method.restart(std::move(hessian->matrix));
@@ -192,7 +206,7 @@ class Minimiser {
   std::optional<Progress> now_;
   std::optional<Progress> confirmed_;  ///< Nothing while all progress is.
   Vector trusted_, evaluated_at_, curvatures_;
-  int check_due_ = 0, wrong_results_ = 0;
+  int check_due_ = 0, wrong_results_ = 0, changes_met_ = 0;
   double hessian_work_ = 0;
   bool uses_hessians_ = false;
 };

@@ -38,7 +38,6 @@ Cell Objective::record(const Vector& x) {
   output_ = run(x);
   tape.pause(false);
   recording_time_ = admb::recording_time(tape);
-  compilation_time_ = admb::compilation_time(tape);
   return output_;
 }
 

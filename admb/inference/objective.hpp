@@ -48,7 +48,6 @@ class Objective {
   [[nodiscard]] const Vector& point_before() const { return point_before_; }
   /// Of the last recording; see costs.hpp.
   [[nodiscard]] double recording_time() const { return recording_time_; }
-  [[nodiscard]] double compilation_time() const { return compilation_time_; }
 
   /// Turns its variables into constants, so that what the model does next is not recorded.
   static void forget_recording();
@@ -65,7 +64,7 @@ class Objective {
   std::optional<Error> fault_;
   Cell output_{};
   Vector point_, point_before_;
-  double recording_time_ = 0, compilation_time_ = 0;
+  double recording_time_ = 0;
 };
 
 }  // namespace admb

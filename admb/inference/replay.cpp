@@ -67,8 +67,7 @@ bool Replay::is_worth_studying() {
   if (mode_ == ReplayMode::never || phase_.has_stopped) return false;
   if (program_ || mode_ == ReplayMode::always) return true;
   if (phase_.unstudied > 0) return --phase_.unstudied, false;
-  // The first recording must be studied before its cost is known; later ones only as a program comes within reach.
-  return phase_.credit == 0 || phase_.credit + 2 * objective_.recording_time() >= wariness_ * objective_.compilation_time();
+  return phase_.credit + 2 * objective_.recording_time() >= wariness_ * phase_.price;
 }
 
 Point Replay::record(const Vector& x) {
@@ -77,8 +76,9 @@ Point Replay::record(const Vector& x) {
   Point point = objective_.evaluate(x);
   was_replayed_ = false;
   ++recordings_;
+  if (effects) phase_.price = compilation_time(tape);
   phase_.credit += objective_.recording_time();
-  const bool is_in_reach = phase_.credit + objective_.recording_time() >= wariness_ * objective_.compilation_time();
+  const bool is_in_reach = phase_.credit + objective_.recording_time() >= wariness_ * phase_.price;
   if (effects && point.is_finite() && (program_ || is_in_reach || mode_ == ReplayMode::always)) study(point, *effects);
   return point;
 }
@@ -121,7 +121,7 @@ void Replay::study(const Point& point, const SideEffects& effects) {
   }
   // What is left over from the evaluation before is a constant, so those two points must differ as well.
   if (differ(last->x, witness.x) && differ(last->x_before, witness.x_before)) ++phase_.agreements;
-  const bool can_pay = mode_ == ReplayMode::always || phase_.credit >= wariness_ * objective_.compilation_time();
+  const bool can_pay = mode_ == ReplayMode::always || phase_.credit >= wariness_ * phase_.price;
   if (!program_ && phase_.unconfirmed == 0 && phase_.agreements > 0 && can_pay) compile(point);
 }
 
@@ -130,7 +130,7 @@ void Replay::compile(const Point& point) {
   std::vector<bool> keeps_guard;
   keeps_guard.reserve(fingerprint.guards.size());
   for (const Fingerprint::Guard guard : fingerprint.guards) keeps_guard.push_back(!phase_.harmless_guards.contains(guard.comparison));
-  const std::size_t least_rows = mode_ == ReplayMode::always ? 8 : 512;
+  const std::size_t least_rows = mode_ == ReplayMode::always ? 8 : least_rows_to_fuse;
   try {
     program_ = std::make_unique<Program>(tape, point.x.size(), objective_.output(), keeps_guard, least_rows);
   } catch (const std::length_error&) {
@@ -140,8 +140,8 @@ void Replay::compile(const Point& point) {
   }
   ++programs_;
   phase_.compiled = fingerprint;
-  phase_.credit = 1;
-  phase_.saved = -objective_.compilation_time();
+  phase_.credit = 0;
+  phase_.saved = -phase_.price;
   phase_.trouble = 0;
 
   if (!agree(replayed(point.x), point) && !blames_device(point))

@@ -41,6 +41,9 @@ class Replay {
   /// Ends replay for this phase. `reason` completes "replay was not used while".
   void stop(const std::string& reason);
 
+  /// Counts work on the last evaluation, such as a Hessian, that a program would have made cheaper.
+  void count_work(double time) { phase_.credit += was_replayed_ ? 0 : time; }
+
   /// The tape that holds the last evaluation with its adjoints.
   [[nodiscard]] const Tape& last_tape() const;
   /// Null unless that evaluation was replayed.
@@ -76,6 +79,7 @@ class Replay {
   struct Phase {
     bool has_stopped = false;
     double credit = 0;  ///< The time that recordings took, and that no compilation has been paid from.
+    double price = 0;   ///< Of a compilation, once a recording has shown it.
     std::optional<Witness> witness;
     int agreements = 0;
     int unstudied = 0, pause = 0;  ///< Recordings to let pass now, and after the next disappointment.

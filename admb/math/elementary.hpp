@@ -178,9 +178,11 @@ inline int withinbound(int low, int n, int high) { return low <= n && n <= high 
 
 /// exp(x) between -limit and limit; beyond them it levels off smoothly.
 inline dvariable mfexp(const prevariable& x, double limit = 60) {
-  return dvariable(admb::apply<admb::Op::mfexp>(x.cell(), {limit, 0}));
+  return dvariable(admb::apply_with_right<admb::Op::mfexp>(x.cell(), limit));
 }
-inline double mfexp(double x, double limit = 60) { return admb::apply<admb::Op::mfexp>({x, 0}, {limit, 0}).value; }
+inline double mfexp(double x, double limit = 60) {
+  return std::fabs(x) <= limit ? std::exp(x) : admb::apply<admb::Op::mfexp>({x, 0}, {limit, 0}).value;
+}
 template <class T, int R>
 admb::ArrayOf<admb::Promoted<T>, R> mfexp(const admb::Array<T, R>& x, double limit) {
   return admb::mapped<admb::Promoted<T>, R>(admb::Op::mfexp, x, limit);

@@ -34,7 +34,12 @@ auto with_call(const Kernel& kernel, const char* function, std::initializer_list
 }  // namespace
 
 dvariable summed_kernel(const Kernel& kernel, const char* function, std::initializer_list<Value> arguments) {
-  return dvariable(with_call(kernel, function, arguments, kernel_sum));
+  std::array<Cell, 3> point;
+  for (std::size_t i = 0; i < arguments.size(); ++i) {
+    if (std::data(arguments)[i].rank() > 0) return dvariable(with_call(kernel, function, arguments, kernel_sum));
+    point[i] = std::data(arguments)[i].cell();
+  }
+  return dvariable(kernel_at(kernel, function, point.data()));
 }
 
 void kernel_by_row(const Kernel& kernel, const char* function, std::initializer_list<Value> arguments, Kind kind,

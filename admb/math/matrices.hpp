@@ -19,6 +19,9 @@ void require_square(const char* function, const Storage& matrix);
 
 template <class T, class U>
 admb::ArrayOf<admb::Promoted<T, U>, 0> operator*(const admb::Array<T, 1>& a, const admb::Array<U, 1>& b) {
+  if constexpr (std::is_same_v<T, double> && std::is_same_v<U, double>) {
+    if (a.indexmin() == b.indexmin() && a.size() == b.size()) return admb::dot_values(a.begin(), b.begin(), a.size());
+  }
   return admb::from_cell<admb::Promoted<T, U>>(admb::inner_product(a, b));
 }
 

@@ -90,7 +90,11 @@ void Run::find_standard_errors() {
   const Curvature curvature = invert_hessian(hessian);
 
   initial_params::sd_phase = 1;
-  objective_.record(estimate_);
+  if (Reported::all().empty()) {
+    objective_.value(estimate_);
+  } else {
+    objective_.record(estimate_);
+  }
   std::vector<Cell> outputs;
   for (const ActiveSet::Element& element : active_->elements())
     estimates.names.emplace_back(element.parameter->label());

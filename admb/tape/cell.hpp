@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 
 /// What the containers and a model's compiled code see of the tape.
@@ -37,6 +38,10 @@ template <Op op>
 Cell apply(Cell x);
 template <Op op>
 Cell apply(Cell a, Cell b);
+template <Op op>
+Cell apply_with_right(Cell a, double b);
+template <Op op>
+Cell apply_with_left(double a, Cell b);
 
 /// Comparisons. One of variables leaves a guard on the tape, so that a replay notices if it would go the other way.
 [[nodiscard]] bool is_below(Cell a, Cell b);
@@ -63,6 +68,8 @@ void apply(Op op, const Operand& a, const Operand& b, int n, Cell* result);
 /// The same for operands that hold no variables.
 void apply(Op op, const Operand& a, const Operand& b, int n, double* result);
 
+[[nodiscard]] double sum_values(const double* values, std::size_t n);
+[[nodiscard]] double dot_values(const double* a, const double* b, std::size_t n);
 [[nodiscard]] Cell sum_of(const Operand& elements, int n);
 [[nodiscard]] Cell dot_of(const Operand& a, const Operand& b, int n);
 
@@ -83,6 +90,8 @@ struct KernelCall {
 
 /// The sum over the rows. An argument outside the domain gives NaN, and a message that names it.
 [[nodiscard]] Cell kernel_sum(const KernelCall& call);
+/// The same for single values.
+[[nodiscard]] Cell kernel_at(const Kernel& kernel, const char* function, const Cell* arguments);
 /// One result a row.
 void kernel_rows(const KernelCall& call, Cell* result);
 void kernel_rows(const KernelCall& call, double* result);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <bit>
 #include <cstring>
 
 #include "admb/device/lane_sums.hpp"
@@ -28,5 +29,21 @@ struct CellLanes {
     std::memcpy(to + 2, &high, sizeof high);
   }
 };
+
+/// Whether the cells are, value for value, the n slots from `first`.
+inline bool lie_at(const Cell* cells, std::size_t n, std::uint64_t first, const double* values) {
+  Bits slots = first + Bits{0, 1, 2, 3};
+  Bits differences{};
+  std::size_t i = 0;
+  for (; i + 4 <= n; i += 4, slots += 4) {
+    const CellLanes lanes = CellLanes::load(cells + i);
+    differences |= (lanes.slots ^ slots) | ((Bits)lanes.values.v ^ (Bits)Lanes::load(values + i).v);
+  }
+  std::uint64_t different = differences[0] | differences[1] | differences[2] | differences[3];
+  for (; i < n; ++i) {
+    different |= (cells[i].slot ^ (first + i)) | (std::bit_cast<std::uint64_t>(cells[i].value) ^ std::bit_cast<std::uint64_t>(values[i]));
+  }
+  return different == 0;
+}
 
 }  // namespace admb::simd

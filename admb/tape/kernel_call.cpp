@@ -22,7 +22,6 @@ struct RecordedKernel final : LargeOperation {
   Index rows = 0;
   Index result = 0;
   bool summed = false;
-  bool on_host = false;  ///< Every argument is a single value.
   bool on_cpu = false;   ///< It is too small to send to a device.
 
   [[nodiscard]] bool varies() const {
@@ -30,24 +29,14 @@ struct RecordedKernel final : LargeOperation {
   }
 
   [[nodiscard]] Batch batch(const Tape& tape, int order, std::size_t first, std::size_t count) const {
-    Batch batch{kernel, order, !on_host && kernel->arity > 1 && arguments[0].constant ? 1 : 0, count};
+    Batch batch{kernel, order, kernel->arity > 1 && arguments[0].constant ? 1 : 0, count};
     for (int i = 0; i < kernel->arity; ++i) {
       batch.arguments[i] = {tape.at(arguments[i]) + (arguments[i].shared ? 0 : first), arguments[i].shared};
     }
     return batch;
   }
 
-  /// Runs a batch of this kernel, which for a single row needs no back end.
-  void run(const Batch& batch) const {
-    if (!on_host) return on_cpu ? dispatch::evaluate_on_cpu(batch) : dispatch::evaluate(batch);
-    std::array<double, most_kernel_arguments> point{};
-    for (int i = 0; i < kernel->arity; ++i) point[i] = *batch.arguments[i].values;
-    std::array<double, most_coefficients> coefficients;
-    dispatch::evaluate_one(*kernel, batch.order, point.data(), coefficients.data());
-    for (int m = 0; m < batch.layout().size(); ++m) {
-      if (batch.outputs[m].values != nullptr) *batch.outputs[m].values = coefficients[m];
-    }
-  }
+  void run(const Batch& batch) const { (on_cpu ? dispatch::evaluate_on_cpu : dispatch::evaluate)(batch); }
 
   void make_room_for_partials(Tape& tape) {
     for (int i = 0; i < kernel->arity; ++i) {
@@ -137,6 +126,44 @@ struct RecordedKernel final : LargeOperation {
   }
 };
 
+/// A call on single values, which the host computes at once. A constant argument has a slot, as in a scalar entry.
+struct KernelAtPoint final : LargeOperation {
+  void reverse(const Tape& /*tape*/, double* adjoints) const override {
+    const double weight = adjoints[result];
+    for (int i = 0; weight != 0 && i < kernel->arity; ++i) adjoints[slots[i]] += weight * partials[i];
+  }
+
+  bool linearise(const Tape& tape, Linearisation& graph) const override {
+    const auto term = [&](int i) { return graph.term({slots[i], false}, 0); };
+    if (const double weight = graph.wants_curvature() ? tape.adjoints()[result] : 0; weight != 0) {
+      const std::array point{tape.values()[slots[0]], tape.values()[slots[1]], tape.values()[slots[2]]};
+      std::array<double, most_coefficients> jet;
+      dispatch::evaluate_one(*kernel, 2, point.data(), jet.data());
+      for (int j = 0; j < kernel->arity; ++j) {
+        for (int i = 0; i <= j; ++i) graph.add_curvature(term(i), term(j), weight * (i == j ? 0.5 : 1) * jet[JetLayout{2, kernel->arity}.second(i, j)]);
+      }
+    }
+    for (int i = 0; i < kernel->arity; ++i) graph.add_slope(term(i), partials[i]);
+    graph.define(result);
+    return true;
+  }
+
+  [[nodiscard]] Outline outline() const override {
+    const auto range = [&](int i) { return Range{slots[i], false, true}; };
+    return {Outline::Kind::kernel_sum, kernel->arity, {range(0), range(1), range(2)}, {1, 1, 1}, {1}, kernel};
+  }
+
+  const Kernel* kernel = nullptr;
+  std::array<Index, most_kernel_arguments> slots{};
+  Index result = 0;
+  std::array<double, most_kernel_arguments> partials{};
+};
+
+[[noreturn]] void refuse_variable(const Kernel& kernel, const char* function, int argument) {
+  throw Error(fmt::format("{}: {} is declared real, so it must be data, but it depends on a parameter; declare it jet",
+                          function, kernel.parameters[argument].name));
+}
+
 void explain_failure(const KernelCall& call, const Batch& batch) {
   for (std::size_t row = 0; row < batch.rows; ++row) {
     std::array<double, most_kernel_arguments> point{};
@@ -164,14 +191,9 @@ void evaluate(const KernelCall& call, bool summed, const Use& use) {
   recorded.kernel = &call.kernel;
   recorded.rows = call.rows;
   recorded.summed = summed;
-  recorded.on_host = summed && std::ranges::all_of(call.arguments, &Operand::is_scalar);
   for (int i = 0; i < call.kernel.arity; ++i) {
     recorded.arguments[i] = tape.capture(call.arguments[i], call.rows);
-    if (call.kernel.parameters[i].is_data && !recorded.arguments[i].constant) {
-      throw Error(
-          fmt::format("{}: {} is declared real, so it must be data, but it depends on a parameter; declare it jet",
-                      call.function, call.kernel.parameters[i].name));
-    }
+    if (call.kernel.parameters[i].is_data && !recorded.arguments[i].constant) refuse_variable(call.kernel, call.function, i);
   }
 
   const bool varies = recorded.varies();
@@ -201,6 +223,35 @@ Index append_kernel(Tape& tape, const Kernel& kernel, std::span<const Range> arg
   tape.count_kernel_rows(rows);
   tape.append_large(recorded, recorded.result, rows);
   return recorded.result;
+}
+
+Cell kernel_at(const Kernel& kernel, const char* function, const Cell* arguments) {
+  std::array<double, most_kernel_arguments> point{};
+  bool varies = false;
+  for (int i = 0; i < kernel.arity; ++i) {
+    point[i] = arguments[i].value;
+    varies = varies || tape.is_live(arguments[i]);
+    if (kernel.parameters[i].is_data && tape.is_live(arguments[i])) refuse_variable(kernel, function, i);
+  }
+  std::array<double, most_coefficients> jet;
+  dispatch::evaluate_one(kernel, varies ? 1 : 0, point.data(), jet.data());
+  if (std::isnan(jet[0])) [[unlikely]]
+    explain_failure({kernel, function, {}}, {&kernel, 0, 0, 1, {{{point.data()}, {&point[1]}, {&point[2]}}}});
+  tape.count_kernel_rows(1);
+  if (!varies) return {jet[0], 0};
+
+  KernelAtPoint& call = tape.make<KernelAtPoint>();
+  call.kernel = &kernel;
+  for (int i = 0; i < kernel.arity; ++i) {
+    const bool is_live = tape.is_live(arguments[i]);
+    call.slots[i] = is_live ? tape.slot_of(arguments[i]) : tape.take_slots(1);
+    if (!is_live) tape.values()[call.slots[i]] = point[i];
+    call.partials[i] = is_live ? jet[JetLayout::first(i)] : 0;
+  }
+  call.result = tape.take_slots(1);
+  tape.values()[call.result] = jet[0];
+  tape.append_made(call, call.result, 1);
+  return tape.cell(call.result);
 }
 
 Cell kernel_sum(const KernelCall& call) {

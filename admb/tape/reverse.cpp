@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "admb/device/threads.hpp"
+#include "admb/device/versions.hpp"
 #include "admb/tape/cell_lanes.hpp"
 #include "admb/tape/rules.hpp"
 #include "admb/tape/tape.hpp"
@@ -11,45 +12,66 @@ namespace {
 
 using simd::Lanes;
 
-/// Passes the adjoints of elements first..last-1 to one operand. Returns their total if that operand is shared.
-template <class Rule, bool to_left>
-double pass_elements(const Entry& entry, const Tape& tape, std::size_t first, std::size_t last) {
+enum Sides : unsigned { to_left = 1, to_right = 2 };
+
+/// Passes the adjoints of elements first..last-1 to those operands that `sides` names, and adds to `totals` for a
+/// shared one.
+template <class Rule>
+void pass_elements(const Entry& entry, const Tape& tape, std::size_t first, std::size_t last, unsigned sides, double* totals) {
   const Range left = left_of(entry);
   const Range right = Rule::arity == 2 ? right_of(entry) : left;
-  const Range target = to_left ? left : right;
   const double* a = tape.at(left);
   const double* b = tape.at(right);
   const double* r = tape.values() + entry.result;
-  const double* weights = tape.adjoints() + entry.result;
-  double* to = tape.adjoints() + target.start;
+  double* adjoints = tape.adjoints();
+  const double* weights = adjoints + entry.result;
 
-  Lanes total = 0.0;
-  double rest = 0;
-  for (std::size_t i = first; i < last; i += 4) {
+  std::array<Lanes, 2> shared{0.0, 0.0};
+  const auto pass = [&](std::size_t i, std::size_t count) {
     // The tape's arrays may be read past a range's end; those lanes get no weight.
     const Lanes x = left.shared ? Lanes(*a) : Lanes::load(a + i);
     const Lanes y = right.shared ? Lanes(*b) : Lanes::load(b + i);
-    const Lanes weight = Lanes::load(weights + i);
-    const Lanes partial = to_left ? Rule::left(x, y, Lanes::load(r + i)) : Rule::right(x, y, Lanes::load(r + i));
-    const Lanes share = choose(weight != 0.0, weight * partial, 0.0);
-    if (i + 4 > last) {
-      for (std::size_t lane = 0; i + lane < last; ++lane) (target.shared ? rest : to[i + lane]) += share.v[lane];
-    } else if (target.shared) {
-      total += share;
-    } else {
-      (Lanes::load(to + i) + share).store(to + i);
-    }
-  }
-  return total.sum() + rest;
+    const Lanes weight = count == 4 ? Lanes::load(weights + i) : Lanes::load(weights + i, count);
+    const auto add = [&](Range target, const Lanes& partial, Lanes& total) {
+      const Lanes share = choose(weight != 0.0, weight * partial, 0.0);
+      double* to = adjoints + target.start + i;
+      if (target.shared) {
+        total += count == 4 ? share : choose(Lanes(simd::Doubles{0, 1, 2, 3}) < static_cast<int>(count), share, 0.0);
+      } else if (count == 4) {
+        (Lanes::load(to) + share).store(to);
+      } else {
+        to[0] += share.v[0];
+        if (count > 1) to[1] += share.v[1];
+        if (count > 2) to[2] += share.v[2];
+      }
+    };
+    if ((sides & to_left) != 0) add(left, Rule::left(x, y, Lanes::load(r + i)), shared[0]);
+    if (Rule::arity == 2 && (sides & to_right) != 0) add(right, Rule::right(x, y, Lanes::load(r + i)), shared[1]);
+  };
+  for (; first + 4 <= last; first += 4) pass(first, 4);
+  if (first < last) pass(first, (last - first) & 3U);
+  if (left.shared) totals[0] = shared[0].sum();
+  if (right.shared) totals[1] = shared[1].sum();
 }
 
-template <class Rule, bool to_left>
 [[gnu::noinline]] void pass_vector(const Entry& entry, const Tape& tape) {
-  const Range target = to_left ? left_of(entry) : right_of(entry);
-  const double total = sum_over_tiles(entry.count, [&](std::size_t first, std::size_t last) {
-    return simd::with_best_instructions([&] { return pass_elements<Rule, to_left>(entry, tape, first, last); });
-  });
-  if (target.shared) tape.adjoints()[target.start] += total;
+  const auto pass = rules::visit(entry.op, []<class Rule>(Rule /*type*/) { return &simd::Versions<pass_elements<Rule>>::best; });
+  const std::array operands{left_of(entry), right_of(entry)};
+  const unsigned sides = (operands[0].constant ? 0U : to_left) | (operands[1].constant ? 0U : to_right);
+  std::array<double, 2> totals{};
+  if (entry.count <= tile_rows) pass(entry, tape, 0, entry.count, sides, totals.data());
+  for (unsigned i = 0; i < 2; ++i) {
+    if (operands[i].constant) continue;
+    // One side at a time, since one thread's left operand may be another's right.
+    if (entry.count > tile_rows) {
+      totals[i] = sum_over_tiles(entry.count, [=, &entry, &tape](std::size_t first, std::size_t last) {
+        std::array<double, 2> parts{};
+        pass(entry, tape, first, last, 1U << i, parts.data());
+        return parts[i];
+      });
+    }
+    if (operands[i].shared) tape.adjoints()[operands[i].start] += totals[i];
+  }
 }
 
 [[gnu::noinline]] void pass_reduction(const Entry& entry, const Tape& tape) {
@@ -81,26 +103,16 @@ template <class Rule, bool to_left>
     for (const Index source : std::span(tape.sources(entry), entry.count)) adjoints[source] += *weights++;
     return;
   }
-  rules::visit(entry.op, [&]<class Rule>(Rule /*type*/) {
-    if (!left_of(entry).constant) pass_vector<Rule, true>(entry, tape);
-    if constexpr (Rule::arity == 2) {
-      if (!right_of(entry).constant) pass_vector<Rule, false>(entry, tape);
-    }
-  });
+  pass_vector(entry, tape);
 }
 
 template <class Rule>
-ADMB_INLINE void pass_scalar(Entry entry, double weight, const double* values, double* adjoints) {
+ADMB_INLINE void pass_scalar(const Entry& entry, double weight, const double* values, double* adjoints) {
   const double a = values[entry.left];
   const double b = values[entry.right];
   const double r = values[entry.result];
-  // A constant has a slot, whose adjoint nobody reads, so only a costly partial is worth a test.
-  constexpr bool is_costly =
-      std::is_same_v<Rule, rules::Rule<Op::pow>> || std::is_same_v<Rule, rules::Rule<Op::divide>>;
-  const bool wants_right = Rule::arity == 2 && !(is_costly && right_of(entry).constant);
-  const double to_right = wants_right ? weight * Rule::right(a, b, r) : 0;
-  adjoints[entry.left] += weight * Rule::left(a, b, r);
-  if (wants_right) adjoints[entry.right] += to_right;
+  if (Rule::arity == 1 || !left_of(entry).constant) adjoints[entry.left] += weight * Rule::left(a, b, r);
+  if (Rule::arity == 2 && !right_of(entry).constant) adjoints[entry.right] += weight * Rule::right(a, b, r);
 }
 
 }  // namespace
@@ -109,8 +121,11 @@ void Tape::differentiate(Cell output) {
   adjoints_.room(slots_);
   double* const adjoints = adjoints_.items;
   const double* const values = values_;
-  for_each_tile(slots_,
-                [=](std::size_t first, std::size_t last) { std::fill(adjoints + first, adjoints + last, 0.0); });
+  // Memory that another thread has cleared is in that one's cache, so only what outgrows the caches is shared out.
+  constexpr std::size_t in_cache = 1 << 20;
+  std::fill_n(adjoints, std::min(slots_, in_cache), 0.0);
+  for_each_tile(slots_ - std::min(slots_, in_cache),
+                [=](std::size_t first, std::size_t last) { std::fill(adjoints + in_cache + first, adjoints + in_cache + last, 0.0); });
   if (!is_live(output)) return;
   adjoints[position(output)] = 1;
 

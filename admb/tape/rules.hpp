@@ -10,6 +10,7 @@
 /// Each elementary operation, defined once: its value from the operands a and b, and its partials from those and the
 /// result r. T is a double, four of them in SIMD lanes, a Dual, which turns a first partial into second ones, or a
 /// Symbol, which writes the rule into a program for a device.
+/// All of it is inlined, because code for AVX2 passes lanes in another way than the rest.
 namespace admb::rules {
 
 using simd::choose;
@@ -63,27 +64,27 @@ Dual pow(Dual x, Dual y);
 
 /// exp(x) up to `limit`. Beyond it, a curve with the same slope there that levels off at twice the height.
 template <class T>
-T levelling_exp(const T& x, const T& limit) {
+ADMB_INLINE T levelling_exp(const T& x, const T& limit) {
   if (!any(x > limit)) return exp(x);
   return choose(x > limit, exp(limit) * (2.0 - 1.0 / (1.0 + (x - limit))), exp(x));
 }
 
 /// The derivative of the logarithm of levelling_exp, `excess` beyond the limit.
 template <class T>
-T levelling_rate(const T& excess) {
+ADMB_INLINE T levelling_rate(const T& excess) {
   if (!any(excess > 0.0)) return 1.0;
   return choose(excess > 0.0, 1.0 / ((1.0 + excess) * (1.0 + 2.0 * excess)), T(1.0));
 }
 
 /// exp(x) between -limit and limit, levelling off on both sides.
 template <class T>
-T bounded_exp(const T& x, const T& limit) {
+ADMB_INLINE T bounded_exp(const T& x, const T& limit) {
   if (!any(fabs(x) > limit)) return exp(x);
   return choose(x < -limit, 1.0 / levelling_exp(-x, limit), levelling_exp(x, limit));
 }
 
 template <class T>
-T sign(const T& x) {
+ADMB_INLINE T sign(const T& x) {
   return choose(x < 0.0, T(-1.0), T(1.0));
 }
 
@@ -93,16 +94,16 @@ struct NormalTail {
   static constexpr double b1 = 0.319381530, b2 = -0.356563782, b3 = 1.781477937, b4 = -1.821255978, b5 = 1.330274429;
 
   template <class T>
-  static T series(const T& u) {
+  ADMB_INLINE static T series(const T& u) {
     return u * (b1 + u * (b2 + u * (b3 + u * (b4 + u * b5))));
   }
   template <class T>
-  static T below(const T& x) {
+  ADMB_INLINE static T below(const T& x) {
     const T tail = density * exp(-0.5 * x * x) * series(1.0 / (1.0 + p * fabs(x)));
     return choose(x < 0.0, tail, 1.0 - tail);
   }
   template <class T>
-  static T slope(const T& x) {
+  ADMB_INLINE static T slope(const T& x) {
     const T u = 1.0 / (1.0 + p * fabs(x));
     const T series_slope = b1 + u * (2 * b2 + u * (3 * b3 + u * (4 * b4 + u * (5 * b5))));
     return density * exp(-0.5 * x * x) * (fabs(x) * series(u) + p * u * u * series_slope);
@@ -111,7 +112,7 @@ struct NormalTail {
 
 /// The derivative of a^b in a, given r = a^b.
 template <class T>
-T power_slope(const T& a, const T& b, const T& r) {
+ADMB_INLINE T power_slope(const T& a, const T& b, const T& r) {
   if (!any(r == 0.0) && !any(a == 0.0)) return b * r / a;
   return choose(b < 1.0, T(0.0), b * pow(a, b - 1.0));
 }
@@ -121,15 +122,15 @@ T power_slope(const T& a, const T& b, const T& r) {
   struct Rule<Op::name> {                                                                                   \
     static constexpr int arity = operands;                                                                  \
     template <class T>                                                                                      \
-    static T value(const T& a, [[maybe_unused]] const T& b) {                                               \
+    ADMB_INLINE static T value(const T& a, [[maybe_unused]] const T& b) {                                               \
       return result;                                                                                        \
     }                                                                                                       \
     template <class T>                                                                                      \
-    static T left([[maybe_unused]] const T& a, [[maybe_unused]] const T& b, [[maybe_unused]] const T& r) {  \
+    ADMB_INLINE static T left([[maybe_unused]] const T& a, [[maybe_unused]] const T& b, [[maybe_unused]] const T& r) {  \
       return by_left;                                                                                       \
     }                                                                                                       \
     template <class T>                                                                                      \
-    static T right([[maybe_unused]] const T& a, [[maybe_unused]] const T& b, [[maybe_unused]] const T& r) { \
+    ADMB_INLINE static T right([[maybe_unused]] const T& a, [[maybe_unused]] const T& b, [[maybe_unused]] const T& r) { \
       return by_right;                                                                                      \
     }                                                                                                       \
   }

@@ -9,43 +9,58 @@ constexpr bool reads_operands(Op op) {
   return op != Op::add && op != Op::subtract && op != Op::negate && op != Op::exp;
 }
 
-template <Op op>
+/// Which operands are constants, as an entry's form says it. The second operand of a unary operation is one.
+enum Form : std::uint8_t { both_live = 0, left_constant = Entry::left_constant, right_constant = Entry::right_constant };
+
+template <Op op, Form form>
+constexpr std::size_t slots_needed = rules::Rule<op>::arity == 2 && form != both_live ? 2 : 1;
+
+template <Op op, Form form>
 ADMB_INLINE Cell record(double result, Cell a, Cell b) {
-  constexpr bool is_binary = rules::Rule<op>::arity == 2;
-  Entry entry{op,
-              is_binary ? std::uint8_t{0} : Entry::right_constant,
-              0,
-              0,
-              tape.position(a),
-              is_binary ? tape.position(b) : 0};
-  double* values = tape.values();
+  constexpr std::size_t constants = slots_needed<op, form> - 1;
   const std::uint64_t base = tape.base();
-  if (is_binary && !(tape.is_live(a) && tape.is_live(b))) {
-    const bool is_left = !tape.is_live(a);
-    const Index slot = tape.take_room(2);
-    values[slot] = is_left ? a.value : b.value;
-    entry = {op,
-             is_left ? Entry::left_constant : Entry::right_constant,
-             0,
-             slot + 1,
-             is_left ? slot : entry.left,
-             is_left ? entry.right : slot};
-  } else {
-    entry.result = tape.take_room(1);
-  }
-  values[entry.result] = result;
-  tape.append(entry);
-  return {result, base + entry.result};
+  const Index left = tape.position(a);
+  const Index right = tape.position(b);
+  double* values = tape.values();
+  const Index slot = tape.take_room(1 + constants);
+  if (constants > 0) values[slot] = form == left_constant ? a.value : b.value;
+  values[slot + constants] = result;
+  tape.append({op, form, 0, static_cast<Index>(slot + constants), form == left_constant ? slot : left,
+               form != right_constant ? right : constants > 0 ? slot : 0});
+  return {result, base + slot + constants};
 }
 
 /// The rare cases, kept apart so that the usual one makes no call and saves no register.
-template <Op op>
+template <Op op, Form form>
 [[gnu::noinline, gnu::cold]] Cell prepare_and_record(double result, Cell a, Cell b) {
   for (Cell* operand : {&a, &b}) {
     if (tape.is_live(*operand) && !tape.is_current(*operand)) tape.gather(operand, 1);
   }
-  tape.grow(rules::Rule<op>::arity == 2 && !(tape.is_live(a) && tape.is_live(b)) ? 2 : 1);
-  return record<op>(result, a, b);
+  tape.grow(slots_needed<op, form>);
+  return record<op, form>(result, a, b);
+}
+
+template <Op op, Form form>
+ADMB_INLINE Cell check_and_record(double result, Cell a, Cell b) {
+  constexpr bool reads = reads_operands(op) && (op != Op::multiply || form == both_live);
+  if (!tape.has_room(slots_needed<op, form>) || (reads && form != left_constant && !tape.is_current(a)) ||
+      (reads && form != right_constant && !tape.is_current(b))) [[unlikely]] {
+    return prepare_and_record<op, form>(result, a, b);
+  }
+  return record<op, form>(result, a, b);
+}
+
+/// An added zero, and a factor of 0 or 1, record nothing.
+template <Op op, Form form>
+ADMB_INLINE Cell with_constant(Cell a, Cell b) {
+  const Cell variable = form == left_constant ? b : a;
+  const double constant = form == left_constant ? a.value : b.value;
+  if (op == Op::pow && form == right_constant && constant == 2) return apply<Op::square>(a);
+  const double result = rules::Rule<op>::value(a.value, b.value);
+  if (!tape.is_live(variable) || (op == Op::multiply && constant == 0)) return {result, 0};
+  if ((op == Op::add || (op == Op::subtract && form == right_constant)) && constant == 0) return variable;
+  if (op == Op::multiply && constant == 1) return variable;
+  return check_and_record<op, form>(result, a, b);
 }
 
 }  // namespace
@@ -53,34 +68,24 @@ template <Op op>
 template <Op op>
 Cell apply(Cell x) {
   const double result = rules::Rule<op>::value(x.value, 0.0);
-  if (!tape.is_live(x)) return {result, 0};
-  if (!tape.has_room(1) || (reads_operands(op) && !tape.is_current(x))) return prepare_and_record<op>(result, x, {});
-  return record<op>(result, x, {});
+  return tape.is_live(x) ? check_and_record<op, right_constant>(result, x, {}) : Cell{result, 0};
+}
+
+template <Op op>
+Cell apply_with_right(Cell a, double b) {
+  return with_constant<op, right_constant>(a, {b, 0});
+}
+
+template <Op op>
+Cell apply_with_left(double a, Cell b) {
+  return with_constant<op, left_constant>({a, 0}, b);
 }
 
 template <Op op>
 Cell apply(Cell a, Cell b) {
-  if constexpr (op == Op::pow) {
-    if (b.value == 2 && !tape.is_live(b)) return apply<Op::square>(a);
-  }
-  const double result = rules::Rule<op>::value(a.value, b.value);
-  const bool left_is_live = tape.is_live(a);
-  const bool right_is_live = tape.is_live(b);
-  if (left_is_live && right_is_live) {
-    if (!tape.has_room(1) || (reads_operands(op) && !(tape.is_current(a) && tape.is_current(b))))
-      return prepare_and_record<op>(result, a, b);
-    return record<op>(result, a, b);
-  }
-  if (!left_is_live && !right_is_live) return {result, 0};
-
-  const Cell variable = left_is_live ? a : b;
-  const double constant = left_is_live ? b.value : a.value;
-  if ((op == Op::add || (op == Op::subtract && left_is_live)) && constant == 0) return variable;
-  if (op == Op::multiply && constant == 1) return variable;
-  if (op == Op::multiply && constant == 0) return {result, 0};
-  if (!tape.has_room(2) || (reads_operands(op) && op != Op::multiply && !tape.is_current(variable)))
-    return prepare_and_record<op>(result, a, b);
-  return record<op>(result, a, b);
+  if (!tape.is_live(b)) return apply_with_right<op>(a, b.value);
+  if (!tape.is_live(a)) return apply_with_left<op>(a.value, b);
+  return check_and_record<op, both_live>(rules::Rule<op>::value(a.value, b.value), a, b);
 }
 
 bool is_below(Cell a, Cell b) {
@@ -98,7 +103,10 @@ bool is_equal(Cell a, Cell b) {
 #define ADMB_INSTANCE(name) template Cell apply<Op::name>(Cell);
 ADMB_UNARY_OPERATIONS(ADMB_INSTANCE)
 #undef ADMB_INSTANCE
-#define ADMB_INSTANCE(name) template Cell apply<Op::name>(Cell, Cell);
+#define ADMB_INSTANCE(name)                               \
+  template Cell apply<Op::name>(Cell, Cell);              \
+  template Cell apply_with_right<Op::name>(Cell, double); \
+  template Cell apply_with_left<Op::name>(double, Cell);
 ADMB_BINARY_OPERATIONS(ADMB_INSTANCE)
 #undef ADMB_INSTANCE
 

@@ -8,6 +8,7 @@
 #include "admb/base/error.hpp"
 #include "admb/base/platform.hpp"
 #include "admb/device/threads.hpp"
+#include "admb/device/versions.hpp"
 #include "admb/tape/cell_lanes.hpp"
 
 namespace admb {
@@ -26,25 +27,6 @@ void resize(T*& items, std::size_t count) {
 
 [[noreturn]] void too_long() {
   throw Error("one evaluation needs more than 4,294,967,040 values, the most that a tape holds");
-}
-
-/// Whether the cells are, value for value, the n slots from `first`.
-bool lie_at(const Cell* cells, std::size_t n, std::uint64_t first, const double* values) {
-  return simd::with_best_instructions([=] {
-    simd::Bits slots = first + simd::Bits{0, 1, 2, 3};
-    simd::Bits differences{};
-    std::size_t i = 0;
-    for (; i + 4 <= n; i += 4, slots += 4) {
-      const simd::CellLanes lanes = simd::CellLanes::load(cells + i);
-      differences |= (lanes.slots ^ slots) | ((simd::Bits)lanes.values.v ^ (simd::Bits)simd::Lanes::load(values + i).v);
-    }
-    std::uint64_t different = differences[0] | differences[1] | differences[2] | differences[3];
-    for (; i < n; ++i) {
-      different |= (cells[i].slot ^ (first + i)) |
-                   (std::bit_cast<std::uint64_t>(cells[i].value) ^ std::bit_cast<std::uint64_t>(values[i]));
-    }
-    return different == 0;
-  });
 }
 
 }  // namespace
@@ -142,10 +124,7 @@ Index Tape::append_gather(std::span<const Index> sources) {
 
 Range Tape::capture(const Operand& operand, std::size_t n) {
   if (operand.cells != nullptr) return capture_cells(operand.cells, n);
-  if (operand.numbers == nullptr && is_live(operand.scalar)) {
-    Cell copy = operand.scalar;
-    return {is_current(copy) ? position(copy) : gather(&copy, 1), false, true};
-  }
+  if (operand.numbers == nullptr && is_live(operand.scalar)) return {slot_of(operand.scalar), false, true};
   const bool shared = operand.numbers == nullptr;
   const Range range = take_data(shared ? 1 : n, shared);
   double* to = data_.items + range.start;
@@ -175,7 +154,7 @@ Range Tape::capture_cells(Cell* cells, std::size_t n) {
     std::atomic<bool> in_place = true;
     const double* values = values_ + position(cells[0]);
     for_each_tile(n, [&](std::size_t first, std::size_t last) {
-      if (!lie_at(cells + first, last - first, cells[0].slot + first, values + first)) {
+      if (!simd::Versions<simd::lie_at>::best(cells + first, last - first, cells[0].slot + first, values + first)) {
         in_place.store(false, std::memory_order_relaxed);
       }
     });

@@ -149,6 +149,8 @@ class Tape {
   [[nodiscard]] bool is_current(Cell x) const {
     return std::bit_cast<std::uint64_t>(values_[position(x)]) == std::bit_cast<std::uint64_t>(x.value);
   }
+  /// The slot of a live variable, which is a new one if the model has overwritten its value.
+  Index slot_of(Cell x) { return is_current(x) ? position(x) : gather(&x, 1); }
   /// Gives n variables new neighbouring slots, as copies of what they were.
   Index gather(Cell* cells, std::size_t n);
   /// Appends a gather from these slots, not yet computed.
@@ -167,8 +169,16 @@ class Tape {
   /// Records an operation whose `count` results, at least one, start at `result`.
   template <class Operation>
   void append_large(const Operation& operation, Index result, Index count) {
+    append_made(make<Operation>(operation), result, count);
+  }
+  /// The same in two steps, which spare a copy.
+  template <class Operation, class... Arguments>
+  Operation& make(const Arguments&... arguments) {
     static_assert(std::is_trivially_destructible_v<Operation>);
-    *large_.room(1) = new (scratch((sizeof(Operation) + 7) / 8)) Operation(operation);
+    return *new (scratch((sizeof(Operation) + 7) / 8)) Operation(arguments...);
+  }
+  void append_made(const LargeOperation& operation, Index result, Index count) {
+    *large_.room(1) = &operation;
     append({Op::large, 0, count, result, static_cast<Index>(large_.size++), 0});
   }
   void count_kernel_rows(std::size_t rows) { kernel_time_ += 120 + 30 * static_cast<double>(rows); }

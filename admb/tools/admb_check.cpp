@@ -16,11 +16,11 @@ namespace fs = std::filesystem;
 using admb::tools::Path;
 
 constexpr const char* usage = R"(Usage: admb-check MODEL [the model's flags]
-       admb-check --kernels [FILE.cl]
+       admb-check --kernels [FILE.cl] [--single]
 
 The first compares a model's derivative in each parameter with a finite difference. It builds the model if need be,
 runs it in its own folder, and writes no results. The second checks the library's kernels, or those in a file, at every
-order on every device. Both exit with 1 on a mismatch.
+order on every device, in double or else single precision. Both exit with 1 on a mismatch.
 )";
 
 /// A folder for temporary files, which goes with this object.
@@ -44,15 +44,15 @@ class Scratch {
   Path folder_;
 };
 
-int check_kernel_file(const Path& file) {
+int check_kernel_file(const Path& file, bool is_single) {
   const admb::tpl::KernelFile kernels = admb::tools::read_kernel_file(file, 1);
   const Scratch scratch;
   admb::write_file(
       scratch / "check.cpp",
       fmt::format(
           "{}#include <iostream>\nint main() {{\nusing namespace admb::user_kernels;\n"
-          "const admb::Kernel* list[] = {{&{}}};\nreturn admb::check_kernels(list, {}, std::cout) ? 0 : 1;\n}}\n",
-          kernels.definitions(), fmt::join(kernels.names(), ", &"), kernels.names().size()));
+          "const admb::Kernel* list[] = {{&{}}};\nreturn admb::check_kernels(list, {}, std::cout, {}) ? 0 : 1;\n}}\n",
+          kernels.definitions(), fmt::join(kernels.names(), ", &"), kernels.names().size(), is_single));
   return admb::platform::run({admb::tools::build({scratch / "check.cpp"}, {}).string()});
 }
 
@@ -79,13 +79,14 @@ int check_model(const Path& name, const std::vector<std::string>& flags) {
 }
 
 int run(int argc, char** argv) {
-  const std::vector<std::string> words(argv + 1, argv + argc);
+  std::vector<std::string> words(argv + 1, argv + argc);
   if (words.empty() || words[0] == "-h" || words[0] == "-help" || words[0] == "--help") return std::cout << usage, 0;
   if (!words[0].starts_with('-')) return check_model(words[0], {words.begin() + 1, words.end()});
-  if (words[0] != "--kernels" || words.size() > 2)
+  const bool is_single = std::erase(words, "--single") > 0;
+  if (words.empty() || words[0] != "--kernels" || words.size() > 2)
     throw admb::Error(fmt::format("these arguments are not understood\n{}", usage));
-  if (words.size() == 2) return check_kernel_file(words[1]);
-  return admb::check_kernels(admb::kernels::all().data(), admb::kernels::all().size(), std::cout) ? 0 : 1;
+  if (words.size() == 2) return check_kernel_file(words[1], is_single);
+  return admb::check_kernels(admb::kernels::all().data(), admb::kernels::all().size(), std::cout, is_single) ? 0 : 1;
 }
 
 }  // namespace

@@ -159,6 +159,35 @@ TEST_CASE("kernels keep their digits over the whole domain, to third order") {
   }
 }
 
+TEST_CASE("in single precision, kernels keep a float's digits at everyday arguments, to third order") {
+  for (const Case& c : cases()) {
+    const Place& x = c.places[0];
+    for (Backend* backend : available_backends(Precision::single)) {
+      const auto results = evaluate(*backend, c, 3, 0, 1);
+      const auto partials = coefficients(0, c.kernel->arity, 3);
+      for (std::size_t m = 0; m < partials.size(); ++m) {
+        double unit = 1;
+        for (const int i : partials[m]) unit /= reach(*c.kernel, x, i);
+        INFO(std::string(c.kernel->name), " on ", backend->key(), ", coefficient ", m);
+        // The terms that the step in Stirling's series brings in are up to 100 times as large as the result.
+        CHECK(results[m][0] == near(static_cast<double>(partial(c, x, {x[0], x[1], x[2]}, partials[m])), 2e-5, unit));
+      }
+    }
+  }
+}
+
+TEST_CASE("a kernel is the sum of its parts") {
+  for (const Case& c : cases()) {
+    const Kernel::Parts& parts = c.kernel->parts;
+    for (const Place& x : parts.main == nullptr ? std::vector<Place>() : c.places) {
+      const Place some{x[parts.rest_arguments[0]], x[parts.rest_arguments[1]], x[parts.rest_arguments[2]]};
+      const double main = evaluate(cpu_backend(), {parts.main, {}, {x}}, 0, 0, 1)[0][0];
+      const double rest = evaluate(cpu_backend(), {parts.rest, {}, {some}}, 0, 0, 1)[0][0];
+      CHECK(main + rest == near(static_cast<double>(c.exact(x[0], x[1], x[2])), 2e-11, 1));
+    }
+  }
+}
+
 TEST_CASE("sizes that split a vector, a work-group, a tile or a launch give the same rows and their sum") {
   const Case& c = cases()[1];
   for (Backend* backend : available_backends()) {
@@ -235,7 +264,7 @@ TEST_CASE("wide products agree with plain loops") {
 }
 
 TEST_CASE("small batches of every kernel and order, for Oclgrind to watch" * doctest::test_suite("oclgrind")) {
-  for (Backend* device : opencl_backends()) {
+  for (Backend* device : available_backends()) {
     for (const Case& c : cases()) {
       for (int order = 0; order <= 3; ++order) {
         const Place& x = c.places[0];

@@ -20,7 +20,8 @@ dvariable rosenbrock(const dvar_vector& x) {
 Fit fit(const Function& function, const Vector& start, admb::FitOptions options = {}) {
   admb::Objective objective = objective_from(function);
   options.gradient_limit = 1e-8;
-  return minimise(objective, start, options);
+  admb::Replay replay(objective, admb::ReplayMode::automatic);
+  return minimise(replay, start, options);
 }
 
 /// What the check prints while `function` is fitted.
@@ -111,12 +112,15 @@ TEST_CASE("the check is silent on corners, jumps, stiffness and noise") {
 }
 
 TEST_CASE("the Hessian is exact unless differences of gradients contradict it") {
-  admb::Objective smooth = objective_from([](const dvar_vector& x) { return cube(x(1)) * x(2); });
-  const admb::CheckedHessian exact = checked_hessian(smooth, Vector{{2.0, 5.0}});
+  const auto hessian_of = [](const Function& function, const Vector& x) {
+    admb::Objective objective = objective_from(function);
+    admb::Replay replay(objective, admb::ReplayMode::automatic);
+    return checked_hessian(replay, x);
+  };
+  const admb::CheckedHessian exact = hessian_of([](const dvar_vector& x) { return cube(x(1)) * x(2); }, Vector{{2.0, 5.0}});
   CHECK(exact.is_exact);
   CHECK(exact.matrix == admb::Matrix{{60.0, 12.0}, {12.0, 0.0}});
-  admb::Objective detached = objective_from([](const dvar_vector& x) { return x(1) * square(value(x(1))); });
-  const admb::CheckedHessian differenced = checked_hessian(detached, Vector{{2.0}});
+  const admb::CheckedHessian differenced = hessian_of([](const dvar_vector& x) { return x(1) * square(value(x(1))); }, Vector{{2.0}});
   CHECK(!differenced.is_exact);
   CHECK(differenced.matrix(0, 0) == near(4, 1e-8));
 }

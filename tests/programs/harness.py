@@ -35,7 +35,7 @@ class ProgramTest(unittest.TestCase):
     @classmethod
     def call(cls, program, *arguments, status=0, answer="", env=None):
         """Runs one of our tools, or a program in the folder, and returns all that it printed."""
-        path = BIN / program if program in ("admb", "admb-check") else cls.folder / program
+        path = BIN / program if program in ("admb", "admb-check", "admb-bench") else cls.folder / program
         done = subprocess.run(
             [path, *arguments],
             cwd=cls.folder,

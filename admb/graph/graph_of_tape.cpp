@@ -1,0 +1,313 @@
+// Makes the graph of a recording.
+#include <algorithm>
+#include <map>
+#include <unordered_map>
+
+#include "admb/graph/fingerprint.hpp"
+#include "admb/graph/long_vectors.hpp"
+#include "admb/tape/rules.hpp"
+
+namespace admb {
+namespace {
+
+using Kind = Node::Kind;
+
+/// Data times a vector is taken apart into one sum a row from this height, so that the rows can be fused.
+constexpr Index tall = 64;
+
+constexpr Ref unmade = UINT32_MAX;  // In the slots of an entry that was put aside.
+
+class Builder {
+ public:
+  Builder(Graph& graph, std::size_t least_rows)
+      : graph_(graph), tape_(graph.tape), least_rows_(least_rows), long_vectors_(tape_), table_(1024) {
+    reserve(refs_, tape_.slot_count());
+    reserve(first_users_, 3 * tape_.slot_count());
+    refs_.assign(tape_.slot_count(), unmade);
+    for (std::size_t i = 0; i < graph.inputs; ++i) refs_[i + 1] = graph.add({Kind::input});
+  }
+
+  Ref node_of(Index slot) {
+    if (refs_[slot] != unmade) return refs_[slot];
+    // A slot that no entry fills is a constant.
+    const Entry* maker = long_vectors_.maker_of(slot);
+    if (maker == nullptr) return refs_[slot] = graph_.add_constant(tape_.values()[slot]);
+    take_apart(*maker);
+    return refs_[slot];
+  }
+
+  void add(const Entry& entry) {
+    if (entry.count < least_rows_ || !long_vectors_.put_aside(entry)) take_apart(entry);
+  }
+
+ private:
+  std::span<const Ref> nodes_of(Range range, std::size_t count) {
+    for (std::size_t i = 0; i < count; ++i) node_of(range.start + i);
+    return {&refs_[range.start], count};
+  }
+
+  void take_apart(const Entry& entry) {
+    const Range left = left_of(entry);
+    const Range right = right_of(entry);
+    Ref* results = &refs_[entry.result];
+    if (entry.count == 0) {
+      const auto ref = [&](Range x) { return x.constant ? graph_.add_constant(tape_.values()[x.start]) : node_of(x.start); };
+      *results = elementary(entry.op, ref(left), entry.op < Op::add ? 0 : ref(right));
+    } else if (entry.op == Op::gather) {
+      for (Index i = 0; i < entry.count; ++i) {
+        const Index source = tape_.sources(entry)[i];
+        results[i] = source == 0 ? graph_.add_constant(tape_.values()[entry.result + i]) : node_of(source);
+      }
+    } else if (entry.op == Op::sum) {
+      *results = total(left, entry.count);
+    } else if (entry.op == Op::dot) {
+      *results = dot(left, right, entry.count);
+    } else if (entry.op == Op::large) {
+      add_large(tape_.large(entry), {results, entry.count});
+    } else {
+      for (Index i = 0; i < entry.count; ++i)
+        results[i] = elementary(entry.op, element(left, i), entry.op < Op::add ? 0 : element(right, i));
+    }
+  }
+
+  Ref element(Range range, Index i) {
+    if (range.shared) i = 0;
+    return range.constant ? graph_.add_constant(tape_.at(range)[i]) : node_of(range.start + i);
+  }
+
+  [[nodiscard]] std::uint64_t identity(Ref ref) const {
+    return is_constant(ref) ? std::bit_cast<std::uint64_t>(graph_.constant(ref)) : ref;
+  }
+
+  [[nodiscard]] std::uint64_t hash_of(const Node& node) const {
+    return combine(combine(identity(node.fields[0]) + (std::uint64_t{node.tag} << 40U), identity(node.fields[1])),
+                   identity(node.fields[2]) + static_cast<std::uint64_t>(node.op));
+  }
+
+  [[nodiscard]] bool are_same(const Node& a, const Node& b) const {
+    const auto is_same = [&](std::size_t i) {
+      return a.fields[i] == b.fields[i] || (is_constant(a.fields[i] & b.fields[i]) && identity(a.fields[i]) == identity(b.fields[i]));
+    };
+    return a.kind == b.kind && a.op == b.op && a.tag == b.tag && is_same(0) && is_same(1) && is_same(2);
+  }
+
+  /// The place in the table that holds this node, or else is empty. Node 0 is an input, so it marks an empty place.
+  Ref& place_of(const Node& node) {
+    for (std::size_t at = hash_of(node);; ++at) {
+      Ref& place = table_[at & (table_.size() - 1)];
+      if (place == 0 || are_same(graph_.nodes[place], node)) return place;
+    }
+  }
+
+  /// Most nodes are the only user of their newest operand, and need no trip to the table, which would miss the cache.
+  ADMB_INLINE Ref merged(Node node, Ref newest) {
+    if (newest >= first_users_.size()) first_users_.resize(graph_.nodes.size() + 1024);
+    Ref& first = first_users_[newest];
+    if (first == 0) return first = graph_.add(node);
+    return are_same(graph_.nodes[first], node) ? first : looked_up(node);
+  }
+
+  Ref looked_up(const Node& node) {
+    if (2 * table_count_ > table_.size()) {
+      for (const Ref old : std::exchange(table_, std::vector<Ref>(4 * table_.size()))) {
+        if (old != 0) place_of(graph_.nodes[old]) = old;
+      }
+    }
+    Ref& place = place_of(node);
+    if (place == 0) {
+      place = graph_.add(node);
+      ++table_count_;
+    }
+    return place;
+  }
+
+  /// Constants come out negative.
+  static std::int32_t newest_of(std::span<const Ref> operands) {
+    std::int32_t newest = -1;
+    for (const Ref ref : operands) newest = std::max(newest, static_cast<std::int32_t>(ref));
+    return newest;
+  }
+
+  Ref elementary(Op op, Ref a, Ref b) {
+    const Node node{Kind::elementary, op, 0, {a, b}};
+    const std::int32_t newest = newest_of({node.fields.data(), op < Op::add ? 1U : 2U});
+    if (newest >= 0) return merged(node, newest);
+    return graph_.add_constant(rules::visit(op, [&]<class Rule>(Rule /*type*/) {
+      return Rule::value(graph_.constant(a), Rule::arity == 2 ? graph_.constant(b) : 0.0);
+    }));
+  }
+
+  Ref kernel(const Kernel& kernel, std::array<Ref, 3> arguments) {
+    const Node node{Kind::kernel, {}, graph_.number_of(kernel), arguments};
+    const std::int32_t newest = newest_of({arguments.data(), static_cast<std::size_t>(kernel.arity)});
+    if (newest >= 0) return merged(node, newest);
+
+    auto& [folded, result] = folded_[hash_of(node) % folded_.size()];
+    if (are_same(folded, node)) return result;
+    std::array<double, 3> point{};
+    for (int i = 0; i < kernel.arity; ++i) point[i] = graph_.constant(arguments[i]);
+    double value = 0;
+    kernel.evaluate_one(0, point.data(), &value);
+    folded = node;
+    return result = graph_.add_constant(value);
+  }
+
+  Ref rest_of(const Kernel::Parts& parts, const std::array<Ref, 3>& arguments) {
+    std::array<Ref, 3> some{};
+    for (int i = 0; i < parts.rest->arity; ++i) some[i] = arguments[parts.rest_arguments[i]];
+    return kernel(*parts.rest, some);
+  }
+
+  VectorRow vector_row(Index rows) { return {graph_, long_vectors_, [this](Index slot) { return node_of(slot); }, rows}; }
+
+  /// How often each value of the first argument occurs, if the kernel's rest has no other vector and they are few.
+  std::optional<std::map<double, double>> tally(const Outline& outline) const {
+    const Kernel::Parts& parts = outline.kernel->parts;
+    const Range counts = outline.operands[0];
+    const auto is_single = [&](int argument) { return argument == 0 || outline.operands[argument].shared; };
+    if (parts.rest == nullptr || !counts.constant || counts.shared || !std::ranges::all_of(parts.rest_arguments, is_single)) return std::nullopt;
+    std::unordered_map<double, double> times;
+    std::vector<double> small(1024);  // Whole numbers, by value.
+    for (const double count : std::span(tape_.at(counts), outline.shape[0])) {
+      const bool is_small = count >= 0 && count < 1024 && count == static_cast<int>(count);
+      ++(is_small ? small[static_cast<int>(count)] : times[count]);
+      if (times.size() > outline.shape[0] / 16) return std::nullopt;
+    }
+    std::map<double, double> all(times.begin(), times.end());
+    for (std::size_t count = 0; count < small.size(); ++count) {
+      if (small[count] > 0) all[static_cast<double>(count)] = small[count];
+    }
+    return all;
+  }
+
+  std::optional<Ref> fused_kernel_sum(const Outline& outline) {
+    VectorRow row = vector_row(outline.shape[0]);
+    for (int i = 0; i < outline.arity; ++i) {
+      if (!row.add(outline.operands[i])) return std::nullopt;
+    }
+    const std::optional<std::map<double, double>> counts = tally(outline);
+    row.add(counts ? *outline.kernel->parts.main : *outline.kernel);
+    const std::optional<Ref> main = row.fuse();
+    if (!main || !counts) return main;
+    std::vector<Ref> terms{*main};
+    std::vector<double> coefficients{1};
+    std::array<Ref, 3> arguments{};
+    for (int i = 1; i < outline.arity; ++i) arguments[i] = outline.operands[i].shared ? element(outline.operands[i], 0) : 0;
+    for (const auto& [count, times] : *counts) {
+      arguments[0] = graph_.add_constant(count);
+      terms.push_back(rest_of(outline.kernel->parts, arguments));
+      coefficients.push_back(times);
+    }
+    return graph_.add(graph_.make_sum(terms, coefficients));
+  }
+
+  /// The sum of op(left, right) over the rows, or of `left` alone if op is Op::sum.
+  std::optional<Ref> fused_sum(Op op, Range left, Range right, Index rows) {
+    if (rows < least_rows_) return std::nullopt;
+    const Entry* maker = op == Op::sum ? long_vectors_.maker_of(left.start) : nullptr;
+    if (maker != nullptr && maker->op == Op::large && maker->result == left.start && maker->count == rows) {
+      if (const Outline outline = tape_.large(*maker).outline(); outline.kernel != nullptr) return fused_kernel_sum(outline);
+    }
+    VectorRow row = vector_row(rows);
+    if (!row.add(left) || (op != Op::sum && !row.add(right))) return std::nullopt;
+    if (op != Op::sum) row.add(op);
+    return row.fuse();
+  }
+
+  void add_kernel(const Outline& outline, std::span<Ref> results) {
+    const Kernel::Parts& parts = outline.kernel->parts;
+    const Index rows = outline.shape[0];
+    const bool is_summed = outline.kind == Outline::Kind::kernel_sum && rows > 1;
+    if (const std::optional<Ref> fused = is_summed && rows >= least_rows_ ? fused_kernel_sum(outline) : std::nullopt)
+      return static_cast<void>(results[0] = *fused);
+    std::vector<Ref> terms;
+    for (Index row = 0; row < rows; ++row) {
+      std::array<Ref, 3> arguments{};
+      for (int i = 0; i < outline.arity; ++i) arguments[i] = element(outline.operands[i], row);
+      Ref term = kernel(parts.main != nullptr ? *parts.main : *outline.kernel, arguments);
+      if (parts.rest != nullptr) term = elementary(Op::add, term, rest_of(parts, arguments));
+      (is_summed ? terms.emplace_back() : results[row]) = term;
+    }
+    if (is_summed) results[0] = graph_.add({Kind::sum, {}, Node::ones, {graph_.add_list(terms), rows}});
+  }
+
+  /// A loop mostly multiplies row after row by the same vector, which then has one list.
+  Index list_of(Range range, Index count) {
+    const std::span<const Ref> refs = nodes_of(range, count);
+    if (last_list_ + count > graph_.lists.size() || !std::equal(refs.begin(), refs.end(), &graph_.lists[last_list_]))
+      last_list_ = graph_.add_list(refs);
+    return last_list_;
+  }
+
+  Ref total(Range range, Index count) {
+    const auto [known, is_new] = totals_.try_emplace({range.start, count});
+    if (!is_new) return known->second;
+    const std::optional<Ref> fused = fused_sum(Op::sum, range, {}, count);
+    known->second = fused ? *fused : graph_.add({Kind::sum, {}, Node::ones, {list_of(range, count), count}});
+    return known->second;
+  }
+
+  Ref dot(Range left, Range right, Index count) {
+    if (right.constant) std::swap(left, right);
+    if (const std::optional<Ref> fused = fused_sum(Op::multiply, left, right, count)) return *fused;
+    if (left.constant) return graph_.add({Kind::sum, {}, Node::on_tape, {list_of(right, count), count, left.start}});
+    std::vector<Ref> products(count);
+    for (Index i = 0; i < count; ++i) {
+      const Ref a = element(left, i);
+      products[i] = left.start == right.start ? elementary(Op::square, a, 0) : elementary(Op::multiply, a, element(right, i));
+    }
+    return graph_.add({Kind::sum, {}, Node::ones, {graph_.add_list(products), count}});
+  }
+
+  void add_large(const LargeOperation& operation, std::span<Ref> results) {
+    const Outline outline = operation.outline();
+    if (outline.kernel != nullptr) return add_kernel(outline, results);
+    const auto [rows, inner, columns] = outline.shape;
+    if (outline.kind == Outline::Kind::product && outline.operands[0].constant && columns == 1 && rows >= tall) {
+      const Index list = list_of(outline.operands[1], inner);
+      for (Index i = 0; i < rows; ++i)
+        results[i] = graph_.add({Kind::sum, {}, Node::on_tape, {list, inner, outline.operands[0].start + i * inner}});
+      return;
+    }
+    std::vector<Ref> elements;
+    for (int i = 0; i < outline.arity; ++i) {
+      if (!outline.operands[i].constant) std::ranges::copy(nodes_of(outline.operands[i], outline.sizes[i]), std::back_inserter(elements));
+    }
+    const Ref whole = graph_.add(
+        {Kind::large, {}, 0, {graph_.add_list(elements), checked(elements.size()), checked(graph_.large_operations.size())}});
+    graph_.large_operations.push_back(&operation);
+    for (Index i = 0; i < results.size(); ++i) results[i] = graph_.add({Kind::element, {}, 0, {whole, i}});
+  }
+
+  Graph& graph_;
+  const Tape& tape_;
+  std::size_t least_rows_;
+  LongVectors long_vectors_;
+  std::vector<Ref> refs_;         ///< By slot.
+  std::vector<Ref> first_users_;  ///< By node, the first whose newest operand it is.
+  std::vector<Ref> table_;        ///< The other nodes, by hash.
+  std::size_t table_count_ = 0;
+  std::vector<std::pair<Node, Ref>> folded_{1021};  ///< Recent kernels of constants, by hash.
+  std::map<std::pair<Index, Index>, Ref> totals_;
+  Index last_list_ = 0;
+};
+
+}  // namespace
+
+Graph::Graph(const Tape& tape, std::size_t inputs, Cell output, const std::vector<bool>& keeps_guard, std::size_t least_rows)
+    : tape(tape), inputs(inputs) {
+  reserve(nodes, 3 * tape.slot_count());
+  reserve(lists, 4 * tape.slot_count());
+  reserve(constants, 4 * tape.slot_count());
+  Builder builder(*this, least_rows);
+  std::vector<Ref> terms;
+  std::size_t guards = 0;
+  for (const Entry& entry : tape.entries()) {
+    builder.add(entry);
+    if (entry.count == 0 && is_guard(entry.op) && keeps_guard[guards++]) terms.push_back(builder.node_of(entry.result));
+  }
+  terms.push_back(tape.is_live(output) ? builder.node_of(tape.position(output)) : add_constant(output.value));
+  root = add({Kind::sum, {}, Node::ones, {add_list(terms), checked(terms.size())}});
+}
+
+}  // namespace admb

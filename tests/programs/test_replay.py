@@ -1,0 +1,64 @@
+"""-replay, as a model's user sees it."""
+
+import math
+
+from harness import ProgramTest
+
+MODEL = """
+GLOBALS_SECTION
+  #include <fstream>
+  std::ofstream trace("trace.txt");
+DATA_SECTION
+  int habit
+  int calls
+  vector y(1,20000)
+  !! habit = atoi(argv[option_match(argc, argv, "-habit") + 1]);
+  !! for (int i = 1; i <= 20000; i++) y(i) = i % 7;
+PARAMETER_SECTION
+  init_number log_mean
+  objective_function_value f
+PROCEDURE_SECTION
+  calls++;
+  for (int i = 1; i <= 20000; i++) f -= log_density_poisson(y(i), exp(log_mean + 1e-12*i));
+  if (habit == 1) cout << "called" << endl;
+  if (habit == 2) printf("called\\n");
+  if (habit == 3) trace << f << "\\n";
+  if (habit == 4 && value(log_mean) > 1) f += 20000*(exp(log_mean) - exp(1.0)*log_mean);
+REPORT_SECTION
+  report << calls << endl;
+"""
+MEAN = sum(i % 7 for i in range(1, 20001)) / 20000
+
+
+class Replay(ProgramTest):
+    @classmethod
+    def setUpClass(cls):
+        super().setUpClass()
+        cls.build("counts", MODEL)
+
+    def fit(self, habit, *flags):
+        return self.call("counts", "-habit", str(habit), "-profile", "-nohess", *flags)
+
+    def mean(self):
+        return math.exp(float(self.read("counts.par").split()[-1]))
+
+    def test_a_quiet_model_is_replayed_and_its_code_runs_less(self):
+        calls = []
+        for mode, words in [("auto", r"Replay: \d+ of \d+ gradients"), ("never", "not used, because of -replay never")]:
+            self.assertRegex(self.fit(0, "-replay", mode), words)
+            self.assertAlmostEqual(self.mean(), MEAN, places=6)
+            calls.append(int(self.read("counts.rep")))
+        self.assertLess(*calls)
+
+    def test_output_is_never_lost_unless_that_is_asked_for(self):
+        for habit in (1, 2, 3):
+            with self.subTest(habit):
+                self.assertIn("Replay: not used.\n  It was not used while the model prints or writes", self.fit(habit))
+                self.assertRegex(self.fit(habit, "-replay", "always"), r"Replay: \d+ of")
+
+    def test_a_branch_on_a_value_ends_replay_and_changes_no_result(self):
+        self.assertIn("own code disagreed", self.fit(4))
+        self.assertAlmostEqual(self.mean(), (math.e + MEAN) / 2, places=6)
+
+    def test_a_mode_that_does_not_exist(self):
+        self.assertIn('takes auto or always or never, not "on"', self.call("counts", "-replay", "on", status=1))
