@@ -15,10 +15,12 @@ import tempfile
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
-MODELS = ("negbin_vector", "negbin_loop", "catch_at_age")
+MODELS = (HERE / "negbin_vector", HERE / "negbin_loop", HERE / "catch_at_age", HERE.parent / "models/geyser")
+ONE_THREAD = ("-threads", "1", "-device", "cpu")
 Measure = Callable[[], float]
 
 
@@ -52,9 +54,13 @@ def run(folder: Path, *command: object) -> Outcome:
 def prepare(folder: Path, admb: Path) -> Path:
     folder.mkdir()
     for model in MODELS:
-        shutil.copytree(HERE / model, folder, dirs_exist_ok=True)
-        run(folder, admb, "-f", model)
+        shutil.copytree(model, folder, dirs_exist_ok=True)
+        run(folder, admb, "-f", model.name)
     return folder
+
+
+def whole(folder: Path, model: str, *flags: object) -> Measure:
+    return lambda: run(folder, f"./{model}", "-nox", *ONE_THREAD, *flags).seconds
 
 
 def compare(label: str, unit: str, ours: Measure, peer_name: str, peer: Measure, repeats: int) -> None:
@@ -64,31 +70,78 @@ def compare(label: str, unit: str, ours: Measure, peer_name: str, peer: Measure,
     print(f"| {label} | {mine:.3g} {unit} | {peer_name} {theirs:.3g} {unit} | {ratio:.2f} |", flush=True)
 
 
-def admb_gradient_ms(folder: Path, model: str, *flags: object) -> float:
+def admb_gradient_ms(folder: Path, model: str, evaluations: int, *flags: object) -> float:
     """ADMB has no -bench, so this is the time that further evaluations add to a last phase which cannot converge."""
-    short, long = (
-        run(
-            folder,
-            f"./{model}",
-            "-nox",
-            "-nohess",
-            "-display",
-            2,
-            "-phase",
-            99,
-            "-crit",
-            "1e-30",
-            "-maxfn",
-            limit,
-            *flags,
+    endless = ("-nox", "-nohess", "-display", "2", "-phase", "99", "-crit", "1e-30")
+    short, long = (run(folder, f"./{model}", *endless, "-maxfn", limit, *flags) for limit in (3, evaluations))
+    added = long.number("function evaluation") - short.number("function evaluation")
+    return 1e3 * (long.seconds - short.seconds) / added
+
+
+@dataclass
+class Bench:
+    """Our models in one folder, with the two data files of the negative binomial ones."""
+
+    ours: Path
+    small: Path
+    large: Path
+    repeats: int
+
+    def gradient(self, model: str, count: int, *flags: object) -> Measure:
+        return lambda: run(self.ours, f"./{model}", "-bench", count, *flags).number("gradient_ms")
+
+    def beside_stan(self, stan: Path) -> None:
+        def peer() -> float:
+            return run(self.ours, stan, self.large).number("gradient_ns_per_observation")
+
+        ours = self.gradient("negbin_vector", 30, "-ind", self.large, *ONE_THREAD)
+        compare("`negbin_vector`, N = 1,000,000, one gradient", "ms", ours, "Stan Math", peer, self.repeats)
+
+    def beside_admb(self, peer: Path) -> None:
+        small = ("-ind", self.small)
+        for label, model, count, flags, replay in (
+            ("`negbin_loop`, N = 100,000, one gradient", "negbin_loop", 40, small, "auto"),
+            ("`catch_at_age`, one gradient", "catch_at_age", 300, (), "auto"),
+            ("`catch_at_age`, one gradient, `-replay never`", "catch_at_age", 300, (), "never"),
+        ):
+            ours = self.gradient(model, count, *flags, "-replay", replay, *ONE_THREAD)
+            compare(label, "ms", ours, "ADMB", partial(admb_gradient_ms, peer, model, count, *flags), self.repeats)
+        for label, model, data in (
+            ("`negbin_vector`, N = 100,000", "negbin_vector", self.small),
+            ("`negbin_loop`, N = 100,000", "negbin_loop", self.small),
+            ("`catch_at_age`", "catch_at_age", Path("catch_at_age.dat")),
+            ("`catch_at_age`, `steered.dat`", "catch_at_age", Path("steered.dat")),
+            ("`geyser`", "geyser", Path("geyser.dat")),
+        ):
+            ours, theirs = (whole(folder, model, "-ind", data) for folder in (self.ours, peer))
+            compare(f"{label}, whole process", "s", ours, "ADMB", theirs, self.repeats)
+
+    def beside_itself(self, device: str | None) -> None:
+        for model in ("negbin_vector", "negbin_loop"):
+            label = f"`{model}`, N = 1,000,000, one gradient"
+            on_cpu = self.gradient(model, 30, "-ind", self.large, "-device", "cpu")
+            one_thread = self.gradient(model, 30, "-ind", self.large, *ONE_THREAD)
+            compare(f"{label}, all threads", "ms", on_cpu, "one thread", one_thread, self.repeats)
+            if device:
+                on_device = self.gradient(model, 30, "-ind", self.large, "-device", device)
+                compare(f"{label}, `-device {device}`", "ms", on_device, "all threads", on_cpu, self.repeats)
+
+    def growth(self) -> None:
+        print("\n| Whole process | N = 100,000 | N = 1,000,000 |\n|---|---|---|")
+        for model in ("negbin_vector", "negbin_loop"):
+            cells = []
+            for data in (self.small, self.large):
+                fits = [run(self.ours, f"./{model}", "-ind", data, *ONE_THREAD) for _ in range(self.repeats)]
+                cells.append(f"{statistics.median(fit.seconds for fit in fits):.2f} s, {fits[0].megabytes:.0f} MB")
+            print(f"| `{model}` | {' | '.join(cells)} |", flush=True)
+        checked = whole(self.ours, "negbin_vector", "-ind", self.large)
+        unchecked = whole(self.ours, "negbin_vector", "-ind", self.large, "-dercheck", "off")
+        share = statistics.median(1 - unchecked() / checked() for _ in range(self.repeats))
+        print(f"\nThe derivative check takes {share:.1%} of the larger `negbin_vector`.")
+        reading = statistics.median(
+            whole(self.ours, "negbin_vector", "-noest", "-ind", self.large)() for _ in range(self.repeats)
         )
-        for limit in (3, 300)
-    )
-    return (
-        1e3
-        * (long.seconds - short.seconds)
-        / (long.number("function evaluation") - short.number("function evaluation"))
-    )
+        print(f"Reading its {self.large.stat().st_size / 1e6:.0f} MB data file takes {reading:.2f} s.")
 
 
 def main() -> None:
@@ -96,91 +149,34 @@ def main() -> None:
     parser.add_argument("--admb", type=Path, default=HERE.parent / "build/bin/admb", help="our admb command")
     parser.add_argument("--peer-admb", type=Path, help="ADMB 13.2's admb command")
     parser.add_argument("--stan", type=Path, help="negbin_vector/stan_math.cpp, compiled")
+    parser.add_argument("--device", help="an OpenCL device to set beside the CPU, as -device names it")
     parser.add_argument("--repeats", type=int, default=5)
     options = parser.parse_args()
-    repeats: int = options.repeats
 
     with tempfile.TemporaryDirectory() as name:
         work = Path(name)
-        small, large = work / "small.dat", work / "large.dat"
-        for file, rows in ((small, 100_000), (large, 1_000_000)):
+        admb = options.admb.resolve()
+        bench = Bench(prepare(work / "ours", admb), work / "small.dat", work / "large.dat", options.repeats)
+        for file, rows in ((bench.small, 100_000), (bench.large, 1_000_000)):
             with file.open("w") as out:
                 subprocess.run([sys.executable, HERE / "make_counts.py", str(rows)], stdout=out, check=True)
-        ours = prepare(work / "ours", options.admb.resolve())
-
-        def gradient(model: str, count: int, *flags: object, threads: int = 1) -> Measure:
-            return lambda: run(ours, f"./{model}", "-bench", count, "-threads", threads, *flags).number("gradient_ms")
-
-        def whole(folder: Path, model: str, *flags: object) -> Measure:
-            return lambda: run(folder, f"./{model}", "-nox", "-threads", 1, *flags).seconds
 
         print("| Workload | admb-cl | Beside | Times as fast |\n|---|---|---|---|")
-        one_thread = gradient("negbin_vector", 15, "-ind", large)
-        label = "`negbin_vector`, N = 1,000,000, one gradient"
         if options.stan:
-            compare(
-                label,
-                "ms",
-                one_thread,
-                "Stan Math",
-                lambda: run(work, options.stan.resolve(), large).number("gradient_ns_per_observation"),
-                repeats,
-            )
-        compare(
-            f"{label}, two threads",
-            "ms",
-            gradient("negbin_vector", 15, "-ind", large, threads=2),
-            "one thread",
-            one_thread,
-            repeats,
-        )
+            bench.beside_stan(options.stan.resolve())
         if options.peer_admb:
             peer = prepare(work / "peer", options.peer_admb.resolve())
-            for model in ("negbin_vector", "negbin_loop"):
-                compare(
-                    f"`{model}`, N = 100,000, whole process",
-                    "s",
-                    whole(ours, model, "-ind", small),
-                    "ADMB",
-                    whole(peer, model, "-ind", small),
-                    repeats,
-                )
+            bench.beside_admb(peer)
             compare(
-                "`catch_at_age`, one gradient",
-                "ms",
-                gradient("catch_at_age", 300),
-                "ADMB",
-                lambda: admb_gradient_ms(peer, "catch_at_age"),
-                repeats,
-            )
-            compare(
-                "`catch_at_age`, whole process",
+                "`admb negbin_vector`, the build",
                 "s",
-                whole(ours, "catch_at_age"),
-                "ADMB",
-                whole(peer, "catch_at_age"),
-                repeats,
-            )
-            compare(
-                "`admb negbin_vector`",
-                "s",
-                lambda: run(ours, options.admb.resolve(), "negbin_vector").seconds,
+                lambda: run(bench.ours, admb, "negbin_vector").seconds,
                 "ADMB",
                 lambda: run(peer, options.peer_admb.resolve(), "-f", "negbin_vector").seconds,
-                repeats,
+                bench.repeats,
             )
-
-        fit = run(ours, "./negbin_vector", "-threads", 1, "-ind", large)
-        objective = (ours / "negbin_vector.par").read_text().split()[10]
-        print(f"\nThe whole fit at N = 1,000,000: objective {objective}, {fit.seconds:.2f} s, {fit.megabytes:.0f} MB.")
-        checked = whole(ours, "negbin_vector", "-ind", large)
-        unchecked = whole(ours, "negbin_vector", "-ind", large, "-dercheck", "off")
-        share = statistics.median(1 - unchecked() / checked() for _ in range(repeats))
-        print(f"The derivative check takes {share:.1%} of it.")
-        reading = statistics.median(
-            run(ours, "./negbin_vector", "-noest", "-ind", large).seconds for _ in range(repeats)
-        )
-        print(f"Reading its {large.stat().st_size / 1e6:.0f} MB data file takes {reading:.2f} s.")
+        bench.beside_itself(options.device)
+        bench.growth()
 
 
 if __name__ == "__main__":

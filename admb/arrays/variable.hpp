@@ -81,15 +81,15 @@ inline double value(double x) { return x; }
 
 std::ostream& operator<<(std::ostream& out, const prevariable& x);
 
-#define ADMB_BINARY_FUNCTION(name, op)                                \
-  inline dvariable name(const prevariable& a, const prevariable& b) { \
-    return dvariable(admb::apply<admb::Op::op>(a.cell(), b.cell()));  \
-  }                                                                   \
-  inline dvariable name(const prevariable& a, double b) {             \
-    return dvariable(admb::apply_with_right<admb::Op::op>(a.cell(), b));    \
-  }                                                                   \
-  inline dvariable name(double a, const prevariable& b) {             \
-    return dvariable(admb::apply_with_left<admb::Op::op>(a, b.cell()));    \
+#define ADMB_BINARY_FUNCTION(name, op)                                   \
+  inline dvariable name(const prevariable& a, const prevariable& b) {    \
+    return dvariable(admb::apply<admb::Op::op>(a.cell(), b.cell()));     \
+  }                                                                      \
+  inline dvariable name(const prevariable& a, double b) {                \
+    return dvariable(admb::apply_with_right<admb::Op::op>(a.cell(), b)); \
+  }                                                                      \
+  inline dvariable name(double a, const prevariable& b) {                \
+    return dvariable(admb::apply_with_left<admb::Op::op>(a, b.cell()));  \
   }
 ADMB_BINARY_FUNCTION(operator+, add)
 ADMB_BINARY_FUNCTION(operator-, subtract)
@@ -108,9 +108,9 @@ inline dvariable operator+(const prevariable& x) { return x; }
     const admb::Cell b = right;                                \
     return outcome;                                            \
   }
-#define ADMB_COMPARISON(symbol, outcome)                                                              \
-  ADMB_COMPARISON_OF(symbol, outcome, const prevariable&, const prevariable&, x.cell(), y.cell())     \
-  ADMB_COMPARISON_OF(symbol, outcome, const prevariable&, double, x.cell(), (admb::Cell{y, 0}))       \
+#define ADMB_COMPARISON(symbol, outcome)                                                          \
+  ADMB_COMPARISON_OF(symbol, outcome, const prevariable&, const prevariable&, x.cell(), y.cell()) \
+  ADMB_COMPARISON_OF(symbol, outcome, const prevariable&, double, x.cell(), (admb::Cell{y, 0}))   \
   ADMB_COMPARISON_OF(symbol, outcome, double, const prevariable&, (admb::Cell{x, 0}), y.cell())
 ADMB_COMPARISON(<, admb::is_below(a, b))
 ADMB_COMPARISON(<=, admb::is_at_least(b, a))

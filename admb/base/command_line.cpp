@@ -69,7 +69,8 @@ std::optional<int> CommandLine::count(std::string_view flag, int least) const {
 std::size_t CommandLine::one_of(std::string_view flag, const std::vector<std::string_view>& words) const {
   const std::optional<std::string> given = text(flag);
   const auto found = given ? std::ranges::find(words, *given) : words.begin();
-  if (found == words.end()) throw Error("", fmt::format("{} takes {}, not \"{}\"", flag, fmt::join(words, " or "), *given));
+  if (found == words.end())
+    throw Error("", fmt::format("{} takes {}, not \"{}\"", flag, fmt::join(words, " or "), *given));
   return found - words.begin();
 }
 

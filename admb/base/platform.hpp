@@ -26,6 +26,9 @@ extern const char* const library_suffix;
 /// How many bytes this program has handed to files and the console; 0 where the system does not tell.
 [[nodiscard]] std::uint64_t bytes_written();
 
+/// Asks the allocator to keep freed blocks of middling size, since fresh pages are slow to come by. Only a hint.
+void keep_freed_memory();
+
 /// Asks for large pages behind a large block, which spares most of its page faults. Only a hint.
 void prefer_large_pages(void* block, std::size_t bytes);
 

@@ -14,10 +14,11 @@ constinit thread_local std::uint64_t outputs_noted = 0;
 
 /// A model's own streams keep what they are given in buffers that we cannot reach, but they format numbers with this.
 class NotingNumbers final : public std::num_put<char> {
-#define ADMB_NOTING(T)                                                                      \
+#define ADMB_NOTING(T)                                                                         \
   iter_type do_put(iter_type out, std::ios_base& format, char fill, T number) const override { \
-    return note_output(), num_put::do_put(out, format, fill, number);                       \
+    return note_output(), num_put::do_put(out, format, fill, number);                          \
   }
+
  protected:
   using num_put::do_put;
   ADMB_NOTING(long)

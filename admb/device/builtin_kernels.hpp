@@ -11,8 +11,8 @@ extern const Kernel log_gamma, negative_binomial, negative_binomial_tau, poisson
     inverse_gamma, beta, student_t;
 
 /// Their parts.
-extern const Kernel negative_binomial_in_mean, negative_binomial_in_size, negative_binomial_tau_in_mean, poisson_in_mean,
-    count_alone;
+extern const Kernel negative_binomial_in_mean, negative_binomial_in_size, negative_binomial_tau_in_mean,
+    poisson_in_mean, count_alone;
 
 [[nodiscard]] std::span<const Kernel* const> all();
 

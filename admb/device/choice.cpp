@@ -29,7 +29,9 @@ std::string ask(std::istream& in, std::ostream& out) {
 
 /// A GPU before any other, and one that has the precision before one that does not. Null if there is none.
 const DeviceFacts* best_device(Precision precision) {
-  const auto merit = [&](const DeviceFacts& device) { return std::pair{device.has_doubles || precision == Precision::single, device.is_gpu}; };
+  const auto merit = [&](const DeviceFacts& device) {
+    return std::pair{device.has_doubles || precision == Precision::single, device.is_gpu};
+  };
   const auto best = std::ranges::max_element(opencl_devices(), {}, merit);
   return best == opencl_devices().end() ? nullptr : &*best;
 }
@@ -55,7 +57,8 @@ std::vector<std::size_t> numbers_of(const std::string& name, Precision precision
   for (std::string word; std::getline(list, word, ',');) {
     const auto device = std::ranges::find(devices, std::string(prefix) + word, key_of);
     if (device == devices.end()) return {};
-    if (std::ranges::count(numbers, device->number) > 0) throw Error("", fmt::format("-device {} names a device twice", name));
+    if (std::ranges::count(numbers, device->number) > 0)
+      throw Error("", fmt::format("-device {} names a device twice", name));
     numbers.push_back(device->number);
   }
   return numbers;
@@ -82,17 +85,21 @@ DeviceChoice choose_devices(std::string name, Precision precision, Memory memory
   }
   const std::vector<std::size_t> numbers = numbers_of(name, precision);
   if (numbers.empty()) {
-    throw Error("", fmt::format("there is no device \"{}\". The choices are auto, cpu, gpu, opencl, list, ask, these, and "
-                                "several of them as in opencl:0,1:\n{}", name, list_backends()));
+    throw Error("",
+                fmt::format("there is no device \"{}\". The choices are auto, cpu, gpu, opencl, list, ask, these, and "
+                            "several of them as in opencl:0,1:\n{}",
+                            name, list_backends()));
   }
   bool have_doubles = true;
   for (const std::size_t number : numbers) {
     const DeviceFacts& device = opencl_devices()[number];
     have_doubles = have_doubles && device.has_doubles;
     if (!device.has_doubles && precision == Precision::full)
-      throw Error("", fmt::format("{}, {}, has no double precision; add -precision single", key_of(device), device.description));
+      throw Error("", fmt::format("{}, {}, has no double precision; add -precision single", key_of(device),
+                                  device.description));
     if (!device.has_unified_memory && memory == Memory::unified)
-      throw Error("", fmt::format("{}, {}, has no unified memory; use -memory explicit", key_of(device), device.description));
+      throw Error(
+          "", fmt::format("{}, {}, has no unified memory; use -memory explicit", key_of(device), device.description));
   }
   return {have_doubles ? &opencl_backend({numbers, Precision::full, memory}) : &cpu_backend(),
           precision == Precision::single ? &opencl_backend({numbers, precision, memory}) : nullptr};

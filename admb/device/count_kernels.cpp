@@ -18,8 +18,8 @@ constexpr Kernel negative_binomial = simd::make_kernel<log_negative_binomial>(
 constexpr Kernel negative_binomial_tau = simd::make_kernel<log_negative_binomial_tau>(
     "log_negative_binomial_tau", {{count, {"the mean", Domain::positive}, {"tau", Domain::from_one}}}, "",
     {&negative_binomial_tau_in_mean, &count_alone, {0}});
-constexpr Kernel poisson =
-    simd::make_kernel<log_poisson>("log_poisson", {{count, {"the mean", Domain::not_negative}, {}}}, "", {&poisson_in_mean, &count_alone, {0}});
+constexpr Kernel poisson = simd::make_kernel<log_poisson>(
+    "log_poisson", {{count, {"the mean", Domain::not_negative}, {}}}, "", {&poisson_in_mean, &count_alone, {0}});
 constexpr Kernel binomial = simd::make_kernel<log_binomial>(
     "log_binomial",
     {{count, {"the number of trials", Domain::from_first_argument}, {"the chance", Domain::probability}}});

@@ -77,7 +77,8 @@ Backend& cpu_backend() {
 std::vector<Backend*> available_backends(Precision precision) {
   std::vector<Backend*> backends(precision == Precision::full ? 1 : 0, &cpu_backend());
   for (const DeviceFacts& device : opencl_devices()) {
-    if (device.has_doubles || precision == Precision::single) backends.push_back(&opencl_backend({{device.number}, precision}));
+    if (device.has_doubles || precision == Precision::single)
+      backends.push_back(&opencl_backend({{device.number}, precision}));
   }
   return backends;
 }

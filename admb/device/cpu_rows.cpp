@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "admb/device/backend.hpp"
+#include "admb/device/dot_products.hpp"
 #include "admb/device/lane_sums.hpp"
 #include "admb/device/threads.hpp"
 
@@ -36,12 +36,11 @@ class Strip {
     for (std::size_t i = 0; i < values_.size(); ++i) {
       const RowProgram::Step& step = program.steps[i];
       values_[i] = room(i);
-      is_uniform_[i] =
-          step.code == Code::variable
-              ? data.variables[step.source].kind == RowVariable::Kind::shared
-              : step.code != Code::column && std::ranges::all_of(step.operands, [&](std::uint32_t operand) {
-                  return operand == RowProgram::none || is_uniform_[operand];
-                });
+      is_uniform_[i] = step.code == Code::variable ? data.variables[step.source].kind == RowVariable::Kind::shared
+                                                   : step.code != Code::column &&
+                                                         std::ranges::all_of(step.operands, [&](std::uint32_t operand) {
+                                                           return operand == RowProgram::none || is_uniform_[operand];
+                                                         });
     }
   }
 
@@ -138,11 +137,11 @@ class Strip {
 
   void compute(const RowProgram::Step& step, double* to) const {
     switch (step.code) {
-#define ADMB_CASE(name, ...)                                                                                  \
-  case Code::name:                                                                                            \
-    return for_each_row(step, to, [](const Lanes& a, [[maybe_unused]] const Lanes& b, [[maybe_unused]] const Lanes& c) { \
-      return __VA_ARGS__;                                                                                     \
-    });
+#define ADMB_CASE(name, ...) \
+  case Code::name:           \
+    return for_each_row(     \
+        step, to,            \
+        [](const Lanes& a, [[maybe_unused]] const Lanes& b, [[maybe_unused]] const Lanes& c) { return __VA_ARGS__; });
 #define ADMB_UNARY_CASE(name) ADMB_CASE(name, name(a))
 #define ADMB_BINARY_CASE(name) ADMB_CASE(name, name(a, b))
       ADMB_ROW_OPERATORS(ADMB_CASE)
@@ -167,27 +166,30 @@ class Strip {
 
 void add_wide_cross(const RowData& data, const RowVariable& left, const RowVariable& right, const double* weights,
                     double* results) {
-  constexpr std::size_t rows_at_a_time = 1024;
-  std::vector<double> scaled;
-  std::vector<double> plain;
-  for (std::size_t first = 0; first < data.rows; first += rows_at_a_time) {
-    const std::size_t rows = std::min(rows_at_a_time, data.rows - first);
-    scaled.resize(left.inputs * rows);
-    plain.resize(right.inputs * rows);
-    for (std::size_t j = 0; j < left.inputs; ++j) {
-      const double* from = data.column(left.source + j) + first;
-      std::transform(from, from + rows, weights + first, &scaled[j * rows], std::multiplies());
+  constexpr std::size_t rows_at_a_time = 512, panel = 48;
+  run_in_parallel((left.inputs + panel - 1) / panel, [&](std::size_t task, int /*thread*/) {
+    const std::size_t top = task * panel;
+    const std::size_t height = std::min<std::size_t>(panel, left.inputs - top);
+    std::vector<double> scaled(height * rows_at_a_time);
+    for (std::size_t first = 0; first < data.rows; first += rows_at_a_time) {
+      const std::size_t rows = std::min(rows_at_a_time, data.rows - first);
+      for (std::size_t i = 0; i < height; ++i) {
+        const double* from = data.column(left.source + top + i) + first;
+        std::transform(from, from + rows, weights + first, &scaled[i * rows], std::multiplies());
+      }
+      add_dot_products(1, {scaled.data(), height, rows},
+                       {data.column(right.source) + first, &left == &right ? top + height : right.inputs, data.stride},
+                       rows, results + top * right.inputs, right.inputs);
     }
-    for (std::size_t j = 0; j < right.inputs; ++j) std::copy_n(data.column(right.source + j) + first, rows, &plain[j * rows]);
-    cpu_backend().multiply({left.inputs, rows, right.inputs, {scaled.data()}, {plain.data(), true}, results});
-  }
+  });
 }
 
 void finish_output(const Output& output, const RowData& data, const double* by_row, double* results) {
   if (output.kind == Output::Kind::by_row) return static_cast<void>(std::copy_n(by_row, data.rows, results));
   std::fill_n(results, output.size(data), 0.0);
   const RowVariable& left = data.variables[output.left];
-  if (output.kind == Output::Kind::cross) return add_wide_cross(data, left, data.variables[output.right], by_row, results);
+  if (output.kind == Output::Kind::cross)
+    return add_wide_cross(data, left, data.variables[output.right], by_row, results);
   for (std::size_t row = 0; row < data.rows; ++row) results[data.indices[left.source][row]] += by_row[row];
 }
 

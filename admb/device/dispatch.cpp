@@ -46,7 +46,9 @@ void timed(const char* name, int order, const Backend& backend, std::size_t rows
 
 void give_up_device(const std::string& reason) {
   State& now = state();
-  const Backend* device = now.choice.single != nullptr ? now.choice.single : now.candidate != nullptr ? now.candidate : now.choice.full;
+  const Backend* device = now.choice.single != nullptr ? now.choice.single
+                          : now.candidate != nullptr   ? now.candidate
+                                                       : now.choice.full;
   warn(fmt::format("{}\nThe work goes on on the CPU, without {}.", reason, device->description()));
   now.choice = {};
   now.candidate = nullptr;
@@ -83,7 +85,8 @@ constexpr std::string_view start_up_key = "seconds from nothing to a device's fi
 
 /// As last measured on this machine.
 double start_up_seconds() {
-  if (!state().start_up_seconds) state().start_up_seconds = std::atof(cache::find(start_up_key).value_or("0.5").c_str());
+  if (!state().start_up_seconds)
+    state().start_up_seconds = std::atof(cache::find(start_up_key).value_or("0.5").c_str());
   return *state().start_up_seconds;
 }
 
@@ -126,7 +129,8 @@ void evaluate_on_cpu(const Batch& batch) {
 
 void evaluate_one(const Kernel& kernel, int order, const double* arguments, double* coefficients) {
   if (!profile::is_on() && state().audit == nullptr) return kernel.evaluate_one(order, arguments, coefficients);
-  timed(kernel.name, order, cpu_backend(), 1, [&] { return kernel.evaluate_one(order, arguments, coefficients), Traffic{}; });
+  timed(kernel.name, order, cpu_backend(), 1,
+        [&] { return kernel.evaluate_one(order, arguments, coefficients), Traffic{}; });
   if (state().audit == nullptr) return;
   Batch batch{.kernel = &kernel, .order = order, .rows = 1};
   for (int i = 0; i < kernel.arity; ++i) batch.arguments.at(i).values = arguments + i;
@@ -147,15 +151,17 @@ void Rows::run_on(Backend& backend, const RowProgram& program, const double* inp
     Traffic traffic;
     resident_ = backend.load(data_, traffic);
     holder_ = &backend;
-    if (traffic.bytes > 0) profile::add("data of a fused sum, sent once", 0, backend, data_.rows, watch.seconds(), traffic);
+    if (traffic.bytes > 0)
+      profile::add("data of a fused sum, sent once", 0, backend, data_.rows, watch.seconds(), traffic);
   }
   timed("fused sum", program.order, backend, data_.rows, [&] { return resident_->run(program, inputs, results); });
 }
 
 void Rows::run(const RowProgram& program, const double* inputs, double* results) {
   const profile::Stopwatch watch;
-  with_fallback(prefers_candidate_ && state().candidate != nullptr && !state().is_on_cpu ? *state().candidate : backend(),
-                [&](Backend& backend) { run_on(backend, program, inputs, results); });
+  with_fallback(
+      prefers_candidate_ && state().candidate != nullptr && !state().is_on_cpu ? *state().candidate : backend(),
+      [&](Backend& backend) { run_on(backend, program, inputs, results); });
   if (state().choice.find_candidate == nullptr || has_tried_candidate_) return;
   state().seconds_in_fused_sums += watch.seconds();
   if (program.order == 1) consider_moving(program, inputs, results, watch.seconds());
@@ -163,11 +169,12 @@ void Rows::run(const RowProgram& program, const double* inputs, double* results)
 
 /// A trial waits until the CPU has spent several times what it will cost, so a vain one slows the run by little.
 void Rows::consider_moving(const RowProgram& program, const double* inputs, const double* results, double seconds) {
-  constexpr double patience = 4, shortest_launch = 1e-4, bytes_a_second = 4e9;
+  constexpr double patience = 4, shortest_launch = 1e-4, least_start_up = 0.2, bytes_a_second = 4e9;
   State& now = state();
   fastest_on_cpu_ = std::min(fastest_on_cpu_, seconds);
   const double sending = static_cast<double>(data_.column_count * data_.rows * sizeof(double)) / bytes_a_second;
-  if (fastest_on_cpu_ < shortest_launch || now.seconds_in_fused_sums < patience * (start_up_seconds() + sending)) return;
+  if (fastest_on_cpu_ < shortest_launch || now.seconds_in_fused_sums < patience * (start_up_seconds() + sending))
+    return;
   if (!std::all_of(results, results + program.result_count, [](double x) { return std::isfinite(x); })) return;
 
   has_tried_candidate_ = true;
@@ -179,14 +186,15 @@ void Rows::consider_moving(const RowProgram& program, const double* inputs, cons
     std::vector<double> theirs(results, results + program.result_count);
     run_on(*now.candidate, program, inputs, theirs.data());
     // A first build is slow only once, so one slow start must not put off every later trial.
-    const double measured = std::max(start_up.seconds() - sending, 0.0);
+    const double measured = std::max(start_up.seconds() - sending, least_start_up);
     cache::store(start_up_key, fmt::format("{}", std::min(measured, 2 * start_up_seconds() + 0.1)));
     const profile::Stopwatch watch;
     run_on(*now.candidate, program, inputs, theirs.data());
     prefers_candidate_ = watch.seconds() < fastest_on_cpu_;
     double size = 1;
     for (const double result : std::span(results, theirs.size())) size = std::max(size, std::fabs(result));
-    if (!std::equal(theirs.begin(), theirs.end(), results, [&](double a, double b) { return std::fabs(a - b) <= 1e-8 * size; }))
+    if (!std::equal(theirs.begin(), theirs.end(), results,
+                    [&](double a, double b) { return std::fabs(a - b) <= 1e-8 * size; }))
       throw DeviceFault(fmt::format("{} and the CPU disagree on a fused sum", now.candidate->key()));
   } catch (const DeviceFault& fault) {
     give_up_device(fault.what());

@@ -91,6 +91,7 @@ struct Batch {
 
 /// Checks each kernel, at every order and on every back end, at points spread over its domain. Prints a line for each,
 /// and returns whether all passed.
-bool check_kernels(const Kernel* const* kernels, std::size_t count, std::ostream& out, bool in_single_precision = false);
+bool check_kernels(const Kernel* const* kernels, std::size_t count, std::ostream& out,
+                   bool in_single_precision = false);
 
 }  // namespace admb

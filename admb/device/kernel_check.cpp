@@ -70,9 +70,10 @@ std::string describe(const Kernel& kernel, const Arguments& x, const Partial& pa
 }
 
 /// Checks one row's results, `got`, which lie as the batch's layout says.
-std::optional<std::string> check_row(const Batch& batch, Arguments x, const Coefficients& got,
-                                     const Backend& backend, KernelTally& tally) {
-  for (double& argument : x) argument = backend.precision() == Precision::single ? static_cast<float>(argument) : argument;
+std::optional<std::string> check_row(const Batch& batch, Arguments x, const Coefficients& got, const Backend& backend,
+                                     KernelTally& tally) {
+  for (double& argument : x)
+    argument = backend.precision() == Precision::single ? static_cast<float>(argument) : argument;
   const Kernel& kernel = *batch.kernel;
   const double value = reference(kernel, x, {});
   if (!std::isfinite(value)) return std::nullopt;
@@ -105,7 +106,8 @@ std::optional<std::string> check_row(const Batch& batch, Arguments x, const Coef
     const double room = reach(kernel, x, moved);
     const double noise = 1e-14 * (std::fabs(lower_at(0)) + unit * room + std::fabs(expected * x.at(moved)));
     const auto agrees = [&](const Slope& slope) {
-      return std::fabs(result - slope.value) <= std::max(difference_tolerance, device_tolerance(backend)) * scale + 10 * slope.error;
+      return std::fabs(result - slope.value) <=
+             std::max(difference_tolerance, device_tolerance(backend)) * scale + 10 * slope.error;
     };
     const Slope slope = extrapolated_slope(lower_at, 1e-4 * room, noise, 8, agrees);
     if (std::isfinite(slope.error) && !agrees(slope)) {
@@ -167,7 +169,9 @@ std::optional<std::string> check_points(const Batch& model, std::span<const Argu
 std::optional<std::string> check_against_cpu(const Batch& batch, Backend& device, KernelTally& tally) {
   const Results theirs(batch, device);
   const Results ours(batch, cpu_backend());
-  const auto is_close = [&](double a, double b) { return std::fabs(a - b) <= device_tolerance(device) * (1 + std::fabs(b)); };
+  const auto is_close = [&](double a, double b) {
+    return std::fabs(a - b) <= device_tolerance(device) * (1 + std::fabs(b));
+  };
   for (std::size_t row = 0; row < batch.rows; ++row) {
     if (std::ranges::equal(theirs.row(row), ours.row(row), is_close)) continue;
     if (auto problem = check_row(batch, arguments_of(batch, row), theirs.row(row), device, tally)) return problem;

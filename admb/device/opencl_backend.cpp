@@ -1,8 +1,8 @@
 #include <algorithm>
-#include <utility>
 #include <cmath>
 #include <deque>
 #include <tuple>
+#include <utility>
 
 #include "admb/device/opencl_rows.hpp"
 #include "admb/device/opencl_source.hpp"
@@ -20,7 +20,8 @@ struct Driver {
 };
 
 void add_device(Driver& driver, const cl::Platform& platform, const cl::Device& device) {
-  const bool is_gpu = (device.getInfo<CL_DEVICE_TYPE>() & (CL_DEVICE_TYPE_GPU | CL_DEVICE_TYPE_CPU)) == CL_DEVICE_TYPE_GPU;
+  const bool is_gpu =
+      (device.getInfo<CL_DEVICE_TYPE>() & (CL_DEVICE_TYPE_GPU | CL_DEVICE_TYPE_CPU)) == CL_DEVICE_TYPE_GPU;
   cl_device_svm_capabilities sharing = 0;  // Before OpenCL 2.0 the question is an error, and leaves this alone.
   clGetDeviceInfo(device(), CL_DEVICE_SVM_CAPABILITIES, sizeof sharing, &sharing, nullptr);
   driver.facts.push_back({driver.devices.size(),
@@ -136,14 +137,16 @@ void multiply_block(OpenClQueue& queue, const DenseProduct& p, Span rows, Span i
 
 class OpenClBackend final : public Backend {
  public:
-  explicit OpenClBackend(OpenClSetup setup) : setup_(std::move(setup)), key_(fmt::format("opencl:{}", fmt::join(setup_.devices, ","))) {}
+  explicit OpenClBackend(OpenClSetup setup)
+      : setup_(std::move(setup)), key_(fmt::format("opencl:{}", fmt::join(setup_.devices, ","))) {}
 
   [[nodiscard]] std::string key() const override { return key_; }
   [[nodiscard]] Precision precision() const override { return setup_.precision; }
 
   [[nodiscard]] std::string description() const override {
     std::string text;
-    for (const std::size_t number : setup_.devices) text += (text.empty() ? "" : " and ") + driver().facts[number].description;
+    for (const std::size_t number : setup_.devices)
+      text += (text.empty() ? "" : " and ") + driver().facts[number].description;
     return text;
   }
 
@@ -177,7 +180,8 @@ class OpenClBackend final : public Backend {
       const auto span = [&](std::size_t first, std::size_t size) { return Span{first, std::min(side, size - first)}; };
       for (std::size_t i = 0; i < p.rows; i += side) {
         for (std::size_t j = 0; j < p.columns; j += side) {
-          for (std::size_t k = 0; k < p.inner; k += side) multiply_block(queues_[0], p, span(i, p.rows), span(k, p.inner), span(j, p.columns));
+          for (std::size_t k = 0; k < p.inner; k += side)
+            multiply_block(queues_[0], p, span(i, p.rows), span(k, p.inner), span(j, p.columns));
         }
       }
       std::ranges::copy(total, product.result);

@@ -34,9 +34,9 @@ OpenClQueue::OpenClQueue(const cl::Device& device, const cl::Context& context, P
 
 cl::Program OpenClQueue::build(const std::string& text, Keep keep) {
   const char* options = is_single ? "-cl-std=CL1.2 -w -cl-single-precision-constant" : "-cl-std=CL1.2 -w";
-  const std::string key =
-      fmt::format("{}\n{}\n{}\n{}\n{}", cl::Platform(device_.getInfo<CL_DEVICE_PLATFORM>()).getInfo<CL_PLATFORM_VERSION>(),
-                  device_.getInfo<CL_DEVICE_NAME>(), device_.getInfo<CL_DRIVER_VERSION>(), options, text);
+  const std::string key = fmt::format(
+      "{}\n{}\n{}\n{}\n{}", cl::Platform(device_.getInfo<CL_DEVICE_PLATFORM>()).getInfo<CL_PLATFORM_VERSION>(),
+      device_.getInfo<CL_DEVICE_NAME>(), device_.getInfo<CL_DRIVER_VERSION>(), options, text);
   if (const std::optional<std::string> binary = keep == Keep::on_disk ? cache::find(key) : std::nullopt) {
     try {
       cl::Program program(context_, {device_}, {{binary->begin(), binary->end()}});
@@ -56,8 +56,8 @@ cl::Program OpenClQueue::build(const std::string& text, Keep keep) {
 
 cl::Kernel OpenClQueue::kernel(const std::string& source, const char* name, std::size_t width, Keep keep) {
   // One self-contained text, since drivers' caches have missed changes to included files.
-  const std::string text = fmt::format("#define LANES {}\n#define SINGLE {:d}\n#define GROUP {}\n{}{}", width, is_single,
-                                       group_size, opencl_sources::real, source);
+  const std::string text = fmt::format("#define LANES {}\n#define SINGLE {:d}\n#define GROUP {}\n{}{}", width,
+                                       is_single, group_size, opencl_sources::real, source);
   auto known = programs_.find(text);
   if (known == programs_.end()) known = programs_.emplace(text, build(text, keep)).first;
   return {known->second, name};
@@ -65,7 +65,8 @@ cl::Kernel OpenClQueue::kernel(const std::string& source, const char* name, std:
 
 cl::Kernel& OpenClQueue::reduction(const char* name) {
   cl::Kernel& known = reductions_[name];
-  if (known() == nullptr) known = kernel(std::string(opencl_sources::sums) + opencl_sources::reductions, name, 1, Keep::on_disk);
+  if (known() == nullptr)
+    known = kernel(std::string(opencl_sources::sums) + opencl_sources::reductions, name, 1, Keep::on_disk);
   return known;
 }
 
@@ -82,7 +83,8 @@ void OpenClQueue::reserve(DeviceArray& array, std::size_t bytes) {
       clSVMFree(context(), block);
     });
   }
-  array.buffer = cl::Buffer(context_, CL_MEM_READ_WRITE | (array.shared ? CL_MEM_USE_HOST_PTR : 0), bytes, array.shared.get());
+  array.buffer =
+      cl::Buffer(context_, CL_MEM_READ_WRITE | (array.shared ? CL_MEM_USE_HOST_PTR : 0), bytes, array.shared.get());
   array.bytes = bytes;
 }
 
@@ -127,18 +129,20 @@ void OpenClQueue::finish_product(int status) {
 void OpenClQueue::multiply(std::size_t rows, std::size_t inner, std::size_t columns, DeviceMatrix a, DeviceMatrix b,
                            double keep, DeviceMatrix c) {
   const auto call = [&](auto gemm) {
-    return gemm(CLBlastLayoutColMajor, mode_of(a), mode_of(b), rows, columns, inner, 1, a.array.buffer(), a.first, a.stride,
-                b.array.buffer(), b.first, b.stride, keep, c.array.buffer(), c.first, c.stride, &queue_(), nullptr);
+    return gemm(CLBlastLayoutColMajor, mode_of(a), mode_of(b), rows, columns, inner, 1, a.array.buffer(), a.first,
+                a.stride, b.array.buffer(), b.first, b.stride, keep, c.array.buffer(), c.first, c.stride, &queue_(),
+                nullptr);
   };
   finish_product(is_single ? call(CLBlastSgemm) : call(CLBlastDgemm));
 }
 
-void OpenClQueue::multiply_vector(std::size_t rows, std::size_t columns, DeviceMatrix a, DeviceMatrix x, DeviceMatrix y) {
+void OpenClQueue::multiply_vector(std::size_t rows, std::size_t columns, DeviceMatrix a, DeviceMatrix x,
+                                  DeviceMatrix y) {
   const std::size_t count = a.transposed ? columns : rows;
   launch(reduction("clear"), count, y.array, static_cast<cl_long>(y.first), static_cast<int>(count));
   const auto call = [&](auto gemv) {
-    return gemv(CLBlastLayoutColMajor, mode_of(a), rows, columns, 1, a.array.buffer(), a.first, a.stride, x.array.buffer(),
-                x.first, 1, 0, y.array.buffer(), y.first, 1, &queue_(), nullptr);
+    return gemv(CLBlastLayoutColMajor, mode_of(a), rows, columns, 1, a.array.buffer(), a.first, a.stride,
+                x.array.buffer(), x.first, 1, 0, y.array.buffer(), y.first, 1, &queue_(), nullptr);
   };
   finish_product(is_single ? call(CLBlastSgemv) : call(CLBlastDgemv));
 }

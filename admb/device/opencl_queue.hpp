@@ -77,7 +77,9 @@ class OpenClQueue {
   void multiply_vector(std::size_t rows, std::size_t columns, DeviceMatrix a, DeviceMatrix x, DeviceMatrix y);
 
  private:
-  static void set_argument(cl::Kernel& kernel, cl_uint position, const DeviceArray& array) { kernel.setArg(position, array.buffer); }
+  static void set_argument(cl::Kernel& kernel, cl_uint position, const DeviceArray& array) {
+    kernel.setArg(position, array.buffer);
+  }
   template <class Number>
   static void set_argument(cl::Kernel& kernel, cl_uint position, const Number& number) {
     kernel.setArg(position, number);

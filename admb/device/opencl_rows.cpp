@@ -1,10 +1,10 @@
 #include "admb/device/opencl_rows.hpp"
 
 #include <algorithm>
-#include <utility>
 #include <deque>
 #include <numeric>
 #include <optional>
+#include <utility>
 
 #include "admb/device/opencl_source.hpp"
 
@@ -32,7 +32,8 @@ class Piece {
       : queue_(queue), data_(data), first_(first), rows_(rows), stride_(round_up(rows, RowData::alignment)) {
     queue.reserve(inputs_, data.input_count * queue.real_bytes);
     queue.reserve(columns_, data.column_count * stride_ * queue.real_bytes);
-    for (std::size_t j = 0; j < data.column_count; ++j) queue.write(columns_, j * stride_, {data.column(j) + first, stride_});
+    for (std::size_t j = 0; j < data.column_count; ++j)
+      queue.write(columns_, j * stride_, {data.column(j) + first, stride_});
     const std::size_t list_bytes = stride_ * sizeof(std::uint32_t);
     queue.reserve(indices_, data.indices.size() * list_bytes);
     for (std::size_t j = 0; j < data.indices.size(); ++j) {
@@ -52,12 +53,15 @@ class Piece {
     queue_.write(inputs_, 0, {inputs, data_.input_count});
     for (std::size_t k = 0; k < layout.wide_variables.size(); ++k) {
       const RowVariable& variable = data_.variables[layout.wide_variables[k]];
-      queue_.multiply_vector(stride_, variable.inputs, matrix_of(variable), {inputs_, variable.first_input, 1}, {work_, k * stride_, 1});
+      queue_.multiply_vector(stride_, variable.inputs, matrix_of(variable), {inputs_, variable.first_input, 1},
+                             {work_, k * stride_, 1});
     }
-    queue_.launch(plan.kernel, plan.items, inputs_, columns_, indices_, work_, shares_, as_long(stride_ / queue_.lanes), as_int(rows_));
+    queue_.launch(plan.kernel, plan.items, inputs_, columns_, indices_, work_, shares_, as_long(stride_ / queue_.lanes),
+                  as_int(rows_));
     if (layout.sums > 0) add_columns({shares_, 0, shares}, shares, layout.sums, plan.parts, std::nullopt, 0);
     for (std::size_t k = 0; k < program.outputs.size(); ++k) {
-      if (!layout.places[k].is_summed) reduce(program.outputs[k], layout.places[k].first * stride_, plan.first_results[k]);
+      if (!layout.places[k].is_summed)
+        reduce(program.outputs[k], layout.places[k].first * stride_, plan.first_results[k]);
     }
     queue_.flush();
   }
@@ -66,7 +70,9 @@ class Piece {
   void finish(const RowProgram& program, double* results) {
     Plan& plan = plan_for(program);
     queue_.read(results_, 0, plan.results);
-    const auto add_parts = [](const double* parts, std::size_t count) { return std::accumulate(parts, parts + 2 * count, 0.0); };
+    const auto add_parts = [](const double* parts, std::size_t count) {
+      return std::accumulate(parts, parts + 2 * count, 0.0);
+    };
     for (std::size_t k = 0; k < program.outputs.size(); ++k) {
       const Output& output = program.outputs[k];
       double* to = results + output.first_result;
@@ -75,14 +81,16 @@ class Piece {
         queue_.read(work_, plan.layout.places[k].first * stride_, {to + first_, rows_});
       } else if (plan.layout.places[k].is_summed) {
         const bool is_square = output.kind == Output::Kind::cross && output.left == output.right;
-        for (std::size_t i = 0, width = is_square ? data_.variables[output.left].inputs : 1; i < output.size(data_); ++i) {
+        for (std::size_t i = 0, width = is_square ? data_.variables[output.left].inputs : 1; i < output.size(data_);
+             ++i) {
           if (i % width <= i / width) to[i] += add_parts(std::exchange(from, from + 2 * plan.parts), plan.parts);
         }
       } else if (const Segments* segments = segments_of(output)) {
         for (const std::uint32_t input : segments->inputs) to[input] += *from++;
       } else {
         const std::size_t parts = parts_of(output);
-        for (std::size_t i = 0; i < output.size(data_); ++i) to[i] += parts == 0 ? from[i] : add_parts(from + 2 * parts * i, parts);
+        for (std::size_t i = 0; i < output.size(data_); ++i)
+          to[i] += parts == 0 ? from[i] : add_parts(from + 2 * parts * i, parts);
       }
     }
   }
@@ -126,7 +134,8 @@ class Piece {
 
   /// Enough work-groups to fill the device, if the columns are long enough for them.
   [[nodiscard]] std::size_t parts_for(std::size_t rows, std::size_t columns) const {
-    return std::max<std::size_t>(1, std::min(rows / (16 * queue_.group_size), 4 * queue_.compute_units / std::max<std::size_t>(columns, 1)));
+    return std::max<std::size_t>(
+        1, std::min(rows / (16 * queue_.group_size), 4 * queue_.compute_units / std::max<std::size_t>(columns, 1)));
   }
 
   /// For a wide product; 0 if CLBlast computes it.
@@ -140,8 +149,9 @@ class Piece {
     Plan plan{RowKernel(program, data_, queue_.lanes, !queue_.is_gpu)};
     plan.kernel = queue_.kernel(plan.layout.source, "rows", queue_.lanes, OpenClQueue::Keep::on_disk);
     constexpr std::size_t most_shares = 1 << 22;
-    const std::size_t groups = std::min({queue_.compute_units * (queue_.is_gpu ? 12 : 8), stride_ / queue_.lanes / queue_.group_size,
-                                         most_shares / queue_.group_size / (plan.layout.sums + 1)});
+    const std::size_t groups =
+        std::min({queue_.compute_units * (queue_.is_gpu ? 12 : 8), stride_ / queue_.lanes / queue_.group_size,
+                  most_shares / queue_.group_size / (plan.layout.sums + 1)});
     plan.items = std::max<std::size_t>(groups, 1) * queue_.group_size;
     plan.parts = parts_for(plan.items, plan.layout.sums);
     std::size_t count = 2 * plan.parts * plan.layout.sums;
@@ -151,7 +161,8 @@ class Piece {
       plan.first_results.push_back(is_summed ? 2 * plan.parts * first : count);
       if (is_summed || output.kind == Output::Kind::by_row) continue;
       const Segments* segments = segments_of(output);
-      count += segments != nullptr ? segments->inputs.size() : output.size(data_) * std::max<std::size_t>(2 * parts_of(output), 1);
+      count += segments != nullptr ? segments->inputs.size()
+                                   : output.size(data_) * std::max<std::size_t>(2 * parts_of(output), 1);
     }
     plan.results.resize(count);
     return plans_.emplace(&program, std::move(plan)).first->second;
@@ -159,9 +170,9 @@ class Piece {
 
   void add_columns(DeviceMatrix matrix, std::size_t rows, std::size_t columns, std::size_t parts,
                    std::optional<std::size_t> weights, std::size_t first_result) {
-    queue_.launch(queue_.reduction("column_sums"), columns * parts * queue_.group_size, matrix.array, as_long(matrix.first),
-                  as_long(matrix.stride), as_int(rows), as_int(parts), work_, weights ? as_long(*weights) : cl_long{-1}, results_,
-                  as_int(first_result));
+    queue_.launch(queue_.reduction("column_sums"), columns * parts * queue_.group_size, matrix.array,
+                  as_long(matrix.first), as_long(matrix.stride), as_int(rows), as_int(parts), work_,
+                  weights ? as_long(*weights) : cl_long{-1}, results_, as_int(first_result));
   }
 
   /// Adds up an output whose step lies in the work columns from `weights`.
@@ -169,22 +180,27 @@ class Piece {
     if (output.kind == Output::Kind::by_row) return;
     const RowVariable& left = data_.variables[output.left];
     if (const Segments* segments = segments_of(output)) {
-      return queue_.launch(queue_.reduction("segment_sums"), segments->inputs.size(), work_, as_long(weights), segments->order,
-                           segments->starts, as_int(segments->inputs.size()), results_, as_int(first_result));
+      return queue_.launch(queue_.reduction("segment_sums"), segments->inputs.size(), work_, as_long(weights),
+                           segments->order, segments->starts, as_int(segments->inputs.size()), results_,
+                           as_int(first_result));
     }
-    if (parts_of(output) > 0) return add_columns(matrix_of(left), rows_, left.inputs, parts_of(output), weights, first_result);
+    if (parts_of(output) > 0)
+      return add_columns(matrix_of(left), rows_, left.inputs, parts_of(output), weights, first_result);
     if (output.kind == Output::Kind::slopes)
-      return queue_.multiply_vector(rows_, left.inputs, matrix_of(left, true), {work_, weights, 1}, {results_, first_result, 1});
+      return queue_.multiply_vector(rows_, left.inputs, matrix_of(left, true), {work_, weights, 1},
+                                    {results_, first_result, 1});
 
     const RowVariable& right = data_.variables[output.right];
-    const std::size_t block = std::min(rows_, std::max<std::size_t>(1, std::min<std::size_t>(queue_.most_reals / 2, 1 << 26) / left.inputs));
+    const std::size_t block =
+        std::min(rows_, std::max<std::size_t>(1, std::min<std::size_t>(queue_.most_reals / 2, 1 << 26) / left.inputs));
     queue_.reserve(weighed_, block * left.inputs * queue_.real_bytes);
     for (std::size_t row = 0; row < rows_; row += block) {
       const std::size_t rows = std::min(block, rows_ - row);
-      queue_.launch(queue_.reduction("weigh_rows"), rows * left.inputs, columns_, as_long(left.source * stride_ + row), as_long(stride_),
-                    as_int(rows), as_int(rows * left.inputs), work_, as_long(weights + row), weighed_);
-      queue_.multiply(right.inputs, rows, left.inputs, {columns_, right.source * stride_ + row, stride_, true}, {weighed_, 0, rows},
-                      row == 0 ? 0 : 1, {results_, first_result, right.inputs});
+      queue_.launch(queue_.reduction("weigh_rows"), rows * left.inputs, columns_, as_long(left.source * stride_ + row),
+                    as_long(stride_), as_int(rows), as_int(rows * left.inputs), work_, as_long(weights + row),
+                    weighed_);
+      queue_.multiply(right.inputs, rows, left.inputs, {columns_, right.source * stride_ + row, stride_, true},
+                      {weighed_, 0, rows}, row == 0 ? 0 : 1, {results_, first_result, right.inputs});
     }
   }
 
@@ -198,13 +214,15 @@ class Piece {
 
 class DeviceRows final : public ResidentRows {
  public:
-  DeviceRows(const RowData& data, std::span<OpenClQueue> queues, std::string key) : data_(data), queues_(queues), key_(std::move(key)) {
+  DeviceRows(const RowData& data, std::span<OpenClQueue> queues, std::string key)
+      : data_(data), queues_(queues), key_(std::move(key)) {
     constexpr std::size_t room_for_work = 32;  // Columns.
     const std::size_t share = round_up((data.rows + queues.size() - 1) / queues.size(), RowData::alignment);
     std::size_t first = 0;
     for (OpenClQueue& queue : queues) {
       const std::size_t width = std::max({data.column_count, data.indices.size(), room_for_work});
-      const std::size_t most = std::max<std::size_t>(queue.most_reals / width / RowData::alignment, 1) * RowData::alignment;
+      const std::size_t most =
+          std::max<std::size_t>(queue.most_reals / width / RowData::alignment, 1) * RowData::alignment;
       for (const std::size_t end = std::min(data.rows, first + share); first < end; first = std::min(end, first + most))
         pieces_.emplace_back(queue, data, first, std::min(most, end - first));
     }
@@ -228,7 +246,8 @@ class DeviceRows final : public ResidentRows {
 
 }  // namespace
 
-std::unique_ptr<ResidentRows> load_on_devices(const RowData& data, std::span<OpenClQueue> queues, const std::string& key) {
+std::unique_ptr<ResidentRows> load_on_devices(const RowData& data, std::span<OpenClQueue> queues,
+                                              const std::string& key) {
   return std::make_unique<DeviceRows>(data, queues, key);
 }
 

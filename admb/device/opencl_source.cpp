@@ -17,8 +17,9 @@ using Words = std::vector<std::string>;
 constexpr std::uint32_t none = RowProgram::none;
 
 std::string library(int order, int variables, const std::set<std::string_view>& user_sources) {
-  return fmt::format("#define JET_ORDER {}\n#define JET_VARIABLES {}\n#define JET_UNROLL _Pragma(\"unroll\")\n{}\n#line 1\n{}\n",
-                     order, variables, opencl_sources::library, fmt::join(user_sources, "\n"));
+  return fmt::format(
+      "#define JET_ORDER {}\n#define JET_VARIABLES {}\n#define JET_UNROLL _Pragma(\"unroll\")\n{}\n#line 1\n{}\n",
+      order, variables, opencl_sources::library, fmt::join(user_sources, "\n"));
 }
 
 std::string call_of(const Kernel& kernel, Words jets) {
@@ -85,7 +86,8 @@ class RowWriter {
     if (variable.kind == RowVariable::Kind::shared) return fmt::format("(real)(inputs[{}])", variable.first_input);
     if (variable.kind == RowVariable::Kind::gathered) {
       return by_lane([&](std::size_t lane) {
-        return fmt::format("inputs[{} + indices[({} * stride + i) * LANES + {}]]", variable.first_input, variable.source, lane);
+        return fmt::format("inputs[{} + indices[({} * stride + i) * LANES + {}]]", variable.first_input,
+                           variable.source, lane);
       });
     }
     if (variable.is_wide()) {
@@ -124,7 +126,8 @@ class RowWriter {
     if (step.code != Code::call) {
       for (std::size_t k = 0; k < 3 && step.operands.at(k) != none; ++k)
         operands.push_back(fmt::format("{} = v{}", "abc"[k], step.operands.at(k)));
-      return line("real v{0}; {{ const real {1}; v{0} = {2}; }}", number, fmt::join(operands, ", "), formula_of(step.code));
+      return line("real v{0}; {{ const real {1}; v{0} = {2}; }}", number, fmt::join(operands, ", "),
+                  formula_of(step.code));
     }
     const RowProgram::Call& call = program_.calls[step.source];
     if (step.source == calls_) {
@@ -141,7 +144,8 @@ class RowWriter {
     const auto is_thin = [&](std::uint32_t v) {
       return data_.variables[v].kind == RowVariable::Kind::linear && !data_.variables[v].is_wide();
     };
-    const bool is_summed = output.kind == Output::Kind::total || (output.kind == Output::Kind::slopes && is_thin(output.left)) ||
+    const bool is_summed = output.kind == Output::Kind::total ||
+                           (output.kind == Output::Kind::slopes && is_thin(output.left)) ||
                            (output.kind == Output::Kind::cross && is_thin(output.left) && is_thin(output.right));
     const std::string weight = fmt::format("w{}", kernel_.places.size());
     line("const real {} = choose(in_use, v{}, 0.0);", weight, output.step);
@@ -171,8 +175,8 @@ class RowWriter {
 
 std::string batch_source(const Batch& batch) {
   return fmt::format("#define FIRST_VARIABLE {}\n#define CALL(a, b, c) {}\n{}{}", batch.first_variable,
-                     call_of(*batch.kernel, {"a", "b", "c"}), library(batch.order, batch.layout().variables, {batch.kernel->source}),
-                     opencl_sources::batch);
+                     call_of(*batch.kernel, {"a", "b", "c"}),
+                     library(batch.order, batch.layout().variables, {batch.kernel->source}), opencl_sources::batch);
 }
 
 RowKernel::RowKernel(const RowProgram& program, const RowData& data, std::size_t lanes, bool in_blocks) {
@@ -206,9 +210,9 @@ __kernel void rows(__global const scalar* restrict inputs, __global const real* 
       fmt::arg("sums", opencl_sources::sums), fmt::arg("sum_count", sums),
       fmt::arg("loop", in_blocks ? "int i = item * block; i < min(count, (item + 1) * block); ++i"
                                  : "int i = item; i < count; i += items"),
-      fmt::arg("in_use", lanes == 1 ? "1"
-                                    : writer.by_lane([](std::size_t lane) { return std::to_string(lane); }) +
-                                          " < (real)(row_count - i * LANES)"),
+      fmt::arg("in_use", lanes == 1 ? "1" : writer.by_lane([](std::size_t lane) {
+        return std::to_string(lane);
+      }) + " < (real)(row_count - i * LANES)"),
       fmt::arg("body", writer.body()));
 }
 

@@ -30,7 +30,8 @@ bool is_on() { return on; }
 
 void add(const char* work, int order, const Backend& backend, std::size_t rows, double seconds, Traffic traffic) {
   if (!on) return;
-  Usage& usage = usages[{std::string(work) + (backend.precision() == Precision::single ? " (single)" : ""), order, backend.key()}];
+  Usage& usage =
+      usages[{std::string(work) + (backend.precision() == Precision::single ? " (single)" : ""), order, backend.key()}];
   usage = {usage.calls + 1, usage.rows + rows, usage.seconds + seconds, traffic += usage.traffic};
 }
 
@@ -49,7 +50,8 @@ std::string table() {
     text += fmt::format("{:36} {:5} {:10} {:9} {:12} {:10.3f} {:13}\n", name, order, device, usage.calls, usage.rows,
                         1e3 * usage.seconds, usage.traffic.bytes);
     if (usage.traffic.library_products > 0)
-      text += fmt::format("{:36} {:5} {:10} {:9}\n", "  its wide products, by CLBlast", order, device, usage.traffic.library_products);
+      text += fmt::format("{:36} {:5} {:10} {:9}\n", "  its wide products, by CLBlast", order, device,
+                          usage.traffic.library_products);
   }
   return text;
 }

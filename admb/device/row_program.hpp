@@ -25,7 +25,8 @@ struct RowVariable {
   [[nodiscard]] bool is_wide() const { return kind == Kind::linear && inputs > 32; }
 };
 
-/// The data of many like rows. Columns and index lists repeat their last row up to `stride`, so that SIMD needs no tail.
+/// The data of many like rows. Columns and index lists repeat their last row up to `stride`, so that SIMD needs no
+/// tail.
 struct RowData {
   static constexpr std::size_t alignment = 16;
 

@@ -33,7 +33,8 @@ template <class Work>
 /// Calls work(first, last) for each tile of `rows`.
 template <class Work>
 [[gnu::always_inline]] inline void for_each_tile(std::size_t rows, const Work& work) {
-  if (rows <= tile_rows) [[likely]] return work(0, rows);
+  if (rows <= tile_rows) [[likely]]
+    return work(0, rows);
   for_several_tiles(rows, work);
 }
 

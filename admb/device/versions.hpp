@@ -11,13 +11,16 @@ struct Versions;
 template <class Result, class... Arguments, Result (*function)(Arguments...)>
 struct Versions<function> {
 #ifdef __x86_64__
-  [[gnu::target("avx2,fma"), gnu::flatten]] static Result for_avx2(Arguments... arguments) { return function(arguments...); }
+  [[gnu::target("avx2,fma"), gnu::flatten]] static Result for_avx2(Arguments... arguments) {
+    return function(arguments...);
+  }
 #endif
   [[gnu::noinline]] static Result for_any(Arguments... arguments) { return function(arguments...); }
 
   static Result best(Arguments... arguments) {
 #ifdef __x86_64__
-    if (has_avx2) [[likely]] return for_avx2(arguments...);
+    if (has_avx2) [[likely]]
+      return for_avx2(arguments...);
 #endif
     return for_any(arguments...);
   }

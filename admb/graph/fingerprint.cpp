@@ -19,7 +19,8 @@ Hash of_operation(Op op, Hash a, Hash b) { return combine(a + 0x632be59bd9b4e019
 class Hasher {
  public:
   Hasher(const Tape& tape, std::size_t inputs) : tape_(tape), hashes_(memory(tape.slot_count())) {
-    std::transform(tape.values(), tape.values() + tape.slot_count(), hashes_, bits);  // A slot that no entry fills is a constant.
+    std::transform(tape.values(), tape.values() + tape.slot_count(), hashes_,
+                   bits);  // A slot that no entry fills is a constant.
     for (std::size_t i = 1; i <= inputs; ++i) hashes_[i] = combine(i, 1);
   }
 
@@ -42,7 +43,9 @@ class Hasher {
         const Index source = tape_.sources(entry)[i];
         const Hash value = bits(tape_.values()[entry.result + i]);
         // A value that the model overwrote agrees with no other recording.
-        to[i] = source == 0 ? value : value == bits(tape_.values()[source]) ? hashes_[source] : combine(tape_.base(), i);
+        to[i] = source == 0                             ? value
+                : value == bits(tape_.values()[source]) ? hashes_[source]
+                                                        : combine(tape_.base(), i);
       }
     } else if (entry.op == Op::sum || entry.op == Op::dot) {
       *to = of_operation(entry.op, of_range(left, entry.count), entry.op == Op::dot ? of_range(right, entry.count) : 0);

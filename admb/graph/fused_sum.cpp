@@ -38,9 +38,11 @@ struct FusedOperation final : LargeOperation {
 };
 
 /// The differential of a variable in one row.
-Term term_in_row(const RowData& data, const RowVariable& variable, std::size_t row, Range inputs, Linearisation& graph) {
+Term term_in_row(const RowData& data, const RowVariable& variable, std::size_t row, Range inputs,
+                 Linearisation& graph) {
   if (variable.kind == Kind::shared) return graph.term(inputs, variable.first_input);
-  if (variable.kind == Kind::gathered) return graph.term(inputs, variable.first_input + data.indices[variable.source][row]);
+  if (variable.kind == Kind::gathered)
+    return graph.term(inputs, variable.first_input + data.indices[variable.source][row]);
   for (Index j = 0; j < variable.inputs; ++j)
     graph.add_slope(graph.term(inputs, variable.first_input + j), data.column(variable.source + j)[row]);
   return graph.finish();
@@ -54,7 +56,8 @@ void fill(RowData& data, std::size_t rows, const std::vector<FusedSum::Source>& 
       for (std::size_t j = 0; j < sources.size(); ++j) {
         const auto [from, step] = sources[j];
         double* to = data.column(j);
-        for (std::size_t i = first; i < std::min(last, first + in_cache); ++i) to[i] = from[std::min(i, rows - 1) * step];
+        for (std::size_t i = first; i < std::min(last, first + in_cache); ++i)
+          to[i] = from[std::min(i, rows - 1) * step];
       }
     }
   });
@@ -136,7 +139,8 @@ void FusedSum::add_curvature(const double* inputs, Range on_tape, double weight,
 }
 
 double FusedSum::gradient_time() const {
-  const double a_row = 0.4 * static_cast<double>(gradient_.steps.size()) + 12.0 * static_cast<double>(gradient_.calls.size()) +
+  const double a_row = 0.4 * static_cast<double>(gradient_.steps.size()) +
+                       12.0 * static_cast<double>(gradient_.calls.size()) +
                        0.7 * static_cast<double>(data.column_count) + 2.0 * static_cast<double>(data.indices.size());
   return a_row * static_cast<double>(data.rows);
 }

@@ -13,7 +13,9 @@ struct Row {
 
   /// The detail is the token to repeat, the operation, the kernel, or how many terms there are. A sum takes as many
   /// numbers, for its coefficients.
-  void add(Token token, Index detail = 0) { tokens.push_back(std::uint64_t{detail} << 32U | static_cast<std::uint32_t>(token)); }
+  void add(Token token, Index detail = 0) {
+    tokens.push_back(std::uint64_t{detail} << 32U | static_cast<std::uint32_t>(token));
+  }
 
   std::vector<std::uint64_t> tokens;
   std::vector<double> numbers;

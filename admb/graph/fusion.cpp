@@ -11,8 +11,8 @@ namespace {
 
 using Kind = Node::Kind;
 
-constexpr Index most_uses = 16;            // Of a node that rows compute for themselves.
-constexpr std::size_t most_nodes = 200;    // In a row.
+constexpr Index most_uses = 16;          // Of a node that rows compute for themselves.
+constexpr std::size_t most_nodes = 200;  // In a row.
 constexpr Index none = UINT32_MAX;
 
 using Token = Row::Token;
@@ -25,7 +25,9 @@ class RowFinder {
       if (marks_[ref] == 0) continue;
       const Kind kind = graph.nodes[ref].kind;
       const bool is_step = kind == Kind::elementary || kind == Kind::kernel || kind == Kind::sum;
-      roles_[ref] = !is_step || marks_[ref] > most_uses ? Role::leaf : marks_[ref] == 1 ? Role::used_once : Role::reused;
+      roles_[ref] = !is_step || marks_[ref] > most_uses ? Role::leaf
+                    : marks_[ref] == 1                  ? Role::used_once
+                                                        : Role::reused;
       if (kind != Kind::sum || graph.nodes[ref].fields[1] < least_rows || is_sum_of_leaves(graph.nodes[ref])) continue;
       roles_[ref] = Role::leaf;
       long_sums_.push_back(ref);
@@ -112,7 +114,8 @@ class RowFinder {
     if (node.kind == Kind::sum) {
       const double* coefficients = graph_.coefficients(node);
       if (coefficients == nullptr) row_.numbers.resize(row_.numbers.size() + operands.size(), 1.0);
-      if (coefficients != nullptr) row_.numbers.insert(row_.numbers.end(), coefficients, coefficients + operands.size());
+      if (coefficients != nullptr)
+        row_.numbers.insert(row_.numbers.end(), coefficients, coefficients + operands.size());
       row_.add(is_of_leaves ? Token::sum_of_leaves : Token::sum, node.fields[1]);
     } else {
       row_.add(node.kind == Kind::kernel ? Token::kernel : Token::elementary,
@@ -150,7 +153,8 @@ class RowFinder {
     std::vector<Index> shape_of(first_terms_.size(), none);
     for (Index i = 0, last = none; i < first_terms_.size(); ++i) {
       if (!describe_row(sum, first_terms_[i])) continue;
-      if (last == none || shapes[last].first.tokens != row_.tokens) last = known.try_emplace(row_.tokens, shapes.size()).first->second;
+      if (last == none || shapes[last].first.tokens != row_.tokens)
+        last = known.try_emplace(row_.tokens, shapes.size()).first->second;
       if (last == shapes.size()) shapes.emplace_back(row_);
       shapes[shape_of[i] = last].add(row_);
     }

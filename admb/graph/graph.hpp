@@ -58,7 +58,8 @@ struct Graph {
   /// Merges repeated expressions and folds constants. The root is `output` plus the guards for which `keeps_guard`, in
   /// the tape's order, is true; nodes 0 to inputs - 1 are the inputs. Sums over vectors of at least
   /// `least_rows` are fused where they can be. Throws std::length_error if it is too large.
-  Graph(const Tape& tape, std::size_t inputs, Cell output, const std::vector<bool>& keeps_guard, std::size_t least_rows);
+  Graph(const Tape& tape, std::size_t inputs, Cell output, const std::vector<bool>& keeps_guard,
+        std::size_t least_rows);
   ~Graph();
 
   [[nodiscard]] std::span<const Ref> operands(Ref ref) const {

@@ -51,7 +51,9 @@ class Builder {
     const Range right = right_of(entry);
     Ref* results = &refs_[entry.result];
     if (entry.count == 0) {
-      const auto ref = [&](Range x) { return x.constant ? graph_.add_constant(tape_.values()[x.start]) : node_of(x.start); };
+      const auto ref = [&](Range x) {
+        return x.constant ? graph_.add_constant(tape_.values()[x.start]) : node_of(x.start);
+      };
       *results = elementary(entry.op, ref(left), entry.op < Op::add ? 0 : ref(right));
     } else if (entry.op == Op::gather) {
       for (Index i = 0; i < entry.count; ++i) {
@@ -86,7 +88,8 @@ class Builder {
 
   [[nodiscard]] bool are_same(const Node& a, const Node& b) const {
     const auto is_same = [&](std::size_t i) {
-      return a.fields[i] == b.fields[i] || (is_constant(a.fields[i] & b.fields[i]) && identity(a.fields[i]) == identity(b.fields[i]));
+      return a.fields[i] == b.fields[i] ||
+             (is_constant(a.fields[i] & b.fields[i]) && identity(a.fields[i]) == identity(b.fields[i]));
     };
     return a.kind == b.kind && a.op == b.op && a.tag == b.tag && is_same(0) && is_same(1) && is_same(2);
   }
@@ -158,14 +161,18 @@ class Builder {
     return kernel(*parts.rest, some);
   }
 
-  VectorRow vector_row(Index rows) { return {graph_, long_vectors_, [this](Index slot) { return node_of(slot); }, rows}; }
+  VectorRow vector_row(Index rows) {
+    return {graph_, long_vectors_, [this](Index slot) { return node_of(slot); }, rows};
+  }
 
   /// How often each value of the first argument occurs, if the kernel's rest has no other vector and they are few.
   std::optional<std::map<double, double>> tally(const Outline& outline) const {
     const Kernel::Parts& parts = outline.kernel->parts;
     const Range counts = outline.operands[0];
     const auto is_single = [&](int argument) { return argument == 0 || outline.operands[argument].shared; };
-    if (parts.rest == nullptr || !counts.constant || counts.shared || !std::ranges::all_of(parts.rest_arguments, is_single)) return std::nullopt;
+    if (parts.rest == nullptr || !counts.constant || counts.shared ||
+        !std::ranges::all_of(parts.rest_arguments, is_single))
+      return std::nullopt;
     std::unordered_map<double, double> times;
     std::vector<double> small(1024);  // Whole numbers, by value.
     for (const double count : std::span(tape_.at(counts), outline.shape[0])) {
@@ -192,7 +199,8 @@ class Builder {
     std::vector<Ref> terms{*main};
     std::vector<double> coefficients{1};
     std::array<Ref, 3> arguments{};
-    for (int i = 1; i < outline.arity; ++i) arguments[i] = outline.operands[i].shared ? element(outline.operands[i], 0) : 0;
+    for (int i = 1; i < outline.arity; ++i)
+      arguments[i] = outline.operands[i].shared ? element(outline.operands[i], 0) : 0;
     for (const auto& [count, times] : *counts) {
       arguments[0] = graph_.add_constant(count);
       terms.push_back(rest_of(outline.kernel->parts, arguments));
@@ -206,7 +214,8 @@ class Builder {
     if (rows < least_rows_) return std::nullopt;
     const Entry* maker = op == Op::sum ? long_vectors_.maker_of(left.start) : nullptr;
     if (maker != nullptr && maker->op == Op::large && maker->result == left.start && maker->count == rows) {
-      if (const Outline outline = tape_.large(*maker).outline(); outline.kernel != nullptr) return fused_kernel_sum(outline);
+      if (const Outline outline = tape_.large(*maker).outline(); outline.kernel != nullptr)
+        return fused_kernel_sum(outline);
     }
     VectorRow row = vector_row(rows);
     if (!row.add(left) || (op != Op::sum && !row.add(right))) return std::nullopt;
@@ -254,7 +263,8 @@ class Builder {
     std::vector<Ref> products(count);
     for (Index i = 0; i < count; ++i) {
       const Ref a = element(left, i);
-      products[i] = left.start == right.start ? elementary(Op::square, a, 0) : elementary(Op::multiply, a, element(right, i));
+      products[i] =
+          left.start == right.start ? elementary(Op::square, a, 0) : elementary(Op::multiply, a, element(right, i));
     }
     return graph_.add({Kind::sum, {}, Node::ones, {graph_.add_list(products), count}});
   }
@@ -271,10 +281,14 @@ class Builder {
     }
     std::vector<Ref> elements;
     for (int i = 0; i < outline.arity; ++i) {
-      if (!outline.operands[i].constant) std::ranges::copy(nodes_of(outline.operands[i], outline.sizes[i]), std::back_inserter(elements));
+      if (!outline.operands[i].constant)
+        std::ranges::copy(nodes_of(outline.operands[i], outline.sizes[i]), std::back_inserter(elements));
     }
-    const Ref whole = graph_.add(
-        {Kind::large, {}, 0, {graph_.add_list(elements), checked(elements.size()), checked(graph_.large_operations.size())}});
+    const Ref whole =
+        graph_.add({Kind::large,
+                    {},
+                    0,
+                    {graph_.add_list(elements), checked(elements.size()), checked(graph_.large_operations.size())}});
     graph_.large_operations.push_back(&operation);
     for (Index i = 0; i < results.size(); ++i) results[i] = graph_.add({Kind::element, {}, 0, {whole, i}});
   }
@@ -294,7 +308,8 @@ class Builder {
 
 }  // namespace
 
-Graph::Graph(const Tape& tape, std::size_t inputs, Cell output, const std::vector<bool>& keeps_guard, std::size_t least_rows)
+Graph::Graph(const Tape& tape, std::size_t inputs, Cell output, const std::vector<bool>& keeps_guard,
+             std::size_t least_rows)
     : tape(tape), inputs(inputs) {
   reserve(nodes, 3 * tape.slot_count());
   reserve(lists, 4 * tape.slot_count());

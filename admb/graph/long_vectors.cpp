@@ -17,12 +17,14 @@ Outline outline_of(const Entry& entry, const Tape& tape) {
 
 bool LongVectors::put_aside(const Entry& entry) {
   const Outline outline = outline_of(entry, tape_);
-  const bool is_data_times_vector = outline.kind == Outline::Kind::product && outline.operands[0].constant && outline.shape[2] == 1;
+  const bool is_data_times_vector =
+      outline.kind == Outline::Kind::product && outline.operands[0].constant && outline.shape[2] == 1;
   if (entry.op >= Op::sum && outline.kind != Outline::Kind::kernel_rows && !is_data_times_vector) return false;
   int depth = 0;
   for (const Range operand : std::span(outline.operands.data(), outline.arity)) {
     const Entry* maker = operand.constant ? nullptr : maker_of(operand.start);
-    if (maker != nullptr) depth = std::max(depth, 1 + depths_[std::ranges::lower_bound(entries_, maker) - entries_.begin()]);
+    if (maker != nullptr)
+      depth = std::max(depth, 1 + depths_[std::ranges::lower_bound(entries_, maker) - entries_.begin()]);
   }
   if (depth > deepest) return false;
   entries_.push_back(&entry);
@@ -73,7 +75,8 @@ bool VectorRow::add(Range operand) {
     row_.add(Row::Token::number);
   } else {
     const Entry* maker = vectors_.maker_of(operand.start);
-    if (maker == nullptr || maker->result != operand.start || maker->count != rows_ || !add_results(*maker)) return false;
+    if (maker == nullptr || maker->result != operand.start || maker->count != rows_ || !add_results(*maker))
+      return false;
   }
   tokens_[{operand.constant, operand.start}] = static_cast<Index>(row_.tokens.size() - 1);
   return tokens_.size() <= most_vectors;

@@ -49,7 +49,7 @@ class VectorRow {
   std::function<Ref(Index)> node_of_;
   Index rows_;
   Row row_;
-  std::vector<FusedSum::Source> sources_;    ///< By number.
+  std::vector<FusedSum::Source> sources_;           ///< By number.
   std::map<std::pair<bool, Index>, Index> tokens_;  ///< Of the vectors so far, by where they lie.
 };
 

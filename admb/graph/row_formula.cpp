@@ -45,7 +45,9 @@ Symbol computed(Code code, const Symbols&... given) {
 // What the rules need of a type. They find these by the type of their arguments.
 
 static Symbol operator-(const Symbol& a) { return computed(Code::negate, a); }
-static Symbol operator+(const Symbol& a, const Symbol& b) { return a.is(0) ? b : b.is(0) ? a : computed(Code::add, a, b); }
+static Symbol operator+(const Symbol& a, const Symbol& b) {
+  return a.is(0) ? b : b.is(0) ? a : computed(Code::add, a, b);
+}
 static Symbol operator-(const Symbol& a, const Symbol& b) { return b.is(0) ? a : computed(Code::subtract, a, b); }
 static Symbol operator*(const Symbol& a, const Symbol& b) {
   return a.is(1) ? b : b.is(1) ? a : computed(Code::multiply, a, b);
@@ -71,7 +73,8 @@ ADMB_ROW_BINARY_FUNCTIONS(ADMB_FUNCTION)
 /// weight * slope, except that a weight of zero passes nothing on, as in the tape's reverse sweep.
 static Symbol weighted(const Symbol& weight, const Symbol& slope) {
   if (weight.is(0) || slope.is(0)) return 0.0;
-  return weight.formula == nullptr || slope.formula == nullptr ? weight * slope : computed(Code::weighted, weight, slope);
+  return weight.formula == nullptr || slope.formula == nullptr ? weight * slope
+                                                               : computed(Code::weighted, weight, slope);
 }
 
 Symbol apply(Op op, const Symbol& a, const Symbol& b) {
@@ -175,8 +178,8 @@ RowProgram RowFormula::program(std::vector<RowProgram::Output> outputs) const {
     if (!is_needed[old]) continue;
     const Step& step = steps_[old];
     renamed[old] = static_cast<std::uint32_t>(program.steps.size());
-    RowProgram::Step& made =
-        program.steps.emplace_back(RowProgram::Step{step.code, step.operands, step.source, std::bit_cast<double>(step.number)});
+    RowProgram::Step& made = program.steps.emplace_back(
+        RowProgram::Step{step.code, step.operands, step.source, std::bit_cast<double>(step.number)});
     for (std::uint32_t& operand : made.operands) operand = operand == none ? none : renamed[operand];
     if (step.code != Code::call) continue;
     made.source = calls.try_emplace({step.kernel, step.operands}, calls.size()).first->second;
@@ -193,8 +196,10 @@ RowProgram RowFormula::program(std::vector<RowProgram::Output> outputs) const {
     if (!is_needed[old] || steps_[old].code != Code::call) continue;
     RowProgram::Call& call = program.calls[program.steps[renamed[old]].source];
     std::vector<int> along;
-    for (int i = 0; i < call.kernel->arity; ++i) along.insert(along.end(), steps_[old].orders.at(i), i - call.first_variable);
-    call.steps.at(JetLayout{call.order, call.kernel->arity - call.first_variable}.position(along.data(), along.size())) = renamed[old];
+    for (int i = 0; i < call.kernel->arity; ++i)
+      along.insert(along.end(), steps_[old].orders.at(i), i - call.first_variable);
+    call.steps.at(JetLayout{call.order, call.kernel->arity - call.first_variable}.position(
+        along.data(), along.size())) = renamed[old];
   }
   for (RowProgram::Output& output : outputs) output.step = renamed[output.step];
   program.outputs = std::move(outputs);

@@ -35,7 +35,9 @@ class RowFormula {
   RowFormula& operator=(const RowFormula&) = delete;
   ~RowFormula() = default;
 
-  [[nodiscard]] Symbol column(std::uint32_t number) { return add({.code = RowProgram::Code::column, .source = number}); }
+  [[nodiscard]] Symbol column(std::uint32_t number) {
+    return add({.code = RowProgram::Code::column, .source = number});
+  }
   [[nodiscard]] Symbol variable(std::uint32_t number) {
     return add({.code = RowProgram::Code::variable, .source = number});
   }

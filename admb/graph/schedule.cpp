@@ -1,5 +1,5 @@
-// Each node runs as late as it can, so the passes of a loop line up in one level, and takes its place in that level from
-// its user, so operands lie side by side as their users do. Where they do not, they are gathered.
+// Each node runs as late as it can, so the passes of a loop line up in one level, and takes its place in that level
+// from its user, so operands lie side by side as their users do. Where they do not, they are gathered.
 #include <algorithm>
 #include <numeric>
 
@@ -117,7 +117,8 @@ class Scheduler {
   Range side_by_side(std::span<const Ref> refs) {
     sources_.clear();
     for (const Ref ref : refs) sources_.push_back(slot_of(ref));
-    const bool has_gap = std::ranges::adjacent_find(sources_, [](Index a, Index b) { return b != a + 1; }) != sources_.end();
+    const bool has_gap =
+        std::ranges::adjacent_find(sources_, [](Index a, Index b) { return b != a + 1; }) != sources_.end();
     return {has_gap ? tape_.append_gather(sources_) : sources_.empty() ? 0 : sources_[0], false};
   }
 

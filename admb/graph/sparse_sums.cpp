@@ -79,7 +79,8 @@ Index append_sums(Tape& tape, std::span<const Index> ends, std::span<const Index
   for (Index sum = 0, first = 0; sum < ends.size(); ++sum) {
     while (first < ends[sum]) {
       Index count = 1;
-      while (first + count < ends[sum] && count < longest_piece && slots[first + count] == slots[first] + count) ++count;
+      while (first + count < ends[sum] && count < longest_piece && slots[first + count] == slots[first] + count)
+        ++count;
       Piece* last = pieces.empty() ? nullptr : &pieces.back();
       if (count < shortest_run && last != nullptr && last->sum == sum && !last->is_run && last->count < longest_piece) {
         last->count += count;

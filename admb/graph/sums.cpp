@@ -6,7 +6,7 @@ namespace {
 
 using Kind = Node::Kind;
 
-constexpr std::size_t least_terms = 8;  // Fewer run faster as vector additions, side by side with their like.
+constexpr std::size_t least_terms = 8;     // Fewer run faster as vector additions, side by side with their like.
 constexpr std::size_t longest_chain = 32;  // Of scalings, which would otherwise be walked again from each link.
 constexpr Index few_uses = 16;
 

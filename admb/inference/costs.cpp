@@ -6,8 +6,8 @@ namespace admb {
 namespace {
 
 double counted(const Tape& tape, double fixed, double per_entry, double per_slot, double per_constant) {
-  return fixed + per_entry * static_cast<double>(tape.entries().size()) + per_slot * static_cast<double>(tape.slot_count()) +
-         per_constant * static_cast<double>(tape.data_size());
+  return fixed + per_entry * static_cast<double>(tape.entries().size()) +
+         per_slot * static_cast<double>(tape.slot_count()) + per_constant * static_cast<double>(tape.data_size());
 }
 
 }  // namespace
@@ -20,9 +20,10 @@ double compilation_time(const Tape& recording) {
   double singly = 0;
   for (const Entry& entry : recording.entries()) {
     const bool is_long = entry.count >= least_rows_to_fuse && entry.op != Op::gather;
-    (is_long ? in_long_vectors : singly) += std::max<Index>(entry.count, 1);
+    (is_long ? in_long_vectors : singly) +=
+        entry.op == Op::sum || entry.op == Op::dot ? 1 + entry.count / 8.0 : std::max<Index>(entry.count, 1);
   }
-  return counted(recording, 2e5, 20, 3, 6) + 60 * (singly + std::min(in_long_vectors, 4 * singly));
+  return counted(recording, 2e5, 20, 3, 6) + 100 * (singly + std::min(in_long_vectors, 4 * singly));
 }
 
 double replay_time(const Program& program) {
@@ -30,9 +31,10 @@ double replay_time(const Program& program) {
 }
 
 double hessian_time(const Tape& differentiated, const Program* program, double work, double inputs) {
-  const double linearising = program == nullptr ? 4 * recording_time(differentiated)
-                                                : counted(differentiated, 8000, 10, 25, 0) + program->fused_hessian_time();
-  return linearising + 0.25 * work * (inputs + 16) + 0.1 * inputs * inputs * inputs;
+  const double linearising = program == nullptr
+                                 ? 4 * recording_time(differentiated)
+                                 : counted(differentiated, 8000, 10, 25, 0) + program->fused_hessian_time();
+  return linearising + 0.2 * work * (inputs + 16) + 0.05 * inputs * inputs * inputs;
 }
 
 }  // namespace admb

@@ -1,9 +1,10 @@
 #include "admb/inference/covariance.hpp"
 
-#include <Eigen/Cholesky>
 #include <Eigen/Eigenvalues>
 #include <algorithm>
 #include <numeric>
+
+#include "admb/inference/dense.hpp"
 
 namespace admb {
 namespace {
@@ -36,11 +37,10 @@ Curvature invert_hessian(Matrix hessian) {
 
   const Vector unit = hessian.diagonal().unaryExpr([](double d) { return d == 0 ? 1 : 1 / std::sqrt(std::fabs(d)); });
   hessian = unit.asDiagonal() * hessian * unit.asDiagonal();
-  Matrix inverse = Matrix::Identity(n, n);
-  if (const Eigen::LLT<Matrix> llt(hessian);
-      llt.info() == Eigen::Success && llt.matrixLLT().diagonal().minCoeff() > std::sqrt(singular)) {
-    llt.solveInPlace(inverse);
-    result.log_determinant = 2 * llt.matrixLLT().diagonal().array().log().sum();
+  Matrix inverse;
+  if (const auto factor = CholeskyFactor::of(hessian); factor && factor->pivots().minCoeff() > std::sqrt(singular)) {
+    inverse = factor->inverse();
+    result.log_determinant = 2 * factor->pivots().array().log().sum();
   } else {
     const Eigen::SelfAdjointEigenSolver<Matrix> spectrum(hessian);
     result.flat = heaviest(spectrum.eigenvectors().col(0));

@@ -12,6 +12,28 @@ Vector gradient_slope(Objective& objective, const Vector& x, const Vector& step)
   return (ahead - objective.evaluate(x - step).gradient) / 2;
 }
 
+/// The Hessian of a tape that was differentiated at `at`, if gradients by the model's own code bear it out.
+std::optional<Matrix> borne_out_hessian(Objective& objective, Replay* replay, const Tape& differentiated,
+                                        const Point& at) {
+  std::optional<ExactHessian> exact = hessian_of_recording(at.x.size(), differentiated);
+  if (!exact || !exact->matrix.allFinite()) return std::nullopt;
+  const Vector scales = natural_scales(at.x, exact->matrix.diagonal());
+  // Truncation spoils a long step and rounding a short one, so the Hessian stands if either bears it out.
+  for (const double length : {1e-6, 1e-8, 1e-4}) {
+    const Vector step = length * scales.cwiseProduct(random_direction(at.x.size(), 1));
+    const Vector size = exact->matrix.cwiseAbs() * step.cwiseAbs();
+    const auto bears_out = [&](const Vector& slope) {
+      return ((slope - exact->matrix * step).array().abs() <= 1e-4 * size.array() + 1e-9 * length).all();
+    };
+    // Only two sides show a corner at the estimate. A replay that agrees on one side can serve for the other.
+    const Vector ahead = objective.evaluate(at.x + step).gradient;
+    const Point behind = replay != nullptr && bears_out(ahead - at.gradient) ? replay->evaluate(at.x - step)
+                                                                             : objective.evaluate(at.x - step);
+    if (bears_out((ahead - behind.gradient) / 2)) return std::move(exact->matrix);
+  }
+  return std::nullopt;
+}
+
 }  // namespace
 
 std::optional<ExactHessian> hessian_of_recording(Eigen::Index inputs, const Tape& differentiated) {
@@ -31,24 +53,15 @@ Matrix hessian_from_differences(Objective& objective, const Vector& x) {
   return hessian;
 }
 
-CheckedHessian checked_hessian(Replay& replay, const Vector& x) {
+CheckedHessian checked_hessian(Replay& replay, const Point& estimate) {
   Objective& objective = replay.objective();
-  Point at;
-  std::optional<ExactHessian> exact = hessian_of_recording(x.size(), replay.tape_for_hessian(x, at));
-  if (exact && exact->matrix.allFinite()) {
-    const Vector scales = natural_scales(x, exact->matrix.diagonal());
-    // Truncation spoils a long step and rounding a short one, so the Hessian stands if either bears it out.
-    for (const double length : {1e-6, 1e-8, 1e-4}) {
-      const Vector step = length * scales.cwiseProduct(random_direction(x.size(), 1));
-      const Vector size = exact->matrix.cwiseAbs() * step.cwiseAbs();
-      const auto bears_out = [&](const Vector& slope) {
-        return ((slope - exact->matrix * step).array().abs() <= 1e-4 * size.array() + 1e-9 * length).all();
-      };
-      const Vector ahead = objective.evaluate(x + step).gradient;
-      if (bears_out(ahead - at.gradient) || bears_out((ahead - objective.evaluate(x - step).gradient) / 2)) return {std::move(exact->matrix), true};
-    }
+  if (const Tape* fused = replay.fused_tape_at(estimate)) {
+    if (std::optional<Matrix> exact = borne_out_hessian(objective, &replay, *fused, estimate))
+      return {std::move(*exact), true};
   }
-  return {hessian_from_differences(objective, x), false};
+  if (std::optional<Matrix> exact = borne_out_hessian(objective, nullptr, tape, objective.evaluate(estimate.x)))
+    return {std::move(*exact), true};
+  return {hessian_from_differences(objective, estimate.x), false};
 }
 
 Matrix jacobian_of_recording(const Objective& objective, std::span<const Cell> outputs, Eigen::Index inputs) {

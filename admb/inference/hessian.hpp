@@ -23,9 +23,9 @@ struct CheckedHessian {
   bool is_exact;
 };
 
-/// The exact Hessian at x, unless differences of gradients contradict it, as they do where a model takes a value()
-/// or sits on a corner. Then it is made from differences.
-[[nodiscard]] CheckedHessian checked_hessian(Replay& replay, const Vector& x);
+/// The exact Hessian at the estimate, unless differences of gradients contradict it, as they do where a model takes a
+/// value() or sits on a corner. Then it is made from differences.
+[[nodiscard]] CheckedHessian checked_hessian(Replay& replay, const Point& estimate);
 
 /// The derivatives of variables of the last recording: a row for each.
 [[nodiscard]] Matrix jacobian_of_recording(const Objective& objective, std::span<const Cell> outputs,

@@ -10,12 +10,13 @@ namespace {
 
 constexpr Eigen::Index most_for_hessians = 5000;
 constexpr double single_noise = 1e-6;  // Relative. A smaller decrease than this is lost in single precision.
-constexpr int most_changes = 5;  // Beyond these the model is taken to be noisy.
+constexpr int most_changes = 5;        // Beyond these the model is taken to be noisy.
 constexpr int most_trials_in_single = 8;
 
 class Minimiser {
  public:
-  Minimiser(Replay& replay, const FitOptions& options) : replay_(replay), objective_(replay.objective()), options_(options) {}
+  Minimiser(Replay& replay, const FitOptions& options)
+      : replay_(replay), objective_(replay.objective()), options_(options) {}
 
   /// Returns nothing if a device gave wrong results on the way; trusted() is then where to go on from.
   std::optional<Fit> run(const Vector& start) {
@@ -35,7 +36,8 @@ class Minimiser {
     if (!descend()) return std::nullopt;
     const QuasiNewton& method = now_->method;
     // The host computes what the check compares with, so only a device's batches need another look here.
-    if (options_.check != nullptr && &dispatch::backend() != &cpu_backend()) static_cast<void>(evaluate(method.best().x, true));
+    if (options_.check != nullptr && &dispatch::backend() != &cpu_backend())
+      static_cast<void>(evaluate(method.best().x, true));
     if (dispatch::wrong_results() != wrong_results_) return std::nullopt;
     if (options_.check != nullptr && (method.iterations() > 0 || !checks_start) &&
         (options_.is_last || options_.check->can_afford_another())) {
@@ -60,7 +62,8 @@ class Minimiser {
   [[nodiscard]] bool has_evaluations_left() const { return now_->evaluations < options_.most_evaluations; }
 
   [[nodiscard]] bool is_finished() const {
-    return now_->method.best().steepest() <= options_.gradient_limit || !has_evaluations_left() || now_->method.is_stuck();
+    return now_->method.best().steepest() <= options_.gradient_limit || !has_evaluations_left() ||
+           now_->method.is_stuck();
   }
 
   /// Returns false if a device gave wrong results.
@@ -78,7 +81,8 @@ class Minimiser {
         watch();
       }
       // Within rounding of the limit, the two could go on contradicting each other.
-      if (confirm() && !is_finished()) replay_.stop("rounding errors kept a replay from meeting the limit on the gradient");
+      if (confirm() && !is_finished())
+        replay_.stop("rounding errors kept a replay from meeting the limit on the gradient");
     } while (!is_finished());
     return true;
   }
@@ -115,7 +119,8 @@ class Minimiser {
   bool step(bool audited, int most_trials) {
     if (now_->method.has_failed() && changes_met_ < most_changes) look_for_change();
     if (!confirmed_ && replay_.is_ready()) confirmed_ = now_;  // The Hessian may come from a replay too.
-    if (uses_hessians_ && (now_->time_since_hessian >= likely_hessian_time() || now_->method.has_failed())) renew_metric();
+    if (uses_hessians_ && (now_->time_since_hessian >= likely_hessian_time() || now_->method.has_failed()))
+      renew_metric();
     for (int trial = 0; trial < most_trials && has_evaluations_left(); ++trial) {
       if (!confirmed_ && replay_.is_ready()) confirmed_ = now_;
       if (now_->method.report(counted(evaluate(now_->method.trial(), audited)))) return true;
@@ -175,14 +180,16 @@ class Minimiser {
   }
 
   void watch() {
-    if (options_.watch && options_.watch(now_->method.best(), now_->method.iterations(), now_->evaluations)) evaluated_at_.resize(0);
+    if (options_.watch && options_.watch(now_->method.best(), now_->method.iterations(), now_->evaluations))
+      evaluated_at_.resize(0);
   }
 
   /// Before the first, the work of its graph is a guess.
   [[nodiscard]] double likely_hessian_time() const {
     if (evaluated_at_.size() == 0) return HUGE_VAL;  // No tape is at hand.
     const Tape& last = replay_.last_tape();
-    return hessian_time(last, replay_.last_program(), hessian_work_ > 0 ? hessian_work_ : 2.0 * static_cast<double>(last.slot_count()),
+    return hessian_time(last, replay_.last_program(),
+                        hessian_work_ > 0 ? hessian_work_ : 2.0 * static_cast<double>(last.slot_count()),
                         static_cast<double>(evaluated_at_.size()));
   }
 

@@ -104,13 +104,13 @@ void QuasiNewton::restart(Matrix hessian) {
   const Vector restraint = (best_.gradient.cwiseAbs() / (2 * reach_)).array() + 1e-10;
   const Vector scale = diagonal.cwiseAbs() + restraint;
   constexpr double least_damping = 1e-9;
-  Eigen::LLT<Matrix> factor;
   for (double damping = std::max(damping_ / 100, least_damping); damping < 1e12;
        damping = std::max(damping * 10, 1e-4)) {
     hessian.diagonal() = diagonal.cwiseAbs() + restraint + damping * scale;
-    if (factor.compute(hessian).info() != Eigen::Success) continue;
+    std::optional<CholeskyFactor> factor = CholeskyFactor::of(hessian);
+    if (!factor) continue;
     damping_ = damping;
-    factor_ = std::make_shared<const Eigen::LLT<Matrix>>(std::move(factor));
+    factor_ = std::make_shared<const CholeskyFactor>(std::move(*factor));
     steps_.clear();
     return;
   }

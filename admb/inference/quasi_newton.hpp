@@ -1,10 +1,10 @@
 #pragma once
 
-#include <Eigen/Cholesky>
 #include <deque>
 #include <memory>
 #include <optional>
 
+#include "admb/inference/dense.hpp"
 #include "admb/inference/line_search.hpp"
 #include "admb/inference/objective.hpp"
 
@@ -50,7 +50,7 @@ class QuasiNewton {
   Point best_;
   std::size_t memory_;
   std::deque<Step> steps_;
-  std::shared_ptr<const Eigen::LLT<Matrix>> factor_;
+  std::shared_ptr<const CholeskyFactor> factor_;
   double damping_ = 0;
   Vector direction_;
   std::optional<LineSearch> search_;

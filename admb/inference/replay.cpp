@@ -22,8 +22,10 @@ bool differ(const Vector& a, const Vector& b) { return a.size() != b.size() || a
 bool agree(const Point& replayed, const Point& recorded) {
   const bool is_single = dispatch::backend().precision() == Precision::single;
   const double size = 1 + std::fabs(recorded.f);
-  return replayed.is_finite() && recorded.is_finite() && std::fabs(replayed.f - recorded.f) <= (is_single ? 1e-4 : 1e-9) * size &&
-         (replayed.gradient - recorded.gradient).lpNorm<Eigen::Infinity>() <= (is_single ? 1e-2 : 1e-8) * (size + recorded.steepest());
+  return replayed.is_finite() && recorded.is_finite() &&
+         std::fabs(replayed.f - recorded.f) <= (is_single ? 1e-4 : 1e-9) * size &&
+         (replayed.gradient - recorded.gradient).lpNorm<Eigen::Infinity>() <=
+             (is_single ? 1e-2 : 1e-8) * (size + recorded.steepest());
 }
 
 }  // namespace
@@ -59,7 +61,8 @@ Point Replay::evaluate(const Vector& x) {
   Point point = record(x);
   if (!point.is_finite()) return point;
   ++failed_guards_;
-  if (program_ && (phase_.trouble += trouble_a_failure) > most_trouble) suspend("comparisons of variables kept changing their outcome");
+  if (program_ && (phase_.trouble += trouble_a_failure) > most_trouble)
+    suspend("comparisons of variables kept changing their outcome");
   return point;
 }
 
@@ -94,7 +97,8 @@ bool Replay::is_replayable(const Fingerprint& fingerprint, const SideEffects& ef
 
 /// A guard is harmless if its other outcome changed nothing else, not even which other comparisons were made.
 bool Replay::reconcile_guards(const Fingerprint& a, const Fingerprint& b) {
-  if (!std::ranges::equal(a.guards, b.guards, {}, &Fingerprint::Guard::comparison, &Fingerprint::Guard::comparison)) return false;
+  if (!std::ranges::equal(a.guards, b.guards, {}, &Fingerprint::Guard::comparison, &Fingerprint::Guard::comparison))
+    return false;
   for (std::size_t i = 0; i < a.guards.size(); ++i) {
     if (a.guards[i] != b.guards[i]) phase_.harmless_guards.insert(a.guards[i].comparison);
   }
@@ -129,7 +133,8 @@ void Replay::compile(const Point& point) {
   const Fingerprint& fingerprint = phase_.witness->fingerprint;
   std::vector<bool> keeps_guard;
   keeps_guard.reserve(fingerprint.guards.size());
-  for (const Fingerprint::Guard guard : fingerprint.guards) keeps_guard.push_back(!phase_.harmless_guards.contains(guard.comparison));
+  for (const Fingerprint::Guard guard : fingerprint.guards)
+    keeps_guard.push_back(!phase_.harmless_guards.contains(guard.comparison));
   const std::size_t least_rows = mode_ == ReplayMode::always ? 8 : least_rows_to_fuse;
   try {
     program_ = std::make_unique<Program>(tape, point.x.size(), objective_.output(), keeps_guard, least_rows);
@@ -198,23 +203,24 @@ std::optional<Point> Replay::confirm(const Point& point) {
 
 const Tape& Replay::last_tape() const { return was_replayed_ ? program_->tape() : tape; }
 
-const Tape& Replay::tape_for_hessian(const Vector& x, Point& recorded) {
-  recorded = objective_.evaluate(x);
-  was_replayed_ = false;
-  if (!program_ || !program_->has_fused_sums()) return tape;
-  const Fingerprint fingerprint(tape, x.size(), objective_.output());
-  const bool is_same = fingerprint.hash == phase_.compiled->hash && !fingerprint.has_adjoint_code;
-  return is_same && agree(replayed(x), recorded) ? program_->tape() : tape;
+const Tape* Replay::fused_tape_at(const Point& confirmed) {
+  return program_ && program_->has_fused_sums() && agree(replayed(confirmed.x), confirmed) ? &program_->tape()
+                                                                                           : nullptr;
 }
 
 std::string Replay::summary() const {
   if (mode_ == ReplayMode::never) return "Replay: not used, because of -replay never.\n";
-  std::string text = replays_ == 0 ? "Replay: not used.\n"
-                                   : fmt::format("Replay: {} of {} gradients, from {} optimised recording{}; {} gave way to a failed guard.\n",
-                                                 replays_, replays_ + recordings_, programs_, programs_ == 1 ? "" : "s", failed_guards_);
+  std::string text =
+      replays_ == 0
+          ? "Replay: not used.\n"
+          : fmt::format("Replay: {} of {} gradients, from {} optimised recording{}; {} gave way to a failed guard.\n",
+                        replays_, replays_ + recordings_, programs_, programs_ == 1 ? "" : "s", failed_guards_);
   if (profiled_replays_ > 0) {
-    const auto each = [&](std::size_t total) { return static_cast<double>(total) / static_cast<double>(profiled_replays_); };
-    text += fmt::format("  A replayed gradient on a device took {:.1f} launches and moved {:.0f} bytes.\n", each(traffic_.launches), each(traffic_.bytes));
+    const auto each = [&](std::size_t total) {
+      return static_cast<double>(total) / static_cast<double>(profiled_replays_);
+    };
+    text += fmt::format("  A replayed gradient on a device took {:.1f} launches and moved {:.0f} bytes.\n",
+                        each(traffic_.launches), each(traffic_.bytes));
   }
   for (const std::string& reason : reasons_) text += fmt::format("  It was not used while {}.\n", reason);
   if (replays_ == 0 && reasons_.empty()) text += "  The fit was over before optimising a recording would have paid.\n";

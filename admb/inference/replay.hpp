@@ -48,8 +48,8 @@ class Replay {
   [[nodiscard]] const Tape& last_tape() const;
   /// Null unless that evaluation was replayed.
   [[nodiscard]] const Program* last_program() const { return was_replayed_ ? program_.get() : nullptr; }
-  /// Records at x, and returns a tape with the same derivatives: a replay's, if that has fused sums.
-  [[nodiscard]] const Tape& tape_for_hessian(const Vector& x, Point& recorded);
+  /// The tape of a replay that reproduces this point and has fused sums, which make its Hessian cheap; or else null.
+  [[nodiscard]] const Tape* fused_tape_at(const Point& confirmed);
 
   /// A few lines on how often replay was used, and why not more often.
   [[nodiscard]] std::string summary() const;

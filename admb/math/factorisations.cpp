@@ -54,7 +54,8 @@ Eigen::PartialPivLU<RowMatrix> factorised(const double* a, Index n, double* inve
 
 /// X with A X = B.
 struct Solve final : LargeOperation {
-  Solve(Range a, Range b, Index n, Index columns, double* inverse) : a(a), b(b), n(n), columns(columns), inverse(inverse) {}
+  Solve(Range a, Range b, Index n, Index columns, double* inverse)
+      : a(a), b(b), n(n), columns(columns), inverse(inverse) {}
 
   /// Nothing if A is singular.
   [[nodiscard]] std::optional<RowMatrix> solution(const Tape& tape) const {
@@ -72,7 +73,8 @@ struct Solve final : LargeOperation {
   }
 
   Index copy_to(Tape& other, std::span<const Range> operands) const override {
-    return append(other, Solve(operands[0], operands[1], n, columns, room_for_inverse(other, n)), std::size_t{n} * columns);
+    return append(other, Solve(operands[0], operands[1], n, columns, room_for_inverse(other, n)),
+                  std::size_t{n} * columns);
   }
 
   /// Minus the adjoint of B.
@@ -86,7 +88,8 @@ struct Solve final : LargeOperation {
     if (ConstView(adjoints + result, n, columns).isZero(0)) return;
     const RowMatrix weights = multiplier(adjoints);
     if (!b.constant) View(adjoints + b.start, n, columns) -= weights;
-    if (!a.constant) multiply_add({n, columns, n, {weights.data()}, {tape.values() + result, true}, adjoints + a.start});
+    if (!a.constant)
+      multiply_add({n, columns, n, {weights.data()}, {tape.values() + result, true}, adjoints + a.start});
   }
 
   bool linearise(const Tape& tape, Linearisation& graph) const override {
@@ -273,7 +276,8 @@ dvar_matrix cholesky(const Value& a) {
   if (!lower) report_domain_fault("choleski_decomp: the matrix is not positive definite");
   dvar_matrix result;
   result.allocate_like(Kind::variable, a);
-  finish(!operand.constant, operation, lower ? *lower : RowMatrix::Constant(n, n, NAN), data_before, first_cell(result, 2));
+  finish(!operand.constant, operation, lower ? *lower : RowMatrix::Constant(n, n, NAN), data_before,
+         first_cell(result, 2));
   return result;
 }
 

@@ -7,12 +7,12 @@
 #include <array>
 #include <numbers>
 
+#include "admb/base/side_effects.hpp"
 #include "admb/device/builtin_kernels.hpp"
 #include "admb/math/kernel_functions.hpp"
 #include "admb/math/matrices.hpp"
 #include "admb/math/quadrature.hpp"
 #include "admb/math/reference_functions.hpp"
-#include "admb/base/side_effects.hpp"
 #include "admb/tape/domain_fault.hpp"
 #include "admb/tape/tape.hpp"
 
@@ -44,7 +44,8 @@ dvariable outside_domain(const char* function, const char* rule, const Values&..
 
 /// The value of a variable that sets the length of a series, which no replay can follow.
 double for_length(const prevariable& x) {
-  if (tape.is_live(x.cell())) note_unrepeatable("calls a function whose series has a length that depends on a parameter");
+  if (tape.is_live(x.cell()))
+    note_unrepeatable("calls a function whose series has a length that depends on a parameter");
   return value(x);
 }
 
@@ -70,7 +71,8 @@ dvariable quantile(double root, const prevariable& p, const Cdf& cdf, const LogD
 /// converged: with a whole b it ends early, but its derivative in b does not.
 dvariable beta_fraction(const prevariable& a, const prevariable& b, const prevariable& x) {
   dvariable tail = 1.0;
-  for (int m = 20 + static_cast<int>(10 * std::sqrt(std::min(std::max(for_length(a), for_length(b)), 1e10))); m >= 0; --m) {
+  for (int m = 20 + static_cast<int>(10 * std::sqrt(std::min(std::max(for_length(a), for_length(b)), 1e10))); m >= 0;
+       --m) {
     tail = 1.0 - (a + m) * (a + b + m) * x / ((a + 2 * m) * (a + (2 * m + 1)) * tail);
     if (m > 0) tail = 1.0 + m * (b - m) * x / ((a + (2 * m - 1)) * (a + 2 * m) * tail);
   }

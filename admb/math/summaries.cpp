@@ -8,7 +8,8 @@
 namespace admb {
 
 Cell total(const Value& array) {
-  if (array.rank() == 1 && array.kind() == Kind::number) return {sum_values(array.storage().run<double>(), array.storage().size()), 0};
+  if (array.rank() == 1 && array.kind() == Kind::number)
+    return {sum_values(array.storage().run<double>(), array.storage().size()), 0};
   const Flat elements(array);
   return sum_of(elements, elements.size());
 }

@@ -53,13 +53,15 @@ void choose_device(const admb::CommandLine& flags) {
   const char* preset = std::getenv("ADMB_DEVICE");
   const std::string choice = flags.text("-device").value_or(preset != nullptr && *preset != '\0' ? preset : "auto");
   if (choice == "list") print_and_exit(admb::list_backends());
-  admb::dispatch::use(admb::choose_devices(choice, admb::settings().precision, admb::settings().memory_kind, std::cin, std::cout));
+  admb::dispatch::use(
+      admb::choose_devices(choice, admb::settings().precision, admb::settings().memory_kind, std::cin, std::cout));
   if (flags.has("-profile")) admb::profile::start();
 }
 
 }  // namespace
 
 ad_comm::ad_comm(int count, char** words) {
+  admb::platform::keep_freed_memory();
   argc = count;
   argv = words;
   const admb::CommandLine flags(argc, argv);

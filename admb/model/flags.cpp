@@ -82,7 +82,8 @@ void read_settings(const CommandLine& flags) {
   s.memory = flags.count("-lmn", 1).value_or(flags.count("-lmn2", 1).value_or(0));
   s.uses_simplex = any_of("-neldmead", "-simplex");
   s.evaluates_draws = flags.has("-mceval");
-  s.replay = std::array{ReplayMode::automatic, ReplayMode::always, ReplayMode::never}.at(flags.one_of("-replay", {"auto", "always", "never"}));
+  s.replay = std::array{ReplayMode::automatic, ReplayMode::always, ReplayMode::never}.at(
+      flags.one_of("-replay", {"auto", "always", "never"}));
   s.precision = flags.one_of("-precision", {"double", "single"}) == 0 ? Precision::full : Precision::single;
   s.memory_kind = flags.one_of("-memory", {"explicit", "unified"}) == 0 ? Memory::copied : Memory::unified;
   bound_map = flags.has("-hbf") ? BoundMap::logistic : BoundMap::sine;

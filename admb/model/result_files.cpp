@@ -11,6 +11,7 @@
 
 #include "admb/arrays/walk.hpp"
 #include "admb/base/files.hpp"
+#include "admb/inference/dense.hpp"
 #include "admb/math/elementary.hpp"
 #include "admb/model/active_set.hpp"
 
@@ -117,14 +118,14 @@ void write_covariance(const Matrix& covariance, const Vector& slopes) {
 }
 
 void write_eigenvalues(const Matrix& hessian, bool with_vectors) {
-  const Eigen::SelfAdjointEigenSolver<Matrix> spectrum(
-      hessian, with_vectors ? Eigen::ComputeEigenvectors : Eigen::EigenvaluesOnly);
+  Eigen::SelfAdjointEigenSolver<Matrix> spectrum;
+  const Vector eigenvalues = with_vectors ? spectrum.compute(hessian).eigenvalues() : eigenvalues_of(hessian);
   const auto line = [](const auto& values) {
     std::string text;
     for (const double value : values) text += ' ' + with_digits(10, value);
     return text + '\n';
   };
-  std::string text = fmt::format("    unsorted:\t{0}      sorted:\t{0}", line(spectrum.eigenvalues()));
+  std::string text = fmt::format("    unsorted:\t{0}      sorted:\t{0}", line(eigenvalues));
   for (Eigen::Index i = 0; with_vectors && i < hessian.rows(); ++i) text += line(spectrum.eigenvectors().row(i));
   write_file(model_file(".eva"), text);
 }

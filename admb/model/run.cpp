@@ -92,12 +92,12 @@ void Run::fit_all_phases() {
   for (phase = std::min(settings().first_phase, initial_params::max_number_phases);; ++phase) {
     start_phase();
     const Fit fit = fit_phase();
-    estimate_ = fit.point.x;
+    estimate_ = fit.point;
     model_.ifn = fit.evaluations;
     model_.ihang = fit.ending == Fit::Ending::stuck ? 1 : 0;
     model_.iexit = fit.ending == Fit::Ending::converged ? 1 : 3 - model_.ihang;
     objective_function_value::gmax = fit.point.steepest();
-    const double value = objective_.value(estimate_);
+    const double value = objective_.value(estimate_.x);
     if (!std::isfinite(value)) throw objective_.explain(fit.point);
     if (model_.maxfn > 0) console::end_phase(fit, *active_, model_.crit);
     write_parameters();

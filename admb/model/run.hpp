@@ -16,7 +16,8 @@ namespace admb {
 /// One run of a model program: its phases, standard errors and reports, in ADMB's order.
 class Run {
  public:
-  explicit Run(function_minimizer& model) : model_(model), objective_(objective_of(model)), replay_(objective_, settings().replay) {}
+  explicit Run(function_minimizer& model)
+      : model_(model), objective_(objective_of(model)), replay_(objective_, settings().replay) {}
 
   /// Returns the exit status.
   int execute();
@@ -35,7 +36,7 @@ class Run {
   Replay replay_;
   DerivativeCheck check_;
   std::optional<ActiveSet> active_;
-  Vector estimate_;
+  Point estimate_;
 };
 
 }  // namespace admb

@@ -2,6 +2,7 @@
 
 #include "admb/arrays/walk.hpp"
 #include "admb/inference/covariance.hpp"
+#include "admb/inference/dense.hpp"
 #include "admb/inference/hessian.hpp"
 #include "admb/math/eigen_bridge.hpp"
 #include "admb/model/console.hpp"
@@ -49,10 +50,11 @@ void propagate(const Matrix& covariance, const Vector& slopes, const Matrix& jac
   const Eigen::Index m = jacobian.rows();
   Matrix& all = estimates.correlations;  // Only the upper triangle is filled.
   all.setZero(n + m, n + m);
-  const Matrix cross = covariance * jacobian.transpose();
+  const Matrix by_columns = jacobian.transpose();
+  const Matrix cross = transposed_product(covariance, by_columns);
   all.topLeftCorner(n, n) = slopes.asDiagonal() * covariance * slopes.asDiagonal();
   all.topRightCorner(n, m) = slopes.asDiagonal() * cross;
-  if (m > 0) all.bottomRightCorner(m, m).triangularView<Eigen::Upper>() = jacobian * cross;
+  if (m > 0) all.bottomRightCorner(m, m).triangularView<Eigen::Upper>() = transposed_product(by_columns, cross);
   estimates.errors = all.diagonal().cwiseMax(0.0).cwiseSqrt();
   const Vector unit = estimates.errors.unaryExpr([](double error) { return error > 0 ? 1 / error : 0; });
   all = (unit.asDiagonal() * all * unit.asDiagonal()).array() + 0.0;  // The sum turns -0 into 0.
@@ -72,7 +74,7 @@ void fill_wanted_matrix(const Estimates& estimates) {
 
 void Run::find_standard_errors() {
   const Eigen::Index n = active_->size();
-  const Vector slopes = active_->slopes(estimate_);
+  const Vector slopes = active_->slopes(estimate_.x);
   Estimates estimates{.values = active_->natural_values()};
   Matrix hessian;
   if (settings().finds_hessian) {
@@ -91,9 +93,9 @@ void Run::find_standard_errors() {
 
   initial_params::sd_phase = 1;
   if (Reported::all().empty()) {
-    objective_.value(estimate_);
+    objective_.value(estimate_.x);
   } else {
-    objective_.record(estimate_);
+    objective_.record(estimate_.x);
   }
   std::vector<Cell> outputs;
   for (const ActiveSet::Element& element : active_->elements())

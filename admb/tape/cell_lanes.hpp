@@ -41,7 +41,8 @@ inline bool lie_at(const Cell* cells, std::size_t n, std::uint64_t first, const 
   }
   std::uint64_t different = differences[0] | differences[1] | differences[2] | differences[3];
   for (; i < n; ++i) {
-    different |= (cells[i].slot ^ (first + i)) | (std::bit_cast<std::uint64_t>(cells[i].value) ^ std::bit_cast<std::uint64_t>(values[i]));
+    different |= (cells[i].slot ^ (first + i)) |
+                 (std::bit_cast<std::uint64_t>(cells[i].value) ^ std::bit_cast<std::uint64_t>(values[i]));
   }
   return different == 0;
 }

@@ -22,7 +22,7 @@ struct RecordedKernel final : LargeOperation {
   Index rows = 0;
   Index result = 0;
   bool summed = false;
-  bool on_cpu = false;   ///< It is too small to send to a device.
+  bool on_cpu = false;  ///< It is too small to send to a device.
 
   [[nodiscard]] bool varies() const {
     return std::ranges::any_of(arguments, [](Range range) { return !range.constant; });
@@ -59,8 +59,12 @@ struct RecordedKernel final : LargeOperation {
 
   [[nodiscard]] Outline outline() const override {
     const auto size = [&](int i) { return arguments[i].shared ? std::size_t{1} : rows; };
-    return {summed ? Outline::Kind::kernel_sum : Outline::Kind::kernel_rows, kernel->arity, arguments,
-            {size(0), size(1), size(2)}, {rows}, kernel};
+    return {summed ? Outline::Kind::kernel_sum : Outline::Kind::kernel_rows,
+            kernel->arity,
+            arguments,
+            {size(0), size(1), size(2)},
+            {rows},
+            kernel};
   }
 
   void reverse(const Tape& /*tape*/, double* adjoints) const override {
@@ -140,7 +144,9 @@ struct KernelAtPoint final : LargeOperation {
       std::array<double, most_coefficients> jet;
       dispatch::evaluate_one(*kernel, 2, point.data(), jet.data());
       for (int j = 0; j < kernel->arity; ++j) {
-        for (int i = 0; i <= j; ++i) graph.add_curvature(term(i), term(j), weight * (i == j ? 0.5 : 1) * jet[JetLayout{2, kernel->arity}.second(i, j)]);
+        for (int i = 0; i <= j; ++i)
+          graph.add_curvature(term(i), term(j),
+                              weight * (i == j ? 0.5 : 1) * jet[JetLayout{2, kernel->arity}.second(i, j)]);
       }
     }
     for (int i = 0; i < kernel->arity; ++i) graph.add_slope(term(i), partials[i]);
@@ -193,7 +199,8 @@ void evaluate(const KernelCall& call, bool summed, const Use& use) {
   recorded.summed = summed;
   for (int i = 0; i < call.kernel.arity; ++i) {
     recorded.arguments[i] = tape.capture(call.arguments[i], call.rows);
-    if (call.kernel.parameters[i].is_data && !recorded.arguments[i].constant) refuse_variable(call.kernel, call.function, i);
+    if (call.kernel.parameters[i].is_data && !recorded.arguments[i].constant)
+      refuse_variable(call.kernel, call.function, i);
   }
 
   const bool varies = recorded.varies();

@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <memory>
+#include <numeric>
 #include <ranges>
+#include <utility>
 
 #include "admb/base/platform.hpp"
 #include "admb/device/lanes.hpp"
@@ -19,6 +21,23 @@ struct alignas(count == 1 ? 8 : 32) Block {
   static constexpr int parts = (count + 3) / 4;
   Vector part[parts];
 
+  // A plain copy would move 16 bytes at a time, and the loads of 32 that follow would stall.
+  Block() = default;
+  ADMB_INLINE Block(const Block& other) { *this = other; }
+  // NOLINTNEXTLINE(bugprone-unhandled-self-assignment): it copies numbers, and owns nothing.
+  ADMB_INLINE Block& operator=(const Block& other) {
+#pragma GCC unroll 4
+    for (int i = 0; i < parts; ++i) part[i] = other.part[i];
+    return *this;
+  }
+  ~Block() = default;
+  ADMB_INLINE static Block zero() {
+    Block block;
+#pragma GCC unroll 4
+    for (int i = 0; i < parts; ++i) block.part[i] = Vector{};
+    return block;
+  }
+
   ADMB_INLINE void add(double weight, const Block& other) {
 #pragma GCC unroll 4
     for (int i = 0; i < parts; ++i) part[i] += weight * other.part[i];
@@ -33,15 +52,16 @@ struct alignas(count == 1 ? 8 : 32) Block {
 template <class Directions>
 class Sweep {
  public:
-  explicit Sweep(const LinearGraph& graph) : graph_(graph), tangents_(allocate()), moves_(graph.node_count()) {}
+  explicit Sweep(const LinearGraph& graph)
+      : graph_(graph), tangents_(allocate(graph.node_count())), moves_(graph.node_count()) {}
 
-  /// Finds every node's derivative in the inputs from `first`.
-  void forward(std::uint32_t first) {
+  /// Finds every node's derivative in these input nodes.
+  void forward(std::span<const std::uint32_t> inputs) {
     simd::with_best_instructions([&] {
       std::fill_n(moves_.begin(), graph_.inputs_ + 1, 0);
-      for (std::uint32_t i = first; i < std::min<std::uint32_t>(first + Directions::width, graph_.inputs_); ++i) {
-        (tangents_[i + 1] = {}).set_one(i - first);
-        moves_[i + 1] = 1;
+      for (int direction = 0; direction < std::ssize(inputs); ++direction) {
+        (tangents_[inputs[direction]] = {}).set_one(direction);
+        moves_[inputs[direction]] = 1;
       }
       std::uint32_t node = graph_.inputs_ + 1;
       for (const LinearGraph::Product& product : graph_.products_) {
@@ -52,21 +72,30 @@ class Sweep {
     });
   }
 
-  /// Carries C times the tangents back to the inputs.
-  void backward() {
-    if (!adjoints_) adjoints_ = allocate();
-    pulled_.assign(graph_.node_count(), 0);
+  /// Carries C times the tangents back to the inputs, but only through nodes whose `last` is at least `first`.
+  void backward(const LinearGraph::Homes& homes, std::span<const std::uint32_t> last, std::uint32_t first) {
+    if (!adjoints_) adjoints_ = allocate(homes.count);
+    homes_ = homes.by_node.data();
+    pulled_.resize(graph_.node_count());
     simd::with_best_instructions([&] {
-      for (const auto& [a, b, weight] : graph_.curvatures_) {
-        if (moves_[b] != 0) pull(a, weight, tangents_[b]);
-        if (moves_[a] != 0) pull(b, weight, tangents_[a]);
-      }
+      std::ranges::transform(last, pulled_.begin(),
+                             [=](std::uint32_t rank) { return rank < first ? unwanted : empty; });
       std::uint32_t node = graph_.node_count();
+      auto curvature = graph_.curvatures_.rbegin();
+      const auto pull_down_to = [&](std::uint32_t limit) {
+        while (node > limit) {
+          for (--node; curvature != graph_.curvatures_.rend() && curvature->later == node; ++curvature) {
+            if (moves_[node] != 0) pull(curvature->earlier, curvature->weight, tangents_[node]);
+            if (moves_[curvature->earlier] != 0) pull(node, curvature->weight, tangents_[curvature->earlier]);
+          }
+          pull_edges(node);
+        }
+      };
       for (auto product = graph_.products_.rbegin(); product != graph_.products_.rend(); ++product) {
-        while (node > product->results.first) pull_edges(--node);
+        pull_down_to(product->results.first);
         multiply_transposed(*product);
       }
-      while (node > 1) pull_edges(--node);
+      pull_down_to(1);
     });
   }
 
@@ -74,15 +103,16 @@ class Sweep {
     return moves_[node] != 0 ? tangents_[node][direction] : 0;
   }
   [[nodiscard]] double adjoint(std::uint32_t node, int direction) const {
-    return pulled_[node] != 0 ? adjoints_[node][direction] : 0;
+    return pulled_[node] == filled ? adjoints_[homes_[node]][direction] : 0;
   }
 
  private:
   using Blocks = std::unique_ptr<Directions[]>;
+  enum Adjoint : std::uint16_t { empty, filled, unwanted };
 
-  [[nodiscard]] Blocks allocate() const {
-    Blocks blocks(new Directions[graph_.node_count()]);
-    platform::prefer_large_pages(blocks.get(), graph_.node_count() * sizeof(Directions));
+  [[nodiscard]] Blocks allocate(std::size_t count) const {
+    Blocks blocks(new Directions[count]);
+    platform::prefer_large_pages(blocks.get(), count * sizeof(Directions));
     return blocks;
   }
 
@@ -91,7 +121,7 @@ class Sweep {
   }
 
   void follow_edges(std::uint32_t node) {
-    Directions total{};
+    Directions total = Directions::zero();
     bool moves = false;
     for (const Term edge : edges(node)) {
       if (moves_[edge.node] == 0) continue;
@@ -103,17 +133,19 @@ class Sweep {
   }
 
   void pull(std::uint32_t node, double weight, const Directions& from) {
-    Directions total{};
-    if (pulled_[node] != 0) total = adjoints_[node];
+    if (pulled_[node] == unwanted) return;
+    Directions& adjoint = adjoints_[homes_[node]];
+    Directions total = pulled_[node] == filled ? adjoint : Directions::zero();
     total.add(weight, from);
-    adjoints_[node] = total;
-    pulled_[node] = 1;
+    adjoint = total;
+    pulled_[node] = filled;
   }
 
   void pull_edges(std::uint32_t node) {
-    if (graph_.diagonal_[node] != 0 && moves_[node] != 0) pull(node, graph_.diagonal_[node], tangents_[node]);
-    if (pulled_[node] == 0) return;
-    const Directions from = adjoints_[node];
+    const bool bends = moves_[node] != 0 && graph_.diagonal_[node] != 0;
+    if (pulled_[node] == unwanted || (pulled_[node] == empty && !bends)) return;
+    if (bends) pull(node, graph_.diagonal_[node], tangents_[node]);
+    const Directions from = adjoints_[homes_[node]];
     for (const Term edge : edges(node)) pull(edge.node, edge.scale, from);
   }
 
@@ -130,7 +162,7 @@ class Sweep {
       }
       for (std::uint32_t i = 0; !places_.empty() && i < results.rows; ++i) {
         const std::uint32_t node = results(i, j);
-        Directions total{};
+        Directions total = Directions::zero();
         if (moves_[node] != 0) total = tangents_[node];
         for (std::size_t k = 0; k < places_.size(); ++k) total.add(product.coefficients(i, places_[k]), gathered_[k]);
         tangents_[node] = total;
@@ -145,8 +177,8 @@ class Sweep {
       gathered_.assign(product.inner, {});
       bool any = false;
       for (std::uint32_t i = 0; i < results.rows; ++i) {
-        if (pulled_[results(i, j)] == 0) continue;
-        const Directions from = adjoints_[results(i, j)];
+        if (pulled_[results(i, j)] != filled) continue;
+        const Directions from = adjoints_[homes_[results(i, j)]];
         for (std::uint32_t k = 0; k < product.inner; ++k) gathered_[k].add(product.coefficients(i, k), from);
         any = true;
       }
@@ -159,14 +191,15 @@ class Sweep {
 
   const LinearGraph& graph_;
   Blocks tangents_, adjoints_;
+  const std::uint32_t* homes_ = nullptr;
   std::vector<std::uint16_t> moves_, pulled_;  // Not bytes, whose stores could alias anything.
   std::vector<std::uint32_t> places_;
   std::vector<Directions> gathered_;
 };
 
-/// Calls task(sweep, first, count) after a forward sweep for each block of inputs.
+/// Calls task(sweep, first, count) after a forward sweep for each block of the input nodes in `order`.
 template <class Task>
-void LinearGraph::sweep_all_inputs(const Task& task) const {
+void LinearGraph::sweep_all_inputs(std::span<const std::uint32_t> order, const Task& task) const {
   const auto run = [&]<class Directions>(Directions /*type*/) {
     const std::size_t blocks = (inputs_ + Directions::width - 1) / Directions::width;
     std::vector<Sweep<Directions>> sweeps;
@@ -174,8 +207,9 @@ void LinearGraph::sweep_all_inputs(const Task& task) const {
     for (int thread = 0; thread < thread_count(); ++thread) sweeps.emplace_back(*this);
     const auto one_block = [&](std::size_t block, int thread) {
       const auto first = static_cast<std::uint32_t>(block * Directions::width);
-      sweeps[thread].forward(first);
-      task(sweeps[thread], first, std::min<int>(Directions::width, inputs_ - first));
+      const int count = std::min<int>(Directions::width, inputs_ - first);
+      sweeps[thread].forward(order.subspan(first, count));
+      task(sweeps[thread], first, count);
     };
     constexpr double worth_threads = 1e6;
     if (work() * inputs_ > worth_threads) return run_in_parallel(blocks, one_block);
@@ -183,24 +217,107 @@ void LinearGraph::sweep_all_inputs(const Task& task) const {
   };
   // The widest block that fits a budget of memory, which is more generous when there are many sweeps to gain on.
   const double budget = std::clamp(4e6 * inputs_, 5e7, 5e8);
-  const double affordable = budget / (2.0 * sizeof(double) * node_count());
+  const double affordable = budget / (1.5 * sizeof(double) * node_count());
   if (affordable >= 16 && inputs_ > 8) return run(Block<16>{});
   if (affordable >= 4) return run(Block<4>{});
   run(Block<1>{});
 }
 
+std::vector<std::uint32_t> LinearGraph::inputs_by_reach() const {
+  std::vector<double> paths(node_count(), 1);
+  std::uint32_t node = node_count();
+  const auto count_down_to = [&](std::uint32_t limit) {
+    for (; node > limit; --node) {
+      for (std::size_t e = edge_ends_[node - 2]; e < edge_ends_[node - 1]; ++e)
+        paths[edges_[e].node] += paths[node - 1];
+    }
+  };
+  for (auto product = products_.rbegin(); product != products_.rend(); ++product) {
+    count_down_to(product->end());
+    const double through = std::accumulate(&paths[product->results.first], paths.data() + product->end(), 0.0);
+    for (const Term term : product->differentials) paths[term.node] += through / product->results.columns;
+  }
+  count_down_to(1);
+  std::vector<std::uint32_t> order(inputs_);
+  std::iota(order.begin(), order.end(), 1);
+  std::ranges::stable_sort(order, std::greater(), [&](std::uint32_t input) { return paths[input]; });
+  return order;
+}
+
+std::vector<std::uint32_t> LinearGraph::last_inputs(std::span<const std::uint32_t> order) const {
+  std::vector<std::uint32_t> last(node_count());
+  for (std::uint32_t rank = 0; rank < inputs_; ++rank) last[order[rank]] = rank;
+  std::uint32_t node = inputs_ + 1;
+  const auto follow_up_to = [&](std::uint32_t limit) {
+    for (; node < limit; ++node) {
+      for (std::size_t e = edge_ends_[node - 1]; e < edge_ends_[node]; ++e)
+        last[node] = std::max(last[node], last[edges_[e].node]);
+    }
+  };
+  for (const Product& product : products_) {
+    follow_up_to(product.end());
+    std::uint32_t latest = 0;
+    for (const Term term : product.differentials) latest = std::max(latest, last[term.node]);
+    for (std::uint32_t result = product.results.first; result < product.end(); ++result)
+      last[result] = std::max(last[result], latest);
+  }
+  follow_up_to(node_count());
+  return last;
+}
+
+LinearGraph::Homes LinearGraph::homes_of_adjoints() const {
+  constexpr std::uint32_t none = UINT32_MAX;
+  Homes homes{std::vector<std::uint32_t>(node_count(), none), 0};
+  std::vector<std::uint32_t> vacant;
+  const auto settle = [&](std::uint32_t node) {
+    if (homes.by_node[node] != none) return;
+    homes.by_node[node] = vacant.empty() ? homes.count++ : vacant.back();
+    if (!vacant.empty()) vacant.pop_back();
+  };
+  std::uint32_t node = node_count();
+  auto curvature = curvatures_.rbegin();
+  const auto visit_down_to = [&](std::uint32_t limit, bool vacates) {
+    while (node > limit) {
+      for (settle(--node); curvature != curvatures_.rend() && curvature->later == node; ++curvature)
+        settle(curvature->earlier);
+      for (std::size_t e = edge_ends_[node - 1]; e < edge_ends_[node]; ++e) settle(edges_[e].node);
+      if (vacates) vacant.push_back(homes.by_node[node]);
+    }
+  };
+  for (auto product = products_.rbegin(); product != products_.rend(); ++product) {
+    visit_down_to(product->end(), true);
+    visit_down_to(product->results.first, false);
+    for (const Term term : product->differentials) settle(term.node);
+    const bool shares_results = product + 1 != products_.rend() && product[1].results.first == product->results.first;
+    if (!shares_results)
+      vacant.insert(vacant.end(), &homes.by_node[product->results.first], homes.by_node.data() + product->end());
+  }
+  visit_down_to(inputs_ + 1, true);
+  visit_down_to(1, false);
+  return homes;
+}
+
+/// By symmetry, a block of directions needs only the inputs from its own on. With the far-reaching ones first, such as
+/// those of a model's early years, the backward sweep can then skip all that depends on them alone.
 void LinearGraph::hessian(double* result) const {
-  sweep_all_inputs([&](auto& sweep, std::uint32_t first, int count) {
-    sweep.backward();
+  const std::vector<std::uint32_t> order = inputs_by_reach();
+  const std::vector<std::uint32_t> last = last_inputs(order);
+  const Homes homes = homes_of_adjoints();
+  sweep_all_inputs(order, [&](auto& sweep, std::uint32_t first, int count) {
+    sweep.backward(homes, last, first);
     for (int direction = 0; direction < count; ++direction) {
-      double* row = result + std::size_t{first + direction} * inputs_;
-      for (std::uint32_t i = 0; i < inputs_; ++i) row[i] = sweep.adjoint(i + 1, direction);
+      const std::size_t i = order[first + direction] - 1;
+      for (const std::uint32_t input : std::span(order).subspan(first + direction))
+        result[i * inputs_ + input - 1] = result[(input - std::size_t{1}) * inputs_ + i] =
+            sweep.adjoint(input, direction);
     }
   });
 }
 
 void LinearGraph::jacobian(double* result) const {
-  sweep_all_inputs([&](auto& sweep, std::uint32_t first, int count) {
+  std::vector<std::uint32_t> order(inputs_);
+  std::iota(order.begin(), order.end(), 1);
+  sweep_all_inputs(order, [&](auto& sweep, std::uint32_t first, int count) {
     for (int direction = 0; direction < count; ++direction) {
       double* column = result + (first + direction) * outputs_.size();
       for (const Term output : outputs_) *column++ = output.scale * sweep.tangent(output.node, direction);
@@ -219,7 +336,7 @@ void LinearGraph::prune() {
   std::vector<std::uint32_t> renamed(node_count());  // First whether a node is needed, then its new number.
   std::fill_n(renamed.begin(), inputs_ + 1, 1);
   for (const Term output : outputs_) renamed[output.node] = 1;
-  for (const Curvature& curvature : curvatures_) renamed[curvature.a] = renamed[curvature.b] = 1;
+  for (const Curvature& curvature : curvatures_) renamed[curvature.earlier] = renamed[curvature.later] = 1;
   for (std::uint32_t node = 0; node < node_count(); ++node) renamed[node] |= diagonal_[node] != 0 ? 1 : 0;
   std::uint32_t node = node_count();
   const auto mark_sources_down_to = [&](std::uint32_t limit) {
@@ -255,7 +372,11 @@ void LinearGraph::prune() {
   edge_ends_.resize(kept);
   diagonal_.resize(kept);
   for (Term& output : outputs_) output.node = renamed[output.node];
-  for (Curvature& curvature : curvatures_) curvature = {renamed[curvature.a], renamed[curvature.b], curvature.weight};
+  std::vector<std::size_t> places(kept + 1);
+  for (const Curvature& curvature : curvatures_) ++places[renamed[curvature.later] + 1];
+  std::partial_sum(places.begin(), places.end(), places.begin());
+  for (const auto& [earlier, later, weight] : std::exchange(curvatures_, std::vector<Curvature>(curvatures_.size())))
+    curvatures_[places[renamed[later]]++] = {renamed[earlier], renamed[later], weight};
   for (Product& product : products_) {
     product.results.first = renamed[product.results.first];
     for (Term& term : product.differentials) term.node = renamed[term.node];

@@ -53,7 +53,7 @@ class LinearGraph {
   friend class Sweep;
 
   struct Curvature {
-    std::uint32_t a, b;
+    std::uint32_t earlier, later;
     double weight;
   };
   /// results += coefficients * differentials, once the results' own edges are in.
@@ -69,15 +69,26 @@ class LinearGraph {
   [[nodiscard]] std::uint32_t node_count() const { return static_cast<std::uint32_t>(diagonal_.size()); }
   /// Drops the nodes that lead to no output and no second-order term: among them, the sums that end most objectives.
   void prune();
+  /// Where a backward sweep keeps each node's adjoint. A node that is done with gives up its place, which is still in
+  /// the cache, to another.
+  struct Homes {
+    std::vector<std::uint32_t> by_node;
+    std::uint32_t count;
+  };
+  [[nodiscard]] Homes homes_of_adjoints() const;
+  /// The input nodes, from the one with the most paths through the graph.
+  [[nodiscard]] std::vector<std::uint32_t> inputs_by_reach() const;
+  /// For each node, the last place in `order` of an input that it depends on.
+  [[nodiscard]] std::vector<std::uint32_t> last_inputs(std::span<const std::uint32_t> order) const;
   template <class Task>
-  void sweep_all_inputs(const Task& task) const;
+  void sweep_all_inputs(std::span<const std::uint32_t> order, const Task& task) const;
 
   std::uint32_t inputs_ = 0;            ///< They are nodes 1 to inputs_.
   std::vector<std::size_t> edge_ends_;  ///< By node.
   std::vector<Term> edges_;
   std::vector<Product> products_;
   std::vector<double> diagonal_;       ///< Of C, by node.
-  std::vector<Curvature> curvatures_;  ///< C's other elements, once for each pair.
+  std::vector<Curvature> curvatures_;  ///< C's other elements, once for each pair; once pruned, by their later node.
   std::vector<Term> outputs_;
   std::deque<std::vector<double>> kept_;
 };

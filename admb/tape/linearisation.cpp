@@ -144,7 +144,7 @@ void Linearisation::add_curvature(Term a, Term b, double weight) {
   if (a.node == b.node) {
     graph_.diagonal_[a.node] += 2 * weight;
   } else {
-    graph_.curvatures_.push_back({a.node, b.node, weight});
+    graph_.curvatures_.push_back({std::min(a.node, b.node), std::max(a.node, b.node), weight});
   }
 }
 

@@ -137,7 +137,10 @@ class Product final : public LargeOperation {
   }
 
   [[nodiscard]] Outline outline() const override {
-    return {Outline::Kind::product, 2, {left_, right_}, {std::size_t{rows_} * inner_, std::size_t{inner_} * columns_},
+    return {Outline::Kind::product,
+            2,
+            {left_, right_},
+            {std::size_t{rows_} * inner_, std::size_t{inner_} * columns_},
             {rows_, inner_, columns_}};
   }
 

@@ -17,7 +17,8 @@ enum Sides : unsigned { to_left = 1, to_right = 2 };
 /// Passes the adjoints of elements first..last-1 to those operands that `sides` names, and adds to `totals` for a
 /// shared one.
 template <class Rule>
-void pass_elements(const Entry& entry, const Tape& tape, std::size_t first, std::size_t last, unsigned sides, double* totals) {
+void pass_elements(const Entry& entry, const Tape& tape, std::size_t first, std::size_t last, unsigned sides,
+                   double* totals) {
   const Range left = left_of(entry);
   const Range right = Rule::arity == 2 ? right_of(entry) : left;
   const double* a = tape.at(left);
@@ -55,7 +56,8 @@ void pass_elements(const Entry& entry, const Tape& tape, std::size_t first, std:
 }
 
 [[gnu::noinline]] void pass_vector(const Entry& entry, const Tape& tape) {
-  const auto pass = rules::visit(entry.op, []<class Rule>(Rule /*type*/) { return &simd::Versions<pass_elements<Rule>>::best; });
+  const auto pass =
+      rules::visit(entry.op, []<class Rule>(Rule /*type*/) { return &simd::Versions<pass_elements<Rule>>::best; });
   const std::array operands{left_of(entry), right_of(entry)};
   const unsigned sides = (operands[0].constant ? 0U : to_left) | (operands[1].constant ? 0U : to_right);
   std::array<double, 2> totals{};
@@ -124,8 +126,9 @@ void Tape::differentiate(Cell output) {
   // Memory that another thread has cleared is in that one's cache, so only what outgrows the caches is shared out.
   constexpr std::size_t in_cache = 1 << 20;
   std::fill_n(adjoints, std::min(slots_, in_cache), 0.0);
-  for_each_tile(slots_ - std::min(slots_, in_cache),
-                [=](std::size_t first, std::size_t last) { std::fill(adjoints + in_cache + first, adjoints + in_cache + last, 0.0); });
+  for_each_tile(slots_ - std::min(slots_, in_cache), [=](std::size_t first, std::size_t last) {
+    std::fill(adjoints + in_cache + first, adjoints + in_cache + last, 0.0);
+  });
   if (!is_live(output)) return;
   adjoints[position(output)] = 1;
 

@@ -117,22 +117,23 @@ ADMB_INLINE T power_slope(const T& a, const T& b, const T& r) {
   return choose(b < 1.0, T(0.0), b * pow(a, b - 1.0));
 }
 
-#define ADMB_RULE(name, operands, result, by_left, by_right)                                                \
-  template <>                                                                                               \
-  struct Rule<Op::name> {                                                                                   \
-    static constexpr int arity = operands;                                                                  \
-    template <class T>                                                                                      \
-    ADMB_INLINE static T value(const T& a, [[maybe_unused]] const T& b) {                                               \
-      return result;                                                                                        \
-    }                                                                                                       \
-    template <class T>                                                                                      \
-    ADMB_INLINE static T left([[maybe_unused]] const T& a, [[maybe_unused]] const T& b, [[maybe_unused]] const T& r) {  \
-      return by_left;                                                                                       \
-    }                                                                                                       \
-    template <class T>                                                                                      \
-    ADMB_INLINE static T right([[maybe_unused]] const T& a, [[maybe_unused]] const T& b, [[maybe_unused]] const T& r) { \
-      return by_right;                                                                                      \
-    }                                                                                                       \
+#define ADMB_RULE(name, operands, result, by_left, by_right)                                                           \
+  template <>                                                                                                          \
+  struct Rule<Op::name> {                                                                                              \
+    static constexpr int arity = operands;                                                                             \
+    template <class T>                                                                                                 \
+    ADMB_INLINE static T value(const T& a, [[maybe_unused]] const T& b) {                                              \
+      return result;                                                                                                   \
+    }                                                                                                                  \
+    template <class T>                                                                                                 \
+    ADMB_INLINE static T left([[maybe_unused]] const T& a, [[maybe_unused]] const T& b, [[maybe_unused]] const T& r) { \
+      return by_left;                                                                                                  \
+    }                                                                                                                  \
+    template <class T>                                                                                                 \
+    ADMB_INLINE static T right([[maybe_unused]] const T& a, [[maybe_unused]] const T& b,                               \
+                               [[maybe_unused]] const T& r) {                                                          \
+      return by_right;                                                                                                 \
+    }                                                                                                                  \
   }
 #define ADMB_UNARY_RULE(name, result, slope) ADMB_RULE(name, 1, result, slope, 0.0)
 

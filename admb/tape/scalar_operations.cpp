@@ -10,7 +10,11 @@ constexpr bool reads_operands(Op op) {
 }
 
 /// Which operands are constants, as an entry's form says it. The second operand of a unary operation is one.
-enum Form : std::uint8_t { both_live = 0, left_constant = Entry::left_constant, right_constant = Entry::right_constant };
+enum Form : std::uint8_t {
+  both_live = 0,
+  left_constant = Entry::left_constant,
+  right_constant = Entry::right_constant
+};
 
 template <Op op, Form form>
 constexpr std::size_t slots_needed = rules::Rule<op>::arity == 2 && form != both_live ? 2 : 1;
@@ -26,7 +30,9 @@ ADMB_INLINE Cell record(double result, Cell a, Cell b) {
   if (constants > 0) values[slot] = form == left_constant ? a.value : b.value;
   values[slot + constants] = result;
   tape.append({op, form, 0, static_cast<Index>(slot + constants), form == left_constant ? slot : left,
-               form != right_constant ? right : constants > 0 ? slot : 0});
+               form != right_constant ? right
+               : constants > 0        ? slot
+                                      : 0});
   return {result, base + slot + constants};
 }
 

@@ -160,7 +160,8 @@ Range Tape::capture_cells(Cell* cells, std::size_t n) {
     });
     if (in_place.load(std::memory_order_relaxed)) return {position(cells[0]), false, false};
   }
-  if (std::any_of(cells, cells + n, [this](Cell cell) { return is_live(cell); })) return {gather(cells, n), false, false};
+  if (std::any_of(cells, cells + n, [this](Cell cell) { return is_live(cell); }))
+    return {gather(cells, n), false, false};
   const Range range = take_data(n);
   std::transform(cells, cells + n, at(range), [](Cell cell) { return cell.value; });
   return range;

@@ -181,7 +181,7 @@ class Tape {
     *large_.room(1) = &operation;
     append({Op::large, 0, count, result, static_cast<Index>(large_.size++), 0});
   }
-  void count_kernel_rows(std::size_t rows) { kernel_time_ += 120 + 30 * static_cast<double>(rows); }
+  void count_kernel_rows(std::size_t rows) { kernel_time_ += 220 + 30 * static_cast<double>(rows); }
   /// Memory for n doubles that stays in place until the next rewind.
   [[nodiscard]] double* scratch(std::size_t n);
 

@@ -82,8 +82,10 @@ ADMB_INLINE void compute(Op op, Elements a, Elements b, Results results, std::si
 /// Tape::capture, with no call on the way for a short vector that lies on the tape already.
 ADMB_INLINE Range capture(const Operand& operand, std::size_t n) {
   const Cell* cells = operand.cells;
-  const bool may_lie_there = cells != nullptr && n - 1 < tile_rows && tape.is_live(cells[0]) && cells[n - 1].slot == cells[0].slot + n - 1;
-  if (may_lie_there && simd::Versions<simd::lie_at>::best(cells, n, cells[0].slot, tape.values() + tape.position(cells[0])))
+  const bool may_lie_there =
+      cells != nullptr && n - 1 < tile_rows && tape.is_live(cells[0]) && cells[n - 1].slot == cells[0].slot + n - 1;
+  if (may_lie_there &&
+      simd::Versions<simd::lie_at>::best(cells, n, cells[0].slot, tape.values() + tape.position(cells[0])))
     return {tape.position(cells[0]), false, false};
   return tape.capture(operand, n);
 }
@@ -109,11 +111,15 @@ Cell record_reduction(Op op, Range left, Range right, int n, double total, std::
 }  // namespace
 
 double sum_values(const double* values, std::size_t n) {
-  return sum_over_tiles(n, [=](std::size_t first, std::size_t last) { return simd::Versions<sum_run>::best(values + first, last - first); });
+  return sum_over_tiles(n, [=](std::size_t first, std::size_t last) {
+    return simd::Versions<sum_run>::best(values + first, last - first);
+  });
 }
 
 double dot_values(const double* a, const double* b, std::size_t n) {
-  return sum_over_tiles(n, [=](std::size_t first, std::size_t last) { return simd::Versions<dot_run>::best(a + first, b + first, last - first); });
+  return sum_over_tiles(n, [=](std::size_t first, std::size_t last) {
+    return simd::Versions<dot_run>::best(a + first, b + first, last - first);
+  });
 }
 
 void apply(Op op, const Operand& a, const Operand& b, int n, Cell* result) {
@@ -143,8 +149,7 @@ void apply(Op op, const Operand& a, const Operand& b, int n, double* result) {
 
 void recompute_elements(const Entry& entry, const Tape& tape) {
   const auto elements = [&](Range range) { return Elements{tape.at(range), range.shared}; };
-  compute(entry.op, elements(left_of(entry)), elements(right_of(entry)), tape.values() + entry.result,
-          entry.count);
+  compute(entry.op, elements(left_of(entry)), elements(right_of(entry)), tape.values() + entry.result, entry.count);
 }
 
 Cell sum_of(const Operand& elements, int n) {

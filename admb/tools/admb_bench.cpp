@@ -61,7 +61,8 @@ Timing measure(Task& task, std::size_t rows, const DeviceChoice& choice) {
 }
 
 std::vector<DeviceChoice> choices_from(const CommandLine& flags) {
-  const Precision precision = flags.one_of("-precision", {"double", "single"}) == 0 ? Precision::full : Precision::single;
+  const Precision precision =
+      flags.one_of("-precision", {"double", "single"}) == 0 ? Precision::full : Precision::single;
   const Memory memory = flags.one_of("-memory", {"explicit", "unified"}) == 0 ? Memory::copied : Memory::unified;
   std::vector<std::string> names;
   if (const std::optional<std::string> name = flags.text("-device")) {
@@ -71,7 +72,8 @@ std::vector<DeviceChoice> choices_from(const CommandLine& flags) {
   }
   std::vector<DeviceChoice> choices{{}};
   for (const std::string& name : names) {
-    if (name != "cpu" && name != "auto") choices.push_back(choose_devices(name, precision, memory, std::cin, std::cerr));
+    if (name != "cpu" && name != "auto")
+      choices.push_back(choose_devices(name, precision, memory, std::cin, std::cerr));
   }
   return choices;
 }
@@ -80,7 +82,8 @@ std::vector<std::size_t> sizes_from(const CommandLine& flags) {
   constexpr double most_rows = 1e8;
   std::vector<double> sizes = flags.numbers("-sizes");
   if (sizes.empty()) sizes = {1e3, 1e4, 1e5, 1e6};
-  if (std::ranges::any_of(sizes, [](double size) { return !(size >= 1 && size <= most_rows) || size != std::floor(size); }))
+  if (std::ranges::any_of(sizes,
+                          [](double size) { return !(size >= 1 && size <= most_rows) || size != std::floor(size); }))
     throw Error("", "-sizes takes whole numbers from 1 to 100000000");
   std::ranges::sort(sizes);
   return {sizes.begin(), sizes.end()};
@@ -95,7 +98,8 @@ int run(int argc, char** argv) {
   const std::string only = flags.text("-only").value_or("");
   const bool prints_json = flags.has("-json");
   const std::vector<DeviceChoice> choices = choices_from(flags);
-  if (!flags.unknown_flags().empty()) throw Error("", fmt::format("the flag {} is not understood\n{}", flags.unknown_flags()[0], usage));
+  if (!flags.unknown_flags().empty())
+    throw Error("", fmt::format("the flag {} is not understood\n{}", flags.unknown_flags()[0], usage));
   std::vector<Workload> chosen = workloads();
   std::erase_if(chosen, [&](const Workload& workload) { return workload.name.find(only) == std::string::npos; });
   if (chosen.empty()) throw Error("", fmt::format("no workload has \"{}\" in its name", only));
@@ -112,7 +116,8 @@ int run(int argc, char** argv) {
     for (DeviceReport& report : reports) report.series.push_back({workload.name});
     for (const std::size_t rows : sizes) {
       const std::unique_ptr<Task> task = workload.make(rows);
-      for (std::size_t i = 0; i < choices.size(); ++i) reports[i].series.back().timings.push_back(checked(measure(*task, rows, choices[i])));
+      for (std::size_t i = 0; i < choices.size(); ++i)
+        reports[i].series.back().timings.push_back(checked(measure(*task, rows, choices[i])));
     }
   }
   std::cout << (prints_json ? as_json(reports) : as_table(reports));

@@ -26,7 +26,9 @@ struct StandIn final : Backend {
   [[nodiscard]] std::string description() const override { return "the stand-in"; }
   Traffic evaluate(const Batch& batch) override { return cpu_backend().evaluate(batch); }
   Traffic multiply(const DenseProduct& product) override { return cpu_backend().multiply(product); }
-  std::unique_ptr<ResidentRows> load(const RowData& /*data*/, Traffic& /*traffic*/) override { return std::make_unique<Resident>(*this); }
+  std::unique_ptr<ResidentRows> load(const RowData& /*data*/, Traffic& /*traffic*/) override {
+    return std::make_unique<Resident>(*this);
+  }
 
   std::chrono::milliseconds delay{};
   double answer = 0;
@@ -41,8 +43,12 @@ int runs_after_trial(std::chrono::milliseconds delay, double answer) {
   RowData data;
   data.allocate(rows, 1, 0);
   std::fill_n(data.column(0), data.stride, 0.0);
-  const RowProgram program{{{RowProgram::Code::column}, {RowProgram::Code::cos, {0, RowProgram::none, RowProgram::none}}},
-                           {}, {{RowProgram::Output::Kind::total, 1}}, 1, 1};
+  const RowProgram program{
+      {{RowProgram::Code::column}, {RowProgram::Code::cos, {0, RowProgram::none, RowProgram::none}}},
+      {},
+      {{RowProgram::Output::Kind::total, 1}},
+      1,
+      1};
   stand_in.delay = delay;
   stand_in.answer = answer;
   stand_in.runs = 0;

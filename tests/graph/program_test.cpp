@@ -93,7 +93,8 @@ TEST_CASE("a program agrees with its code at other points, to second order, or g
     Program program = compiled(objective, start, seed % 3 == 0 ? 1000 : 3);
     fused += program.has_fused_sums() ? 1 : 0;
     for (const double distance : {1e-3, 1.0}) {
-      const bool agrees = check_against_recording(objective, program, start + distance * random_direction(start.size(), seed + 1));
+      const bool agrees =
+          check_against_recording(objective, program, start + distance * random_direction(start.size(), seed + 1));
       CHECK((agrees || compares));
       ++(agrees ? agreed : gave_way);
     }

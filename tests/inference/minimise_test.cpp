@@ -115,12 +115,14 @@ TEST_CASE("the Hessian is exact unless differences of gradients contradict it") 
   const auto hessian_of = [](const Function& function, const Vector& x) {
     admb::Objective objective = objective_from(function);
     admb::Replay replay(objective, admb::ReplayMode::automatic);
-    return checked_hessian(replay, x);
+    return checked_hessian(replay, objective.evaluate(x));
   };
-  const admb::CheckedHessian exact = hessian_of([](const dvar_vector& x) { return cube(x(1)) * x(2); }, Vector{{2.0, 5.0}});
+  const admb::CheckedHessian exact =
+      hessian_of([](const dvar_vector& x) { return cube(x(1)) * x(2); }, Vector{{2.0, 5.0}});
   CHECK(exact.is_exact);
   CHECK(exact.matrix == admb::Matrix{{60.0, 12.0}, {12.0, 0.0}});
-  const admb::CheckedHessian differenced = hessian_of([](const dvar_vector& x) { return x(1) * square(value(x(1))); }, Vector{{2.0}});
+  const admb::CheckedHessian differenced =
+      hessian_of([](const dvar_vector& x) { return x(1) * square(value(x(1))); }, Vector{{2.0}});
   CHECK(!differenced.is_exact);
   CHECK(differenced.matrix(0, 0) == near(4, 1e-8));
 }

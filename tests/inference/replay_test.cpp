@@ -13,7 +13,8 @@ using Habits = RandomProgram::Habits;
 constexpr int inputs = RandomProgram::inputs;
 
 bool are_same(const Point& a, const Point& b) {
-  return std::fabs(a.f - b.f) <= 1e-11 * (1 + std::fabs(b.f)) && (a.gradient - b.gradient).norm() <= 1e-10 * (1 + b.gradient.norm());
+  return std::fabs(a.f - b.f) <= 1e-11 * (1 + std::fabs(b.f)) &&
+         (a.gradient - b.gradient).norm() <= 1e-10 * (1 + b.gradient.norm());
 }
 
 struct Walk {
@@ -22,7 +23,9 @@ struct Walk {
 };
 
 /// Evaluates at 40 points; coordinate 0 goes as `path` says, and the others wander.
-Walk walk(const Function& function, ReplayMode mode = ReplayMode::always, double (*path)(int) = [](int i) { return 0.01 * i; }) {
+Walk walk(
+    const Function& function, ReplayMode mode = ReplayMode::always,
+    double (*path)(int) = [](int i) { return 0.01 * i; }) {
   Objective objective = objective_from(function);
   Replay replay(objective, mode);
   Walk result;
@@ -57,7 +60,8 @@ TEST_CASE("along random walks, what leaves a trace on the tape never makes a rep
     Vector x = 0.5 * random_direction(inputs, seed);
     // As at the start of a later phase, the first recording follows an evaluation at its own point.
     CHECK(objective.value(x) == twin.value(x));
-    for (unsigned step = 0; step < 25; ++step, x += (step % 6 == 0 ? 0.5 : 0.02) * random_direction(inputs, seed + step)) {
+    for (unsigned step = 0; step < 25;
+         ++step, x += (step % 6 == 0 ? 0.5 : 0.02) * random_direction(inputs, seed + step)) {
       const Point point = replay.evaluate(x);
       CHECK(are_same(point, twin.evaluate(x)));
       replays.at(seed % 4) += point.is_replayed ? 1 : 0;
@@ -80,12 +84,14 @@ TEST_CASE("a random fit ends at a minimum of the model's own code, whatever it d
     for (const ReplayMode mode : {ReplayMode::always, ReplayMode::never}) {
       Objective objective = objective_from(RandomProgram(seed, habits));
       Replay replay(objective, mode);
-      const Fit fit = fits.at(mode == ReplayMode::never) = minimise(replay, Vector::Constant(inputs, -0.6), {.gradient_limit = 1e-7});
+      const Fit fit = fits.at(mode == ReplayMode::never) =
+          minimise(replay, Vector::Constant(inputs, -0.6), {.gradient_limit = 1e-7});
       taken_back += contains(replay.summary(), "disagreed") ? 1 : 0;
       CHECK(!fit.point.is_replayed);
       CHECK(are_same(fit.point, objective.evaluate(fit.point.x)));
     }
-    same_minimum += fits[0].ending == Fit::Ending::converged && fits[0].point.f == near(fits[1].point.f, 1e-9, 1) ? 1 : 0;
+    same_minimum +=
+        fits[0].ending == Fit::Ending::converged && fits[0].point.f == near(fits[1].point.f, 1e-9, 1) ? 1 : 0;
   }
   // The paths differ, and a few of these models have several minima, or one at a corner.
   CHECK(same_minimum > 135);
@@ -97,7 +103,8 @@ TEST_CASE("a guard that changes nothing is dropped, and one that keeps failing s
   int count = 0;
   const Function counts_only = [&](const dvar_vector& x) { return count += x(1) > 0.0 ? 1 : 0, norm2(x); };
   CHECK(walk(counts_only, ReplayMode::always, alternating).replays > 30);
-  const Walk flapping = walk([](const dvar_vector& x) { return x(1) > 0.0 ? norm2(x) : sum(x); }, ReplayMode::always, alternating);
+  const Walk flapping =
+      walk([](const dvar_vector& x) { return x(1) > 0.0 ? norm2(x) : sum(x); }, ReplayMode::always, alternating);
   CHECK(flapping.replays < 10);
   CHECK_CONTAINS(flapping.summary, "comparisons of variables kept changing");
   const Walk once = walk([](const dvar_vector& x) { return x(1) > 0.195 ? norm2(x) : sum(x); });
@@ -111,7 +118,8 @@ TEST_CASE("an evaluation with a side effect is not replayed") {
   const TemporaryFile file("");
   std::ofstream buffered(file.path());
   const Function writes = [&](const dvar_vector& x) { return buffered << x(1) << '\n', busy(x); };
-  CHECK_CONTAINS(walk(writes, ReplayMode::automatic).summary, "not used.\n  It was not used while the model prints or writes");
+  CHECK_CONTAINS(walk(writes, ReplayMode::automatic).summary,
+                 "not used.\n  It was not used while the model prints or writes");
   CHECK(walk(writes, ReplayMode::always).replays > 30);
 
   const random_number_generator rng(1);

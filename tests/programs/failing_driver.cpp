@@ -19,7 +19,8 @@ bool fails(const char* function) {
 
 cl_int clBuildProgram(cl_program program, cl_uint count, const cl_device_id* devices, const char* options,
                       void (*notify)(cl_program, void*), void* data) {
-  return fails(__func__) ? CL_BUILD_PROGRAM_FAILURE : REAL(clBuildProgram)(program, count, devices, options, notify, data);
+  return fails(__func__) ? CL_BUILD_PROGRAM_FAILURE
+                         : REAL(clBuildProgram)(program, count, devices, options, notify, data);
 }
 
 cl_mem clCreateBuffer(cl_context context, cl_mem_flags flags, size_t size, void* host, cl_int* status) {
@@ -29,8 +30,10 @@ cl_mem clCreateBuffer(cl_context context, cl_mem_flags flags, size_t size, void*
 }
 
 cl_int clEnqueueNDRangeKernel(cl_command_queue queue, cl_kernel kernel, cl_uint rank, const size_t* offset,
-                              const size_t* items, const size_t* group, cl_uint waits, const cl_event* events, cl_event* done) {
-  return fails(__func__) ? CL_OUT_OF_RESOURCES : REAL(clEnqueueNDRangeKernel)(queue, kernel, rank, offset, items, group, waits, events, done);
+                              const size_t* items, const size_t* group, cl_uint waits, const cl_event* events,
+                              cl_event* done) {
+  return fails(__func__) ? CL_OUT_OF_RESOURCES
+                         : REAL(clEnqueueNDRangeKernel)(queue, kernel, rank, offset, items, group, waits, events, done);
 }
 
 /// Its failure is silent: the first number that comes back is wrong.
@@ -45,7 +48,10 @@ cl_int clEnqueueReadBuffer(cl_command_queue queue, cl_mem buffer, cl_bool blocks
 cl_int clGetDeviceInfo(cl_device_id device, cl_device_info fact, size_t size, void* to, size_t* size_found) {
   constexpr cl_device_info sharing = 0x1053;  // CL_DEVICE_SVM_CAPABILITIES, of OpenCL 2.0.
   const cl_int status = REAL(clGetDeviceInfo)(device, fact, size, to, size_found);
-  const char* lack = fact == CL_DEVICE_DOUBLE_FP_CONFIG ? "doubles" : fact == sharing ? "sharing" : fact == CL_DEVICE_MAX_MEM_ALLOC_SIZE ? "room" : "";
+  const char* lack = fact == CL_DEVICE_DOUBLE_FP_CONFIG     ? "doubles"
+                     : fact == sharing                      ? "sharing"
+                     : fact == CL_DEVICE_MAX_MEM_ALLOC_SIZE ? "room"
+                                                            : "";
   if (to != nullptr && fails(lack)) *static_cast<cl_ulong*>(to) = fact == CL_DEVICE_MAX_MEM_ALLOC_SIZE ? 1 << 20 : 0;
   return status;
 }

@@ -71,7 +71,10 @@ class Resident(ProgramTest):
 
     @needs_failing_driver
     def test_a_device_says_what_it_lacks(self):
-        for lack, flags, advice in [("doubles", [], "add -precision single"), ("sharing", ["-memory", "unified"], "use -memory explicit")]:
+        for lack, flags, advice in [
+            ("doubles", [], "add -precision single"),
+            ("sharing", ["-memory", "unified"], "use -memory explicit"),
+        ]:
             env = {"LD_PRELOAD": FAILING_DRIVER, "FAIL": lack, "FAIL_AT": "1"}
             self.assertIn(advice, self.call(MODELS[0], "-device", "opencl:0", *flags, env=env, status=1))
         printed = self.fit_failing("doubles", 1, "-precision", "single")
@@ -101,7 +104,9 @@ class Resident(ProgramTest):
         cache = self.folder / "cache"
         self.traffic(self.fit(MODELS[0], ADMB_CACHE=str(cache)))
         files = sorted(cache.iterdir())
-        for file, damage in zip(files, (lambda whole: whole[:-100], lambda _: b"", lambda whole: whole[:-9] + b"!" + whole[-8:])):
+        for file, damage in zip(
+            files, (lambda whole: whole[:-100], lambda _: b"", lambda whole: whole[:-9] + b"!" + whole[-8:])
+        ):
             file.write_bytes(damage(file.read_bytes()))
         self.assertEqual(self.fit(MODELS[0], ADMB_CACHE=str(cache)).count("is corrupt"), 3)
         self.traffic(self.fit(MODELS[0], ADMB_CACHE=str(cache)))

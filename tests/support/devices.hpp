@@ -13,7 +13,8 @@ inline std::vector<admb::DeviceChoice> every_choice() {
     Backend* full = &opencl_backend({{device.number}});
     choices.push_back({full});
     choices.push_back({full, &opencl_backend({{device.number}, Precision::single})});
-    if (device.has_unified_memory) choices.push_back({&opencl_backend({{device.number}, Precision::full, Memory::unified})});
+    if (device.has_unified_memory)
+      choices.push_back({&opencl_backend({{device.number}, Precision::full, Memory::unified})});
   }
   return choices;
 }
@@ -21,7 +22,9 @@ inline std::vector<admb::DeviceChoice> every_choice() {
 /// Makes a choice while it exists. The device must not fail, since the CPU would then pass the test for it.
 class Using {
  public:
-  explicit Using(const admb::DeviceChoice& choice) : tolerance(choice.single != nullptr ? 2e-5 : 1e-11) { admb::dispatch::use(choice); }
+  explicit Using(const admb::DeviceChoice& choice) : tolerance(choice.single != nullptr ? 2e-5 : 1e-11) {
+    admb::dispatch::use(choice);
+  }
   Using(const Using&) = delete;
   Using& operator=(const Using&) = delete;
   ~Using() {

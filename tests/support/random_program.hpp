@@ -12,11 +12,11 @@ class RandomProgram {
 
   /// What it may do that a replay cannot simply repeat.
   struct Habits {
-    bool compares = false;           // Branches on variables.
-    bool takes_values = false;       // Uses value(x) as a number.
-    bool keeps_leftovers = false;    // Uses a variable of the evaluation before.
-    bool branches_on_values = false; // Which leaves no trace on the tape.
-    int changes_at_call = 0;         // If not 0, its own counter adds a term from that call on.
+    bool compares = false;            // Branches on variables.
+    bool takes_values = false;        // Uses value(x) as a number.
+    bool keeps_leftovers = false;     // Uses a variable of the evaluation before.
+    bool branches_on_values = false;  // Which leaves no trace on the tape.
+    int changes_at_call = 0;          // If not 0, its own counter adds a term from that call on.
   };
 
   RandomProgram(unsigned seed, Habits habits) : seed_(seed), habits_(habits) {}

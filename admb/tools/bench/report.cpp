@@ -41,8 +41,10 @@ std::string as_table(const std::vector<DeviceReport>& reports) {
   for (const DeviceReport& device : reports) {
     const std::optional<double> bandwidth = gigabytes_a_second(device.streaming);
     text += fmt::format("{}: {}, in {} precision. Measured bandwidth: {}.\n", device.key, device.description,
-                        device.is_single ? "single" : "double", bandwidth ? fmt::format("{:.1f} GB/s", *bandwidth) : "FAILED");
-    text += fmt::format("{:26} {:>10} {:>11} {:>10} {:>9}  {}\n", "workload", "rows", "ms", "bandwidth", "cpu/this", "wins from");
+                        device.is_single ? "single" : "double",
+                        bandwidth ? fmt::format("{:.1f} GB/s", *bandwidth) : "FAILED");
+    text += fmt::format("{:26} {:>10} {:>11} {:>10} {:>9}  {}\n", "workload", "rows", "ms", "bandwidth", "cpu/this",
+                        "wins from");
     for (std::size_t w = 0; w < device.series.size(); ++w) {
       const Series& series = device.series[w];
       const std::optional<std::size_t> least = wins_from(series, reports[0].series[w]);
@@ -56,9 +58,12 @@ std::string as_table(const std::vector<DeviceReport>& reports) {
         const std::optional<double> on_cpu = reports[0].series[w].timings[i].seconds;
         const std::optional<double> share = share_of_bandwidth(timing, device);
         const bool sums_up = &device != reports.data() && i + 1 == series.timings.size();
-        text += fmt::format("{:11.4f} {:>10} {:>9}{}\n", 1e3 * *timing.seconds, share ? fmt::format("{:.0f}%", 100 * *share) : "",
+        text += fmt::format("{:11.4f} {:>10} {:>9}{}\n", 1e3 * *timing.seconds,
+                            share ? fmt::format("{:.0f}%", 100 * *share) : "",
                             on_cpu ? fmt::format("{:.2f}", *on_cpu / *timing.seconds) : "",
-                            !sums_up ? "" : least ? fmt::format("  {} rows", *least) : "  no size tried");
+                            !sums_up ? ""
+                            : least  ? fmt::format("  {} rows", *least)
+                                     : "  no size tried");
       }
     }
     text += '\n';

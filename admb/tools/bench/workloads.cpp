@@ -1,7 +1,6 @@
 #include "admb/tools/bench/workloads.hpp"
 
 #include <fvar.hpp>
-
 #include <numeric>
 #include <random>
 
@@ -42,7 +41,8 @@ class RowTask final : public Task {
   }
 
   /// `terms` gives what one row adds to each result.
-  void finish(std::vector<Output> outputs, const std::function<void(const std::vector<double>&, std::vector<double>&)>& terms) {
+  void finish(std::vector<Output> outputs,
+              const std::function<void(const std::vector<double>&, std::vector<double>&)>& terms) {
     std::size_t count = 0;
     for (Output& output : outputs) output.first_result = std::exchange(count, count + output.size(data));
     program_ = formula.program(std::move(outputs));
@@ -81,7 +81,10 @@ std::unique_ptr<Task> density(const Kernel& kernel, std::size_t rows) {
   auto task = std::make_unique<RowTask>(rows, kernel.arity, [&](std::mt19937& random, std::vector<double>& row) {
     for (int i = 0; i < kernel.arity; ++i) {
       const Domain domain = kernel.parameters.at(i).domain;
-      row[i] = 0.5 + 20 * uniform(random) + (domain == Domain::from_one ? 1 : domain == Domain::from_first_argument ? row[0] : 0);
+      row[i] = 0.5 + 20 * uniform(random) +
+               (domain == Domain::from_one              ? 1
+                : domain == Domain::from_first_argument ? row[0]
+                                                        : 0);
       if (domain == Domain::probability || domain == Domain::open_probability) row[i] /= 21;
     }
   });
@@ -89,11 +92,14 @@ std::unique_ptr<Task> density(const Kernel& kernel, std::size_t rows) {
   std::vector<Symbol> arguments(kernel.arity);
   for (int i = 0; i < kernel.arity; ++i) {
     arguments[i] = task->formula.column(i);
-    if (i >= first) arguments[i] = apply(Op::add, arguments[i], task->formula.variable(task->add_variable(RowVariable::Kind::shared, 1, 0)));
+    if (i >= first)
+      arguments[i] =
+          apply(Op::add, arguments[i], task->formula.variable(task->add_variable(RowVariable::Kind::shared, 1, 0)));
   }
   const Symbol value = task->formula.call(kernel, arguments);
   std::vector<Output> outputs{{Output::Kind::total, value.step}};
-  for (const Symbol& slope : task->formula.gradient(value, task->data.variables.size())) outputs.push_back({Output::Kind::total, slope.step});
+  for (const Symbol& slope : task->formula.gradient(value, task->data.variables.size()))
+    outputs.push_back({Output::Kind::total, slope.step});
   task->finish(outputs, [&](const std::vector<double>& row, std::vector<double>& terms) {
     std::array<double, most_coefficients> jet{};
     kernel.evaluate_one(1, row.data(), jet.data());
@@ -116,7 +122,8 @@ std::unique_ptr<Task> product(Output::Kind kind, std::uint32_t width, std::size_
     for (std::size_t i = 0; i < width; ++i) {
       if (kind == Output::Kind::total) terms[0] += row[width] * row[i] * task->inputs[i];
       if (kind == Output::Kind::slopes) terms[i] = row[width] * row[i];
-      for (std::size_t j = 0; kind == Output::Kind::cross && j <= i; ++j) terms[i * width + j] = row[width] * row[i] * row[j];
+      for (std::size_t j = 0; kind == Output::Kind::cross && j <= i; ++j)
+        terms[i * width + j] = row[width] * row[i] * row[j];
     }
   });
   for (std::size_t at = 0; kind == Output::Kind::cross && at < task->scales.size(); ++at) {
@@ -128,7 +135,8 @@ std::unique_ptr<Task> product(Output::Kind kind, std::uint32_t width, std::size_
 /// A negative binomial regression on ten covariates, as in benchmarks/. The reference is the model's own code.
 class Regression final : public Task {
  public:
-  Regression(std::size_t rows, bool as_loop) : x_(Vector::LinSpaced(covariates + 1, 0.9, -0.2)), results_(covariates + 2) {
+  Regression(std::size_t rows, bool as_loop)
+      : x_(Vector::LinSpaced(covariates + 1, 0.9, -0.2)), results_(covariates + 2) {
     const dmatrix design(1, rows, 1, covariates);
     const dvector counts(1, rows);
     std::mt19937 random(1);
@@ -171,12 +179,15 @@ class Regression final : public Task {
 
 std::vector<Workload> workloads() {
   std::vector<Workload> all;
-  for (const Kernel* kernel : kernels::all()) all.push_back({kernel->name, [=](std::size_t rows) { return density(*kernel, rows); }});
-  for (const auto& [name, kind] : {std::pair{"X*b", Output::Kind::total}, {"X'r", Output::Kind::slopes}, {"X'WX", Output::Kind::cross}}) {
+  for (const Kernel* kernel : kernels::all())
+    all.push_back({kernel->name, [=](std::size_t rows) { return density(*kernel, rows); }});
+  for (const auto& [name, kind] :
+       {std::pair{"X*b", Output::Kind::total}, {"X'r", Output::Kind::slopes}, {"X'WX", Output::Kind::cross}}) {
     const Output::Kind which = kind;
     all.push_back({std::string(name) + " thin", [=](std::size_t rows) { return product(which, 10, rows); }});
     // As many numbers as a thin one.
-    all.push_back({std::string(name) + " wide", [=](std::size_t rows) { return product(which, 1000, (rows + 99) / 100); }});
+    all.push_back(
+        {std::string(name) + " wide", [=](std::size_t rows) { return product(which, 1000, (rows + 99) / 100); }});
   }
   all.push_back({"negbin_vector gradient", [](std::size_t rows) { return std::make_unique<Regression>(rows, false); }});
   all.push_back({"negbin_loop gradient", [](std::size_t rows) { return std::make_unique<Regression>(rows, true); }});
