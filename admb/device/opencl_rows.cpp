@@ -13,9 +13,6 @@ namespace {
 
 using Output = RowProgram::Output;
 
-// CLBlast's transposed GEMV has one work-item a column, so it needs many columns to fill a device.
-constexpr std::size_t columns_for_gemv = 512;
-
 cl_long as_long(std::size_t n) { return static_cast<cl_long>(n); }
 int as_int(std::size_t n) { return static_cast<int>(n); }
 
@@ -140,6 +137,8 @@ class Piece {
 
   /// For a wide product; 0 if CLBlast computes it.
   [[nodiscard]] std::size_t parts_of(const Output& output) const {
+    // CLBlast's transposed GEMV has one work-item a column, so it needs many columns to fill a device.
+    const std::size_t columns_for_gemv = queue_.is_gpu ? 128 * queue_.compute_units : 512;
     const std::size_t columns = output.size(data_);
     return output.kind == Output::Kind::slopes && columns < columns_for_gemv ? parts_for(rows_, columns) : 0;
   }

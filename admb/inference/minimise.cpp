@@ -20,16 +20,15 @@ class Minimiser {
 
   /// Returns nothing if a device gave wrong results on the way; trusted() is then where to go on from.
   std::optional<Fit> run(const Vector& start) {
-    const Point first = evaluate(start, true);
+    const Point first = audited([&] { return evaluate(start); });
     if (!first.is_finite()) throw objective_.explain(first);
     wrong_results_ = dispatch::wrong_results();
     trusted_ = start;
     uses_hessians_ = options_.memory == 0 && start.size() <= most_for_hessians;
-    hessian_work_ = 0;
     now_ = {QuasiNewton(first, options_.memory), 1, 0};
     check_due_ = 1 + options_.check_interval;
     const bool checks_start = options_.check != nullptr && options_.check->can_afford_another();
-    if (checks_start) check_gradient(true);
+    if (checks_start) check_gradient(first, true);
     watch();
 
     if (dispatch::SinglePrecision::is_available() && !is_finished()) descend_in_single_precision();
@@ -37,11 +36,11 @@ class Minimiser {
     const QuasiNewton& method = now_->method;
     // The host computes what the check compares with, so only a device's batches need another look here.
     if (options_.check != nullptr && &dispatch::backend() != &cpu_backend())
-      static_cast<void>(evaluate(method.best().x, true));
+      static_cast<void>(audited([&] { return objective_.evaluate(method.best().x); }));
     if (dispatch::wrong_results() != wrong_results_) return std::nullopt;
     if (options_.check != nullptr && (method.iterations() > 0 || !checks_start) &&
         (options_.is_last || options_.check->can_afford_another())) {
-      check_gradient(false);
+      check_gradient(method.best(), false);
     }
     const Fit::Ending ending = method.best().steepest() <= options_.gradient_limit ? Fit::Ending::converged
                                : method.is_stuck()                                 ? Fit::Ending::stuck
@@ -70,14 +69,15 @@ class Minimiser {
   bool descend() {
     do {
       while (!is_finished()) {
-        const bool is_checked = options_.check != nullptr && now_->evaluations >= check_due_;
-        step(is_checked, options_.most_evaluations);
-        if (is_checked || replay_.is_confirmation_due()) confirm();
-        if (dispatch::wrong_results() != wrong_results_) return false;
-        if (is_checked) {
-          trusted_ = now_->method.best().x;
-          check_gradient(true);
+        step(options_.most_evaluations);
+        if (replay_.is_confirmation_due()) confirm();
+        // A check has an evaluation of its own, so that the fit takes the same path without it.
+        if (options_.check != nullptr && now_->evaluations >= check_due_) {
+          const Point own = audited([&] { return objective_.evaluate(now_->method.best().x); });
+          if (dispatch::wrong_results() == wrong_results_ && own.is_finite()) trusted_ = own.x;
+          if (own.is_finite()) check_gradient(own, true);
         }
+        if (dispatch::wrong_results() != wrong_results_) return false;
         watch();
       }
       // Within rounding of the limit, the two could go on contradicting each other.
@@ -92,18 +92,18 @@ class Minimiser {
     const Progress before = *now_;
     {
       const dispatch::SinglePrecision single;
-      Point first = evaluate(before.method.best().x, true);
+      Point first = audited([&] { return evaluate(before.method.best().x); });
       if (first.is_finite() && !first.is_replayed) now_->method.correct(std::move(first));
       while (!is_finished() && !now_->method.has_failed() && dispatch::wrong_results() == wrong_results_ &&
              now_->method.last_decrease() > single_noise * (1 + std::fabs(now_->method.best().f))) {
-        const bool has_ended = step(false, most_trials_in_single);
+        const bool has_ended = step(most_trials_in_single);
         if (replay_.is_confirmation_due()) confirm();
         watch();
         if (!has_ended) break;
       }
       confirm();
     }
-    const Point last = replay_.record(evaluated_at_ = now_->method.best().x);
+    const Point last = noted(replay_.record(now_->method.best().x));
     if (dispatch::wrong_results() == std::exchange(wrong_results_, dispatch::wrong_results()) && last.is_finite() &&
         last.f <= before.method.best().f) {
       now_->method.correct(last);
@@ -116,14 +116,19 @@ class Minimiser {
   }
 
   /// One line search. Returns whether it ended within so many trials.
-  bool step(bool audited, int most_trials) {
+  bool step(int most_trials) {
+    // A device that is wrong beyond some place makes a wall there, which only the points that are turned down show. So
+    // the search after a long one is audited.
+    const bool is_audited = dispatch::uses_device() && was_long_;
+    was_long_ = false;
     if (now_->method.has_failed() && changes_met_ < most_changes) look_for_change();
     if (!confirmed_ && replay_.is_ready()) confirmed_ = now_;  // The Hessian may come from a replay too.
-    if (uses_hessians_ && (now_->time_since_hessian >= likely_hessian_time() || now_->method.has_failed()))
-      renew_metric();
+    if (uses_hessians_ && (now_->time_since_hessian >= hessian_time_ || now_->method.has_failed())) renew_metric();
     for (int trial = 0; trial < most_trials && has_evaluations_left(); ++trial) {
       if (!confirmed_ && replay_.is_ready()) confirmed_ = now_;
-      if (now_->method.report(counted(evaluate(now_->method.trial(), audited)))) return true;
+      was_long_ = trial >= 3;
+      const auto at_trial = [&] { return evaluate(now_->method.trial()); };
+      if (now_->method.report(counted(is_audited && !replay_.is_ready() ? audited(at_trial) : at_trial()))) return true;
     }
     return false;
   }
@@ -132,7 +137,7 @@ class Minimiser {
   void look_for_change() {
     confirm();
     const Point& best = now_->method.best();
-    Point again = replay_.record(evaluated_at_ = best.x);
+    Point again = noted(replay_.record(best.x));
     if (!again.is_finite() || std::fabs(again.f - best.f) <= 1e-9 * (1 + std::fabs(best.f))) return;
     ++changes_met_;
     now_->method.correct(std::move(again));
@@ -146,7 +151,7 @@ class Minimiser {
     const std::optional<Point> own = replay_.confirm(now_->method.best());
     if (own) {
       now_->method.correct(*own);
-      if (was_replayed) evaluated_at_ = own->x;
+      if (was_replayed) noted(*own);
     } else {
       now_ = std::move(confirmed_);
       evaluated_at_.resize(0);
@@ -155,12 +160,22 @@ class Minimiser {
     return own.has_value();
   }
 
-  /// An audit needs the model's own calls of its kernels.
-  Point evaluate(const Vector& x, bool audited) {
+  template <class Evaluation>
+  Point audited(const Evaluation& evaluation) {
     std::optional<dispatch::Audit> audit;
-    if (audited && options_.check != nullptr) audit.emplace(options_.check->kernels());
-    evaluated_at_ = x;
-    return audit ? replay_.record(x) : replay_.evaluate(x);
+    if (options_.check != nullptr) audit.emplace(options_.check->kernels());
+    recording_is_lost_ = true;
+    return evaluation();
+  }
+
+  Point evaluate(const Vector& x) { return noted(replay_.evaluate(x)); }
+
+  /// Keeps track of the tape that a Hessian would come from.
+  Point noted(Point point) {
+    evaluated_at_ = point.x;
+    recording_is_lost_ = false;
+    estimate_hessian_time();
+    return point;
   }
 
   Point counted(Point point) {
@@ -171,36 +186,35 @@ class Minimiser {
     return point;
   }
 
-  void check_gradient(bool goes_on) {
-    const Point& at = now_->method.best();
+  void check_gradient(const Point& at, bool goes_on) {
     options_.check->check_gradient(objective_, at, curvatures_, options_.name);
     check_due_ = now_->evaluations + options_.check_interval;
-    evaluated_at_.resize(0);
+    recording_is_lost_ = true;
     if (goes_on && !options_.check->is_thrifty()) static_cast<void>(objective_.evaluate(at.x));
   }
 
   void watch() {
     if (options_.watch && options_.watch(now_->method.best(), now_->method.iterations(), now_->evaluations))
-      evaluated_at_.resize(0);
+      recording_is_lost_ = true;
   }
 
-  /// Before the first, the work of its graph is a guess.
-  [[nodiscard]] double likely_hessian_time() const {
-    if (evaluated_at_.size() == 0) return HUGE_VAL;  // No tape is at hand.
+  /// Before the first Hessian, the work of its graph is a guess.
+  void estimate_hessian_time() {
     const Tape& last = replay_.last_tape();
-    return hessian_time(last, replay_.last_program(),
-                        hessian_work_ > 0 ? hessian_work_ : 2.0 * static_cast<double>(last.slot_count()),
-                        static_cast<double>(evaluated_at_.size()));
+    const double work = hessian_work_ > 0 ? hessian_work_ : 2.0 * static_cast<double>(last.slot_count());
+    hessian_time_ = hessian_time(last, replay_.last_program(), work, static_cast<double>(evaluated_at_.size()));
   }
 
   void renew_metric() {
     const Vector& x = now_->method.best().x;
-    if (evaluated_at_.size() == 0 || evaluated_at_ != x) static_cast<void>(counted(evaluate(x, false)));
+    if (evaluated_at_.size() == 0 || evaluated_at_ != x) static_cast<void>(counted(evaluate(x)));
+    if (recording_is_lost_ && replay_.last_program() == nullptr) static_cast<void>(objective_.evaluate(x));
     std::optional<ExactHessian> hessian = hessian_of_recording(x.size(), replay_.last_tape());
     uses_hessians_ = hessian.has_value();
     if (!hessian) return;
     hessian_work_ = hessian->work;
-    if (options_.check != nullptr) options_.check->count_work(likely_hessian_time());
+    estimate_hessian_time();
+    if (options_.check != nullptr) options_.check->count_work(hessian_time_);
     replay_.count_work(2 * objective_.recording_time());
     now_->time_since_hessian = 0;
     curvatures_ = hessian->matrix.diagonal();
@@ -214,8 +228,10 @@ class Minimiser {
   std::optional<Progress> confirmed_;  ///< Nothing while all progress is.
   Vector trusted_, evaluated_at_, curvatures_;
   int check_due_ = 0, wrong_results_ = 0, changes_met_ = 0;
-  double hessian_work_ = 0;
+  double hessian_work_ = 0, hessian_time_ = 0;
   bool uses_hessians_ = false;
+  bool was_long_ = false;           ///< The last line search.
+  bool recording_is_lost_ = false;  ///< A check has used the tape since.
 };
 
 }  // namespace

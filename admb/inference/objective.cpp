@@ -8,9 +8,8 @@
 
 namespace admb {
 
-Cell Objective::run(const Vector& x) {
-  point_before_ = point_.size() == 0 || point_.size() == x.size() ? point_ : x;
-  point_ = x;
+Cell Objective::run() {
+  has_run_ = true;
   DomainFaults faults;
   const LineScope line;
   handed_out_ = inputs_;  // The tape may give these other slots.
@@ -28,14 +27,14 @@ double Objective::value(const Vector& x) {
   forget_recording();
   inputs_.clear();
   for (const double each : x) inputs_.push_back({each, 0});
-  return run(x).value;
+  return run().value;
 }
 
 Cell Objective::record(const Vector& x) {
   tape.rewind();
   inputs_.clear();
   for (const double each : x) inputs_.push_back(tape.input(each));
-  output_ = run(x);
+  output_ = run();
   tape.pause(false);
   recording_time_ = admb::recording_time(tape);
   return output_;

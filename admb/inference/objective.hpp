@@ -43,9 +43,7 @@ class Objective {
 
   /// The result of the last recording.
   [[nodiscard]] Cell output() const { return output_; }
-  /// Where the callback ran before its last run; empty if nowhere. After a change in the number of inputs, it is taken
-  /// to have run at the same place.
-  [[nodiscard]] const Vector& point_before() const { return point_before_; }
+  [[nodiscard]] bool has_run() const { return has_run_; }
   /// Of the last recording; see costs.hpp.
   [[nodiscard]] double recording_time() const { return recording_time_; }
 
@@ -57,13 +55,13 @@ class Objective {
   [[nodiscard]] Error explain(const Point& point);
 
  private:
-  Cell run(const Vector& x);
+  Cell run();
 
   Recorder recorder_;
   std::vector<Cell> inputs_, handed_out_;
   std::optional<Error> fault_;
   Cell output_{};
-  Vector point_, point_before_;
+  bool has_run_ = false;
   double recording_time_ = 0;
 };
 

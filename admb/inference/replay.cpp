@@ -74,6 +74,9 @@ bool Replay::is_worth_studying() {
 }
 
 Point Replay::record(const Vector& x) {
+  // A phase starts where the one before it ended, so its first recording follows a run at the same point.
+  const Vector before = phase_.last_x.size() == 0 && objective_.has_run() ? x : phase_.last_x;
+  phase_.last_x = x;
   std::optional<SideEffects> effects;
   if (is_worth_studying()) effects.emplace();
   Point point = objective_.evaluate(x);
@@ -82,7 +85,8 @@ Point Replay::record(const Vector& x) {
   if (effects) phase_.price = compilation_time(tape);
   phase_.credit += objective_.recording_time();
   const bool is_in_reach = phase_.credit + objective_.recording_time() >= wariness_ * phase_.price;
-  if (effects && point.is_finite() && (program_ || is_in_reach || mode_ == ReplayMode::always)) study(point, *effects);
+  if (effects && point.is_finite() && (program_ || is_in_reach || mode_ == ReplayMode::always))
+    study(point, before, *effects);
   return point;
 }
 
@@ -105,8 +109,8 @@ bool Replay::reconcile_guards(const Fingerprint& a, const Fingerprint& b) {
   return true;
 }
 
-void Replay::study(const Point& point, const SideEffects& effects) {
-  Witness now{Fingerprint(tape, point.x.size(), objective_.output()), point.x, objective_.point_before()};
+void Replay::study(const Point& point, const Vector& before, const SideEffects& effects) {
+  Witness now{Fingerprint(tape, point.x.size(), objective_.output()), point.x, before};
   if (!is_replayable(now.fingerprint, effects)) return;
   if (program_ && phase_.compiled->hash == now.fingerprint.hash) {
     const std::size_t harmless = phase_.harmless_guards.size();
@@ -187,7 +191,7 @@ std::optional<Point> Replay::confirm(const Point& point) {
     phase_.between_confirmations = std::min(2 * phase_.between_confirmations, most_between_confirmations);
   if (!point.is_replayed) return point;
   const SideEffects effects;
-  Point own = objective_.evaluate(point.x);
+  Point own = objective_.evaluate(phase_.last_x = point.x);
   was_replayed_ = false;
   ++recordings_;
   const Fingerprint fingerprint(tape, point.x.size(), objective_.output());

@@ -65,7 +65,7 @@ class Replay {
   [[nodiscard]] bool is_replayable(const Fingerprint& fingerprint, const SideEffects& effects);
   /// Returns whether they have the same guards with the same outcomes, once harmless ones are dropped.
   bool reconcile_guards(const Fingerprint& a, const Fingerprint& b);
-  void study(const Point& point, const SideEffects& effects);
+  void study(const Point& point, const Vector& before, const SideEffects& effects);
   void compile(const Point& point);
   /// After a replay disagreed with this point: gives the device up if a replay on the CPU agrees.
   bool blames_device(const Point& recorded);
@@ -80,6 +80,7 @@ class Replay {
     bool has_stopped = false;
     double credit = 0;  ///< The time that recordings took, and that no compilation has been paid from.
     double price = 0;   ///< Of a compilation, once a recording has shown it.
+    Vector last_x;      ///< Of the last recording.
     std::optional<Witness> witness;
     int agreements = 0;
     int unstudied = 0, pause = 0;  ///< Recordings to let pass now, and after the next disappointment.

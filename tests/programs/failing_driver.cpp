@@ -19,8 +19,8 @@ bool fails(const char* function) {
 
 cl_int clBuildProgram(cl_program program, cl_uint count, const cl_device_id* devices, const char* options,
                       void (*notify)(cl_program, void*), void* data) {
-  return fails(__func__) ? CL_BUILD_PROGRAM_FAILURE
-                         : REAL(clBuildProgram)(program, count, devices, options, notify, data);
+  const cl_int status = REAL(clBuildProgram)(program, count, devices, options, notify, data);  // So that it has a log.
+  return fails(__func__) ? CL_BUILD_PROGRAM_FAILURE : status;
 }
 
 cl_mem clCreateBuffer(cl_context context, cl_mem_flags flags, size_t size, void* host, cl_int* status) {

@@ -7,7 +7,7 @@ from harness import ProgramTest
 MODEL = """
 GLOBALS_SECTION
   #include <fstream>
-  std::ofstream trace("trace.txt");
+  std::ofstream history("history.txt");
 DATA_SECTION
   int habit
   int calls
@@ -22,7 +22,7 @@ PROCEDURE_SECTION
   for (int i = 1; i <= 20000; i++) f -= log_density_poisson(y(i), exp(log_mean + 1e-12*i));
   if (habit == 1) cout << "called" << endl;
   if (habit == 2) printf("called\\n");
-  if (habit == 3) trace << f << "\\n";
+  if (habit == 3) history << f << "\\n";
   if (habit == 4 && value(log_mean) > 1) f += 20000*(exp(log_mean) - exp(1.0)*log_mean);
 REPORT_SECTION
   report << calls << endl;
