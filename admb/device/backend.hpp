@@ -88,6 +88,7 @@ struct OpenClSetup {
   Precision precision = Precision::full;
   Memory memory = Memory::copied;
 
+  // NOLINTNEXTLINE(modernize-use-nullptr): Clang 14 takes the 0 that this compares with for a pointer.
   auto operator<=>(const OpenClSetup&) const = default;
 };
 

@@ -127,10 +127,10 @@ void evaluate_on_cpu(const Batch& batch) {
   timed(batch.kernel->name, batch.order, cpu_backend(), batch.rows, [&] { return cpu_backend().evaluate(batch); });
 }
 
-void evaluate_one(const Kernel& kernel, int order, const double* arguments, double* coefficients) {
-  if (!profile::is_on() && state().audit == nullptr) return kernel.evaluate_one(order, arguments, coefficients);
+void evaluate_one(const Kernel& kernel, const Kernel& part, int order, const double* arguments, double* coefficients) {
+  if (!profile::is_on() && state().audit == nullptr) return part.evaluate_one(order, arguments, coefficients);
   timed(kernel.name, order, cpu_backend(), 1,
-        [&] { return kernel.evaluate_one(order, arguments, coefficients), Traffic{}; });
+        [&] { return part.evaluate_one(order, arguments, coefficients), Traffic{}; });
   if (state().audit == nullptr) return;
   Batch batch{.kernel = &kernel, .order = order, .rows = 1};
   for (int i = 0; i < kernel.arity; ++i) batch.arguments.at(i).values = arguments + i;

@@ -25,8 +25,9 @@ void distrust_device(const std::string& reason);
 
 void evaluate(const Batch& batch);
 void evaluate_on_cpu(const Batch& batch);
-/// Evaluates one row on the host: it would take longer to send than to compute.
-void evaluate_one(const Kernel& kernel, int order, const double* arguments, double* coefficients);
+/// Evaluates one row on the host: it would take longer to send than to compute. `part` is the kernel or its main part;
+/// the profile and the audit go by the whole.
+void evaluate_one(const Kernel& kernel, const Kernel& part, int order, const double* arguments, double* coefficients);
 void multiply(const DenseProduct& product);
 
 /// Rows that follow the choice of back end, and stay there from one run to the next.

@@ -40,13 +40,7 @@ const char* formula_of(Code code) {
 #define ADMB_CASE(name, ...) \
   case Code::name:           \
     return #__VA_ARGS__;
-#define ADMB_UNARY_CASE(name) ADMB_CASE(name, name(a))
-#define ADMB_BINARY_CASE(name) ADMB_CASE(name, name(a, b))
-    ADMB_ROW_OPERATORS(ADMB_CASE)
-    ADMB_ROW_UNARY_FUNCTIONS(ADMB_UNARY_CASE)
-    ADMB_ROW_BINARY_FUNCTIONS(ADMB_BINARY_CASE)
-#undef ADMB_BINARY_CASE
-#undef ADMB_UNARY_CASE
+    ADMB_ROW_CASES
 #undef ADMB_CASE
     default:
       return "";

@@ -37,7 +37,7 @@ void add(const char* work, int order, const Backend& backend, std::size_t rows, 
 
 Traffic traffic() {
   Traffic total;
-  for (const auto& [key, usage] : usages) total += usage.traffic;
+  for (const auto& [key, usage] : usages) total += usage.traffic.launches > 0 ? usage.traffic : Traffic{};
   return total;
 }
 

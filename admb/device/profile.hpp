@@ -13,7 +13,7 @@ void stop();
 [[nodiscard]] bool is_on();
 void add(const char* work, int order, const Backend& backend, std::size_t rows, double seconds, Traffic traffic);
 
-/// All that has been counted.
+/// All that has been counted, but for data that was sent once.
 [[nodiscard]] Traffic traffic();
 [[nodiscard]] std::string table();
 

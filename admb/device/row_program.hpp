@@ -58,6 +58,11 @@ struct RowData {
   X(negate, -a) X(add, a + b) X(subtract, a - b) X(multiply, a * b) X(divide, a / b) \
   X(weighted, choose(a == 0.0, 0.0, a * b)) X(choose, choose(a == 0.0, c, b)) \
   X(below, choose(a < b, 1.0, 0.0)) X(at_least, choose(a >= b, 1.0, 0.0)) X(equal, choose(a == b, 1.0, 0.0))
+/// ADMB_CASE(name, formula) for all of those, where ADMB_CASE is the user's to define.
+#define ADMB_ROW_CASES \
+  ADMB_ROW_OPERATORS(ADMB_CASE) ADMB_ROW_UNARY_FUNCTIONS(ADMB_UNARY_CASE) ADMB_ROW_BINARY_FUNCTIONS(ADMB_BINARY_CASE)
+#define ADMB_UNARY_CASE(name) ADMB_CASE(name, name(a))
+#define ADMB_BINARY_CASE(name) ADMB_CASE(name, name(a, b))
 // clang-format on
 
 /// Straight-line code that runs for each row of a RowData, and how its values are added up. It knows nothing of

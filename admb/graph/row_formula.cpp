@@ -13,18 +13,12 @@ using Code = RowProgram::Code;
 constexpr std::uint32_t none = RowProgram::none;
 
 double folded(Code code, double a, double b, double c) {
-  using simd::choose;
+  using namespace simd;
   switch (code) {
 #define ADMB_CASE(name, ...) \
   case Code::name:           \
     return __VA_ARGS__;
-#define ADMB_UNARY_CASE(name) ADMB_CASE(name, std::name(a))
-#define ADMB_BINARY_CASE(name) ADMB_CASE(name, std::name(a, b))
-    ADMB_ROW_OPERATORS(ADMB_CASE)
-    ADMB_ROW_UNARY_FUNCTIONS(ADMB_UNARY_CASE)
-    ADMB_ROW_BINARY_FUNCTIONS(ADMB_BINARY_CASE)
-#undef ADMB_BINARY_CASE
-#undef ADMB_UNARY_CASE
+    ADMB_ROW_CASES
 #undef ADMB_CASE
     default:
       return NAN;

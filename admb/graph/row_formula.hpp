@@ -61,6 +61,7 @@ class RowFormula {
     const Kernel* kernel = nullptr;
     std::array<int, most_kernel_arguments> orders{};  ///< Of a kernel's derivative, by argument.
 
+    // NOLINTNEXTLINE(modernize-use-nullptr): Clang 14 takes the 0 that this compares with for a pointer.
     auto operator<=>(const Step&) const = default;
   };
 

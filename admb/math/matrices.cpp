@@ -53,6 +53,8 @@ void require_square(const char* function, const Storage& matrix) {
 
 Cell inner_product(const Value& a, const Value& b) {
   require_same_range("the product of two vectors", a.storage(), b.storage());
+  if (a.kind() != Kind::integer && b.kind() != Kind::integer)
+    return dot_of(operand_of(a), operand_of(b), a.storage().size());
   return dot_of(Flat(a), Flat(b), a.storage().size());
 }
 

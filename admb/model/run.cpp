@@ -107,6 +107,7 @@ void Run::fit_all_phases() {
 }
 
 void Run::start_phase() {
+  replay_.start_phase();
   model_.between_phases_calculations();
   active_.emplace();
   if (active_->size() == 0) {

@@ -142,7 +142,7 @@ struct KernelAtPoint final : LargeOperation {
     if (const double weight = graph.wants_curvature() ? tape.adjoints()[result] : 0; weight != 0) {
       const std::array point{tape.values()[slots[0]], tape.values()[slots[1]], tape.values()[slots[2]]};
       std::array<double, most_coefficients> jet;
-      dispatch::evaluate_one(*kernel, 2, point.data(), jet.data());
+      dispatch::evaluate_one(*kernel, *kernel, 2, point.data(), jet.data());
       for (int j = 0; j < kernel->arity; ++j) {
         for (int i = 0; i <= j; ++i)
           graph.add_curvature(term(i), term(j),
@@ -164,6 +164,18 @@ struct KernelAtPoint final : LargeOperation {
   Index result = 0;
   std::array<double, most_kernel_arguments> partials{};
 };
+
+/// The part of a kernel that is in its count alone, from a table; null unless it has one, and the count is in that.
+const double* known_rest(const Kernel& kernel, double count) {
+  constexpr int counts = 256;
+  const Kernel* rest = kernel.parts.rest;
+  if (rest == nullptr || rest->arity != 1 || !(count >= 0 && count < counts) || count != static_cast<int>(count))
+    return nullptr;
+  constinit thread_local std::array<std::pair<const Kernel*, double>, counts> table{};
+  auto& [maker, value] = table[static_cast<int>(count)];
+  if (std::exchange(maker, rest) != rest) rest->evaluate_one(0, &count, &value);
+  return &value;
+}
 
 [[noreturn]] void refuse_variable(const Kernel& kernel, const char* function, int argument) {
   throw Error(fmt::format("{}: {} is declared real, so it must be data, but it depends on a parameter; declare it jet",
@@ -241,7 +253,10 @@ Cell kernel_at(const Kernel& kernel, const char* function, const Cell* arguments
     if (kernel.parameters[i].is_data && tape.is_live(arguments[i])) refuse_variable(kernel, function, i);
   }
   std::array<double, most_coefficients> jet;
-  dispatch::evaluate_one(kernel, varies ? 1 : 0, point.data(), jet.data());
+  const double* rest = tape.is_live(arguments[0]) ? nullptr : known_rest(kernel, point[0]);
+  dispatch::evaluate_one(kernel, rest != nullptr ? *kernel.parts.main : kernel, varies ? 1 : 0, point.data(),
+                         jet.data());
+  if (rest != nullptr) jet[0] += *rest;
   if (std::isnan(jet[0])) [[unlikely]]
     explain_failure({kernel, function, {}}, {&kernel, 0, 0, 1, {{{point.data()}, {&point[1]}, {&point[2]}}}});
   tape.count_kernel_rows(1);

@@ -76,24 +76,26 @@ void pass_elements(const Entry& entry, const Tape& tape, std::size_t first, std:
   }
 }
 
-[[gnu::noinline]] void pass_reduction(const Entry& entry, const Tape& tape) {
+/// to[i] += weight * factors[i], where no factors count as ones.
+void spread(double* to, double weight, const double* factors, std::size_t n) {
+  if (factors != nullptr) return simd::add_scaled(to, weight, factors, n);
+  std::size_t i = 0;
+  for (; i + 4 <= n; i += 4) (Lanes::load(to + i) + weight).store(to + i);
+  for (; i < n; ++i) to[i] += weight;
+}
+
+void pass_reduction(const Entry& entry, const Tape& tape) {
   const double weight = tape.adjoints()[entry.result];
-  if (weight == 0) return;
-  const Range left = left_of(entry);
-  const Range right = right_of(entry);
-  const auto pass = [&](Range to, Range other) {
-    if (to.constant) return;
-    double* adjoints = tape.adjoints() + to.start;
-    for_each_tile(entry.count, [&](std::size_t first, std::size_t last) {
-      simd::with_best_instructions([&] {
-        if (entry.op == Op::dot)
-          return simd::add_scaled(adjoints + first, weight, tape.at(other) + first, last - first);
-        for (std::size_t i = first; i < last; ++i) adjoints[i] += weight;
-      });
+  const auto pass = [&](Range target, Range other) {
+    if (target.constant || weight == 0) return;
+    double* to = tape.adjoints() + target.start;
+    const double* factors = entry.op == Op::dot ? tape.at(other) : nullptr;
+    for_each_tile(entry.count, [=](std::size_t first, std::size_t last) {
+      simd::Versions<spread>::best(to + first, weight, factors == nullptr ? nullptr : factors + first, last - first);
     });
   };
-  pass(left, right);
-  pass(right, left);
+  pass(left_of(entry), right_of(entry));
+  pass(right_of(entry), left_of(entry));
 }
 
 [[gnu::noinline]] void pass_array(const Entry& entry, const Tape& tape) {

@@ -15,6 +15,8 @@ DATA_SECTION
   !! habit = atoi(argv[option_match(argc, argv, "-habit") + 1]);
   !! for (int i = 1; i <= 20000; i++) y(i) = i % 7;
 PARAMETER_SECTION
+  !! int phase = habit == 5 ? 2 : -1;
+  init_vector later(1,100,phase)
   init_number log_mean
   objective_function_value f
 PROCEDURE_SECTION
@@ -24,6 +26,7 @@ PROCEDURE_SECTION
   if (habit == 2) printf("called\\n");
   if (habit == 3) history << f << "\\n";
   if (habit == 4 && value(log_mean) > 1) f += 20000*(exp(log_mean) - exp(1.0)*log_mean);
+  f += 0.5*norm2(later);
 REPORT_SECTION
   report << calls << endl;
 """
@@ -59,6 +62,11 @@ class Replay(ProgramTest):
     def test_a_branch_on_a_value_ends_replay_and_changes_no_result(self):
         self.assertIn("own code disagreed", self.fit(4))
         self.assertAlmostEqual(self.mean(), (math.e + MEAN) / 2, places=6)
+
+    def test_a_phase_that_is_not_fitted_does_not_use_the_program_of_the_one_before(self):
+        self.call("counts", "-habit", "5", "-maxfn", "100,0")
+        self.assertAlmostEqual(self.estimates("counts")["log_mean"][1], (20000 * MEAN) ** -0.5, places=6)
+        self.assertEqual(self.estimates("counts")["later"], (0, 1))
 
     def test_a_mode_that_does_not_exist(self):
         self.assertIn('takes auto or always or never, not "on"', self.call("counts", "-replay", "on", status=1))

@@ -56,6 +56,13 @@ class Resident(ProgramTest):
         self.assertIn("twice", self.call(MODELS[0], "-device", "opencl:0,0", status=1))
         self.assertIn("no device", self.call(MODELS[0], "-device", "opencl:0,", status=1))
 
+    def test_clblast_serves_the_products_of_2000_covariates(self):
+        rows = (" ".join(str((i * j) % 11 / 500) for j in range(2000)) for i in range(600))
+        self.write("wide.dat", "600 2000\n" + "3 0 1\n" * 200 + "\n".join(rows))
+        printed = self.call(MODELS[0], "-ind", "wide.dat", "-device", "opencl:0", "-bench", "2", "-profile")
+        self.assertRegex(printed, r"(?m)^fused sum +1 opencl:0 .*\n  its wide products, by CLBlast +1 opencl:0")
+        self.assertLess(self.traffic(printed)[1], 64000)
+
     def test_unified_memory(self):
         self.traffic(self.fit(MODELS[0], "-memory", "unified"))
 

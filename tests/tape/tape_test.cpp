@@ -101,3 +101,13 @@ TEST_CASE("the Jacobian of many outputs is that of each alone") {
     CHECK((jacobian.row(i).transpose() - objective.gradient_of(outputs(i + 1).cell())).norm() < 1e-14);
   CHECK(jacobian.row(4) == Vector{{0.0, 1.0, 0.0}}.transpose());
 }
+
+TEST_CASE("an infinite element makes its own row of a product infinite, wherever it lies") {
+  for (int column = 1; column <= 6; ++column) {
+    const dmatrix m(1, 4, 1, 6);
+    m(2, column) = HUGE_VAL;
+    const dvector product = m * dvector("{1,2,3,4,5,6}");
+    CHECK(product(1) == 0);
+    CHECK(product(2) == HUGE_VAL);
+  }
+}
