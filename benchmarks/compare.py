@@ -19,7 +19,7 @@ from functools import partial
 from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
-MODELS = (HERE / "negbin_vector", HERE / "negbin_loop", HERE / "catch_at_age", HERE.parent / "models/geyser")
+MODELS = (HERE / "negbin_vector", HERE / "negbin_loop", HERE / "catch_at_age")
 ONE_THREAD = ("-threads", "1", "-device", "cpu")
 Measure = Callable[[], float]
 
@@ -111,7 +111,6 @@ class Bench:
             ("`negbin_loop`, N = 100,000", "negbin_loop", self.small),
             ("`catch_at_age`", "catch_at_age", Path("catch_at_age.dat")),
             ("`catch_at_age`, `steered.dat`", "catch_at_age", Path("steered.dat")),
-            ("`geyser`", "geyser", Path("geyser.dat")),
         ):
             ours, theirs = (whole(folder, model, "-ind", data) for folder in (self.ours, peer))
             compare(f"{label}, whole process", "s", ours, "ADMB", theirs, self.repeats)

@@ -117,8 +117,14 @@ std::vector<Symbol> Fuser::values_of(const std::vector<Operand>& operands) {
 /// The terms that are the same leaf in every row, times data, make one product.
 Symbol Fuser::sum_of(const std::vector<Operand>& terms) {
   const Index first = std::exchange(next_number_, next_number_ + terms.size());
+  const auto is_shared = [&](Index i) { return terms[i].leaf != none && shape_.leaf_varies[terms[i].leaf] == 0; };
+  // A constant column, such as an intercept's, need not be stored, but costs a variable of its own.
+  constexpr Index most_left_out = 2;
+  Index constant_columns = 0;
+  for (Index i = 0; i < terms.size(); ++i)
+    constant_columns += is_shared(i) && shape_.number_varies[first + i] == 0 ? 1 : 0;
   const auto is_in_product = [&](Index i) {
-    return terms[i].leaf != none && shape_.leaf_varies[terms[i].leaf] == 0 && shape_.number_varies[first + i] != 0;
+    return is_shared(i) && (shape_.number_varies[first + i] != 0 || constant_columns > most_left_out);
   };
   Symbol total;
   std::vector<Ref> inputs;
