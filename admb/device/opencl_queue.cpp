@@ -12,6 +12,9 @@
 namespace admb {
 namespace {
 
+/// A density is long chains of dependent arithmetic, so a device with SIMD does better on two vectors at once.
+std::size_t lanes_for(std::size_t preferred) { return preferred < 2 ? 1 : std::min<std::size_t>(2 * preferred, 8); }
+
 CLBlastTranspose mode_of(const DeviceMatrix& m) { return m.transposed ? CLBlastTransposeYes : CLBlastTransposeNo; }
 
 }  // namespace
@@ -19,9 +22,8 @@ CLBlastTranspose mode_of(const DeviceMatrix& m) { return m.transposed ? CLBlastT
 OpenClQueue::OpenClQueue(const cl::Device& device, const cl::Context& context, Precision precision, Memory memory)
     : is_gpu((device.getInfo<CL_DEVICE_TYPE>() & CL_DEVICE_TYPE_CPU) == 0),
       is_single(precision == Precision::single),
-      lanes(std::clamp<std::size_t>(is_single ? device.getInfo<CL_DEVICE_PREFERRED_VECTOR_WIDTH_FLOAT>()
-                                              : device.getInfo<CL_DEVICE_PREFERRED_VECTOR_WIDTH_DOUBLE>(),
-                                    1, 8)),
+      lanes(lanes_for(is_single ? device.getInfo<CL_DEVICE_PREFERRED_VECTOR_WIDTH_FLOAT>()
+                                : device.getInfo<CL_DEVICE_PREFERRED_VECTOR_WIDTH_DOUBLE>())),
       real_bytes(is_single ? sizeof(float) : sizeof(double)),
       compute_units(device.getInfo<CL_DEVICE_MAX_COMPUTE_UNITS>()),
       // CLBlast counts in ints.
