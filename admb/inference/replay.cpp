@@ -30,9 +30,14 @@ bool agree(const Point& replayed, const Point& recorded) {
 
 }  // namespace
 
-void Replay::start_phase() {
+void Replay::drop_program() {
   if (program_ && phase_.saved < 0) wariness_ *= 2;
   program_.reset();
+  was_replayed_ = false;
+}
+
+void Replay::start_phase() {
+  drop_program();
   phase_ = {};
 }
 
@@ -123,14 +128,14 @@ void Replay::study(const Point& point, const Vector& before, const SideEffects& 
   if (!last) return;
   const bool is_same = last->fingerprint.hash == witness.fingerprint.hash;
   if (!is_same || !reconcile_guards(last->fingerprint, witness.fingerprint)) {
-    phase_.agreements = 0;
+    phase_.have_agreed = false;
     if (!program_) back_off("the operations or constants changed from one recording to the next");
     return;
   }
   // What is left over from the evaluation before is a constant, so those two points must differ as well.
-  if (differ(last->x, witness.x) && differ(last->x_before, witness.x_before)) ++phase_.agreements;
+  if (differ(last->x, witness.x) && differ(last->x_before, witness.x_before)) phase_.have_agreed = true;
   const bool can_pay = mode_ == ReplayMode::always || phase_.credit >= wariness_ * phase_.price;
-  if (!program_ && phase_.unconfirmed == 0 && phase_.agreements > 0 && can_pay) compile(point);
+  if (!program_ && phase_.unconfirmed == 0 && phase_.have_agreed && can_pay) compile(point);
 }
 
 void Replay::compile(const Point& point) {
@@ -172,10 +177,8 @@ void Replay::back_off(const std::string& reason) {
 }
 
 void Replay::suspend(const std::string& reason) {
-  if (program_ && phase_.saved < 0) wariness_ *= 2;
-  program_.reset();
-  was_replayed_ = false;
-  phase_.agreements = 0;
+  drop_program();
+  phase_.have_agreed = false;
   back_off(reason);
 }
 

@@ -69,7 +69,8 @@ class Replay {
   void compile(const Point& point);
   /// After a replay disagreed with this point: gives the device up if a replay on the CPU agrees.
   bool blames_device(const Point& recorded);
-  /// Drops the program, and makes the next one wait if this one did not pay.
+  /// Makes the next program wait longer if this one did not pay.
+  void drop_program();
   void suspend(const std::string& reason);
   void back_off(const std::string& reason);
 
@@ -82,7 +83,7 @@ class Replay {
     double price = 0;   ///< Of a compilation, once a recording has shown it.
     Vector last_x;      ///< Of the last recording.
     std::optional<Witness> witness;
-    int agreements = 0;
+    bool have_agreed = false;      ///< The latest recordings, at different points.
     int unstudied = 0, pause = 0;  ///< Recordings to let pass now, and after the next disappointment.
     std::optional<Fingerprint> compiled;
     std::unordered_set<std::uint64_t> harmless_guards;

@@ -6,6 +6,7 @@
 #include <array>
 
 #include "admb/base/error.hpp"
+#include "admb/device/choice.hpp"
 #include "admb/math/elementary.hpp"
 
 namespace admb {
@@ -84,8 +85,8 @@ void read_settings(const CommandLine& flags) {
   s.evaluates_draws = flags.has("-mceval");
   s.replay = std::array{ReplayMode::automatic, ReplayMode::always, ReplayMode::never}.at(
       flags.one_of("-replay", {"auto", "always", "never"}));
-  s.precision = flags.one_of("-precision", {"double", "single"}) == 0 ? Precision::full : Precision::single;
-  s.memory_kind = flags.one_of("-memory", {"explicit", "unified"}) == 0 ? Memory::copied : Memory::unified;
+  s.precision = precision_from(flags);
+  s.memory_kind = memory_from(flags);
   bound_map = flags.has("-hbf") ? BoundMap::logistic : BoundMap::sine;
 
   if (flags.has("-dercheck"))

@@ -61,9 +61,8 @@ Timing measure(Task& task, std::size_t rows, const DeviceChoice& choice) {
 }
 
 std::vector<DeviceChoice> choices_from(const CommandLine& flags) {
-  const Precision precision =
-      flags.one_of("-precision", {"double", "single"}) == 0 ? Precision::full : Precision::single;
-  const Memory memory = flags.one_of("-memory", {"explicit", "unified"}) == 0 ? Memory::copied : Memory::unified;
+  const Precision precision = precision_from(flags);
+  const Memory memory = memory_from(flags);
   std::vector<std::string> names;
   if (const std::optional<std::string> name = flags.text("-device")) {
     names = {*name};
