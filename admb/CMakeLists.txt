@@ -20,7 +20,8 @@ admb_layer(graph USES tape)
 admb_layer(arrays USES tape)
 admb_layer(math USES arrays)
 admb_layer(inference USES graph)
-admb_layer(model USES math inference)
+admb_layer(laplace USES inference)
+admb_layer(model USES math laplace)
 admb_layer(tpl)
 
 # A density is long chains of dependent arithmetic, which run a third faster when GCC interleaves them.
@@ -54,7 +55,8 @@ constexpr std::array link_arguments{\"${link_arguments}\"};
 ")
 
 add_library(admb STATIC)
-target_link_libraries(admb PUBLIC admb_base admb_device admb_tape admb_graph admb_arrays admb_math admb_inference admb_model)
+target_link_libraries(admb PUBLIC admb_base admb_device admb_tape admb_graph admb_arrays admb_math admb_inference admb_laplace
+  admb_model)
 target_include_directories(admb PUBLIC include)
 
 add_library(admb_builder OBJECT tools/builder.cpp)

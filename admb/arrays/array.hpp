@@ -355,5 +355,6 @@ admb::ArrayOf<double, R> value(const admb::Array<T, R>& array) {
   admb::ArrayOf<double, R> numbers;
   numbers.allocate_like(admb::Kind::number, array);
   admb::assign(numbers, array);
+  if (std::is_same_v<T, admb::Cell>) admb::has_read_value = true;
   return numbers;
 }

@@ -76,7 +76,10 @@ class dvariable : public prevariable {
 };
 
 /// The number that a variable holds. No derivative passes through it.
-inline double& value(const prevariable& x) { return x.cell().value; }
+inline double& value(const prevariable& x) {
+  if (x.cell().slot != 0) admb::has_read_value = true;
+  return x.cell().value;
+}
 inline double value(double x) { return x; }
 
 std::ostream& operator<<(std::ostream& out, const prevariable& x);

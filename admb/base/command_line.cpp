@@ -4,6 +4,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <cctype>
 #include <climits>
 #include <cmath>
@@ -64,6 +65,13 @@ std::optional<int> CommandLine::count(std::string_view flag, int least) const {
     throw Error("", fmt::format("{} takes a whole number from {} up, not \"{}\"", flag, least, *text(flag)));
   }
   return static_cast<int>(values[0]);
+}
+
+std::optional<int> CommandLine::second_count(std::string_view flag, int least) const {
+  const auto at = std::ranges::find(words_, flag);
+  if (words_.end() - at < 3 || is_flag(at[2])) return std::nullopt;
+  const std::array pair{at[0].c_str(), at[2].c_str()};
+  return CommandLine(2, pair.data()).count(flag, least);
 }
 
 std::size_t CommandLine::one_of(std::string_view flag, const std::vector<std::string_view>& words) const {

@@ -25,6 +25,9 @@ class CommandLine {
   /// The whole number after `flag`. Throws if it is not one, or is below `least`.
   [[nodiscard]] std::optional<int> count(std::string_view flag, int least) const;
 
+  /// The same for a second value, which may be left out.
+  [[nodiscard]] std::optional<int> second_count(std::string_view flag, int least) const;
+
   /// Which of `words` follows `flag`; 0 without the flag. Throws if another word does.
   [[nodiscard]] std::size_t one_of(std::string_view flag, const std::vector<std::string_view>& words) const;
 

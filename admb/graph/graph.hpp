@@ -38,11 +38,13 @@ struct Node {
     input,
     elementary,
     kernel,   ///< `tag` says which.
-    element,  ///< Result number fields[1] of the large node fields[0].
+    jet,      ///< A kernel with its partials up to the second, which only its elements read.
+    element,  ///< Result number fields[1] of the large node or jet fields[0].
     // The rest have fields[1] operands, which start at fields[0] in the graph's lists.
     sum,    ///< Of the operands times coefficients, which start at fields[2]; `tag` says where.
     large,  ///< The graph's large operation number fields[2], on the elements of its operands that are not constant.
-    fused   ///< Its fused sum number fields[2], on these inputs.
+    fused,  ///< Its fused sum number fields[2], on these inputs.
+    list    ///< A root that stands for several outputs, and is not computed.
   };
   enum Coefficients : std::uint16_t { ones, in_graph, on_tape };
 
@@ -55,19 +57,23 @@ struct Node {
 /// A recording taken apart into single numbers, so that its loops can be put together again in another way. It refers
 /// to the tape's data and large operations, and must not outlive the recording.
 struct Graph {
+  static constexpr std::size_t never_fuse = SIZE_MAX;
+
   /// Merges repeated expressions and folds constants. The root is `output` plus the guards for which `keeps_guard`, in
   /// the tape's order, is true; nodes 0 to inputs - 1 are the inputs. Sums over vectors of at least
-  /// `least_rows` are fused where they can be. Throws std::length_error if it is too large.
-  Graph(const Tape& tape, std::size_t inputs, Cell output, const std::vector<bool>& keeps_guard,
-        std::size_t least_rows);
+  /// `least_rows` are fused where they can be. Fills `named` with the nodes of `others`. Throws std::length_error if it
+  /// is too large.
+  Graph(const Tape& tape, std::size_t inputs, Cell output, const std::vector<bool>& keeps_guard, std::size_t least_rows,
+        std::span<const Cell> others = {});
   ~Graph();
 
   [[nodiscard]] std::span<const Ref> operands(Ref ref) const {
     const Node& node = nodes[ref];
     if (node.kind >= Node::Kind::sum) return {lists.data() + node.fields[0], node.fields[1]};
     const int count = node.kind == Node::Kind::elementary ? (node.op < Op::add ? 1 : 2)
-                      : node.kind == Node::Kind::kernel   ? kernels[node.tag]->arity
-                                                          : node.kind == Node::Kind::element;
+                      : node.kind == Node::Kind::kernel || node.kind == Node::Kind::jet
+                          ? kernels[node.tag]->arity
+                          : node.kind == Node::Kind::element;
     return {node.fields.data(), static_cast<std::size_t>(count)};
   }
   /// Of a sum; null if they are all 1.
@@ -96,6 +102,7 @@ struct Graph {
   const Tape& tape;
   std::size_t inputs;
   Ref root = 0;
+  std::vector<Ref> named;
   std::vector<Node> nodes;
   std::vector<Ref> lists;
   std::vector<double> constants;
@@ -110,8 +117,18 @@ void gather_sums(Graph& graph);
 /// Finds sums with at least `least_rows` terms that are made alike, and replaces those terms with a FusedSum.
 void fuse_rows(Graph& graph, std::size_t least_rows);
 
-/// Appends the graph to a tape that holds its inputs, with like operations side by side in vector entries. Returns the
+/// Fills a tape with the graph, its inputs first, with like operations side by side in vector entries. Returns the
 /// root's slot.
 [[nodiscard]] Index schedule(const Graph& graph, Tape& tape);
+
+struct Stages {
+  std::vector<Index> outputs;  ///< The slots of the root's list.
+  /// Where each stage starts among the tape's entries and slots, and then where the last one ends.
+  std::vector<std::size_t> first_entries, first_slots;
+};
+
+/// The same for a graph whose root is a list, in `count` stages that can be run apart. `stages` gives each node's,
+/// which is not before those of its operands.
+[[nodiscard]] Stages schedule(const Graph& graph, std::span<const std::uint8_t> stages, std::size_t count, Tape& tape);
 
 }  // namespace admb

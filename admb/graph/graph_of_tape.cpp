@@ -131,7 +131,12 @@ class Builder {
     return newest;
   }
 
+  [[nodiscard]] bool is_zero(Ref ref) const { return is_constant(ref) && graph_.constant(ref) == 0; }
+
   Ref elementary(Op op, Ref a, Ref b) {
+    // As in a scalar recording. The zeros of a matrix would otherwise link effects that have nothing in common.
+    if (op == Op::multiply && !is_constant(a & b) && (is_zero(a) || is_zero(b)) && least_rows_ == Graph::never_fuse)
+      return is_zero(a) ? a : b;
     const Node node{Kind::elementary, op, 0, {a, b}};
     const std::int32_t newest = newest_of({node.fields.data(), op < Op::add ? 1U : 2U});
     if (newest >= 0) return merged(node, newest);
@@ -309,7 +314,7 @@ class Builder {
 }  // namespace
 
 Graph::Graph(const Tape& tape, std::size_t inputs, Cell output, const std::vector<bool>& keeps_guard,
-             std::size_t least_rows)
+             std::size_t least_rows, std::span<const Cell> others)
     : tape(tape), inputs(inputs) {
   reserve(nodes, 3 * tape.slot_count());
   reserve(lists, 4 * tape.slot_count());
@@ -321,7 +326,11 @@ Graph::Graph(const Tape& tape, std::size_t inputs, Cell output, const std::vecto
     builder.add(entry);
     if (entry.count == 0 && is_guard(entry.op) && keeps_guard[guards++]) terms.push_back(builder.node_of(entry.result));
   }
-  terms.push_back(tape.is_live(output) ? builder.node_of(tape.position(output)) : add_constant(output.value));
+  const auto node_of = [&](Cell x) {
+    return tape.is_live(x) ? builder.node_of(tape.position(x)) : add_constant(x.value);
+  };
+  std::ranges::transform(others, std::back_inserter(named), node_of);
+  terms.push_back(node_of(output));
   root = add({Kind::sum, {}, Node::ones, {add_list(terms), checked(terms.size())}});
 }
 

@@ -12,9 +12,6 @@ Program::Program(const Tape& recording, std::size_t inputs, Cell output, const s
   Graph graph(recording, inputs, output, keeps_guard, least_rows);
   gather_sums(graph);
   fuse_rows(graph, least_rows);
-  tape_.rewind();
-  tape_.take_slots(inputs);
-  *tape_.at(tape_.take_data(1)) = 0;  // What a unary operation reads as its second operand.
   output_ = schedule(graph, tape_);
   fused_sums_ = std::move(graph.fused_sums);
 }

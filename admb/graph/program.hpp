@@ -34,13 +34,6 @@ class Program {
   [[nodiscard]] double fused_hessian_time() const;
 
  private:
-  struct OwnTape : Tape {
-    OwnTape() = default;
-    OwnTape(const OwnTape&) = delete;
-    OwnTape& operator=(const OwnTape&) = delete;
-    ~OwnTape() { release(); }
-  };
-
   OwnTape tape_;
   std::vector<std::unique_ptr<FusedSum>> fused_sums_;
   Index output_ = 0;

@@ -1,12 +1,14 @@
 // Each node runs as late as it can, so the passes of a loop line up in one level, and takes its place in that level
 // from its user, so operands lie side by side as their users do. Where they do not, they are gathered.
 #include <algorithm>
+#include <map>
 #include <numeric>
 
 #include "admb/graph/fingerprint.hpp"
 #include "admb/graph/fused_sum.hpp"
 #include "admb/graph/graph.hpp"
 #include "admb/graph/sparse_sums.hpp"
+#include "admb/tape/jet_batch.hpp"
 
 namespace admb {
 namespace {
@@ -21,7 +23,7 @@ constexpr std::size_t shortest_vector = 8;  // Fewer operations than this run on
 std::uint64_t key_of(const Graph& graph, Ref ref) {
   const Node& node = graph.nodes[ref];
   std::uint64_t key = static_cast<std::uint64_t>(node.kind) << 32U;
-  if (node.kind != Kind::elementary && node.kind != Kind::kernel) return key;
+  if (node.kind == Kind::input || node.kind >= Kind::element) return key;
   key |= std::uint64_t{node.tag} << 16U | static_cast<std::uint64_t>(node.op) << 8U;
   for (std::size_t i = 0; i < 3; ++i) key |= is_constant(node.fields[i]) ? 1U << i : 0;
   return key;
@@ -58,17 +60,47 @@ void group(std::span<Item> items, const Key& key) {
 
 class Scheduler {
  public:
-  Scheduler(const Graph& graph, Tape& tape) : graph_(graph), tape_(tape), slots_(graph.count_uses()) {}
+  Scheduler(const Graph& graph, Tape& tape) : graph_(graph), tape_(tape), slots_(graph.count_uses()) {
+    tape.rewind();
+    tape.take_slots(graph.inputs);
+    *tape.at(tape.take_data(1)) = 0;  // What a unary operation reads as its second operand.
+  }
 
   Index run() {
+    order_ = {graph_.root};
     find_batches();
-    for (Index input = 0; input < graph_.inputs; ++input) slots_[input] = input + 1;
-    for (std::size_t i = batch_ends_.size() - 1; i > 0; --i)
-      append({order_.data() + batch_ends_[i - 1], order_.data() + batch_ends_[i]});
+    append_batches(0);
     return slots_[graph_.root];
   }
 
+  Stages run(std::span<const std::uint8_t> stages, std::size_t count) {
+    stages_ = stages;
+    waiting_.resize(stage_ = count);
+    for (const Ref output : graph_.operands(graph_.root)) release(output);
+    std::vector<std::size_t> first_batches(count);
+    while (stage_-- > 0) {
+      first_batches[stage_] = batch_ends_.size() - 1;
+      std::ranges::copy(std::exchange(waiting_[stage_], {}), std::back_inserter(order_));
+      find_batches();
+    }
+    Stages made{{}, {0}, {tape_.slot_count()}};
+    for (const std::size_t first : first_batches) {
+      append_batches(first);
+      made.first_entries.push_back(tape_.entries().size());
+      made.first_slots.push_back(tape_.slot_count());
+    }
+    for (const Ref output : graph_.operands(graph_.root)) made.outputs.push_back(slot_of(output));
+    return made;
+  }
+
  private:
+  /// Appends, and forgets, the batches from this one on.
+  void append_batches(std::size_t first) {
+    for (Index input = 0; input < graph_.inputs; ++input) slots_[input] = input + 1;
+    for (; batch_ends_.size() > first + 1; batch_ends_.pop_back())
+      append({order_.data() + batch_ends_.end()[-2], order_.data() + batch_ends_.back()});
+  }
+
   /// The positions of a sum's terms, with those of each line of a loop together.
   const std::vector<Index>& term_order(Ref sum) {
     constexpr std::size_t worth_sorting = 64;
@@ -81,14 +113,13 @@ class Scheduler {
   }
 
   void release(Ref operand) {
-    if (!is_constant(operand) && --slots_[operand] == 0 && operand >= graph_.inputs) order_.push_back(operand);
+    if (is_constant(operand) || --slots_[operand] != 0 || operand < graph_.inputs) return;
+    (stages_.empty() || stages_[operand] == stage_ ? order_ : waiting_[stages_[operand]]).push_back(operand);
   }
 
   /// From the root back to the inputs: a node joins the next level once all of its users have their places.
   void find_batches() {
-    order_ = {graph_.root};
-    batch_ends_ = {0};
-    for (std::size_t first = 0, level_end = 0; first < order_.size(); first = batch_ends_.back()) {
+    for (std::size_t first = batch_ends_.back(), level_end = first; first < order_.size(); first = batch_ends_.back()) {
       if (first == level_end) {
         level_end = order_.size();
         group(std::span(order_).subspan(first), [&](Ref ref) { return key_of(graph_, ref); });
@@ -192,7 +223,14 @@ class Scheduler {
     const Kernel& kernel = *graph_.kernels[graph_.nodes[batch[0]].tag];
     std::array<Range, 3> arguments{};
     for (int i = 0; i < kernel.arity; ++i) arguments.at(i) = operand(batch, i);
-    return append_kernel(tape_, kernel, arguments, static_cast<Index>(batch.size()));
+    const auto rows = static_cast<Index>(batch.size());
+    if (graph_.nodes[batch[0]].kind == Kind::kernel) return append_kernel(tape_, kernel, arguments, rows);
+    return jet_rows_.emplace(append_jets(tape_, kernel, arguments, rows), rows).first->first;
+  }
+
+  [[nodiscard]] Index element_slot(Ref whole, Index number) const {
+    const bool is_jet = graph_.nodes[whole].kind == Kind::jet;
+    return slots_[whole] + number * (is_jet ? std::prev(jet_rows_.upper_bound(slots_[whole]))->second : 1);
   }
 
   Index append_sum_batch(Nodes batch) {
@@ -231,13 +269,13 @@ class Scheduler {
 
   void append(Nodes batch) {
     const Kind kind = graph_.nodes[batch[0]].kind;
-    Index next = kind == Kind::elementary ? append_elementary(batch)
-                 : kind == Kind::kernel   ? append_kernels(batch)
-                 : kind == Kind::sum      ? append_sum_batch(batch)
-                                          : 0;
+    Index next = kind == Kind::elementary                    ? append_elementary(batch)
+                 : kind == Kind::kernel || kind == Kind::jet ? append_kernels(batch)
+                 : kind == Kind::sum                         ? append_sum_batch(batch)
+                                                             : 0;
     for (const Ref ref : batch) {
       const std::array<Ref, 3>& fields = graph_.nodes[ref].fields;
-      slots_[ref] = kind == Kind::element ? slots_[fields[0]] + fields[1]
+      slots_[ref] = kind == Kind::element ? element_slot(fields[0], fields[1])
                     : kind == Kind::large ? append_large(ref)
                     : kind == Kind::fused
                         ? graph_.fused_sums[fields[2]]->append_to(tape_, side_by_side(graph_.operands(ref)).start)
@@ -249,7 +287,11 @@ class Scheduler {
   Tape& tape_;
   std::vector<Index> slots_;  ///< By node: first its users that have no place yet, and then its slot.
   std::vector<Ref> order_;    ///< From the root.
-  std::vector<std::size_t> batch_ends_;
+  std::vector<std::size_t> batch_ends_{0};
+  std::span<const std::uint8_t> stages_;
+  std::size_t stage_ = 0;
+  std::vector<std::vector<Ref>> waiting_;  ///< By stage, the nodes whose users all lie in later ones.
+  std::map<Index, Index> jet_rows_;        ///< Of each batch of jets, by its first slot.
   std::vector<Index> positions_, sources_;
   std::vector<Ref> column_;
   std::vector<Entry> entries_;
@@ -258,5 +300,9 @@ class Scheduler {
 }  // namespace
 
 Index schedule(const Graph& graph, Tape& tape) { return Scheduler(graph, tape).run(); }
+
+Stages schedule(const Graph& graph, std::span<const std::uint8_t> stages, std::size_t count, Tape& tape) {
+  return Scheduler(graph, tape).run(stages, count);
+}
 
 }  // namespace admb

@@ -19,6 +19,7 @@
 #include <vector>
 
 #include "admb/arrays/array_io.hpp"
+#include "admb/arrays/df1b2.hpp"
 #include "admb/base/error.hpp"
 #include "admb/base/option_match.hpp"
 #include "admb/math/densities.hpp"

@@ -55,6 +55,7 @@ Matrix hessian_from_differences(Objective& objective, const Vector& x) {
 
 CheckedHessian checked_hessian(Replay& replay, const Point& estimate) {
   Objective& objective = replay.objective();
+  if (!objective.is_recorded()) return {hessian_from_differences(objective, estimate.x), false};
   if (const Tape* fused = replay.fused_tape_at(estimate)) {
     if (std::optional<Matrix> exact = borne_out_hessian(objective, &replay, *fused, estimate))
       return {std::move(*exact), true};
@@ -71,7 +72,7 @@ Matrix jacobian_of_recording(const Objective& objective, std::span<const Cell> o
     graph->jacobian(jacobian.data());
     if (jacobian.allFinite()) return jacobian;
   }
-  for (Eigen::Index i = 0; i < jacobian.rows(); ++i) jacobian.row(i) = objective.gradient_of(outputs[i]);
+  for (Eigen::Index i = 0; i < jacobian.rows(); ++i) jacobian.row(i) = objective.gradient_of(outputs[i]).head(inputs);
   return jacobian;
 }
 

@@ -27,7 +27,7 @@ struct CheckedHessian {
 /// value() or sits on a corner. Then it is made from differences.
 [[nodiscard]] CheckedHessian checked_hessian(Replay& replay, const Point& estimate);
 
-/// The derivatives of variables of the last recording: a row for each.
+/// The derivatives of variables of the last recording in its first inputs: a row for each.
 [[nodiscard]] Matrix jacobian_of_recording(const Objective& objective, std::span<const Cell> outputs,
                                            Eigen::Index inputs);
 

@@ -24,14 +24,15 @@ class Minimiser {
     if (!first.is_finite()) throw objective_.explain(first);
     wrong_results_ = dispatch::wrong_results();
     trusted_ = start;
-    uses_hessians_ = options_.memory == 0 && start.size() <= most_for_hessians;
+    uses_hessians_ = objective_.is_recorded() && options_.memory == 0 && start.size() <= most_for_hessians;
     now_ = {QuasiNewton(first, options_.memory), 1, 0};
     check_due_ = 1 + options_.check_interval;
     const bool checks_start = options_.check != nullptr && options_.check->can_afford_another();
     if (checks_start) check_gradient(first, true);
     watch();
 
-    if (dispatch::SinglePrecision::is_available() && !is_finished()) descend_in_single_precision();
+    if (dispatch::SinglePrecision::is_available() && objective_.is_recorded() && !is_finished())
+      descend_in_single_precision();
     if (!descend()) return std::nullopt;
     const QuasiNewton& method = now_->method;
     // The host computes what the check compares with, so only a device's batches need another look here.

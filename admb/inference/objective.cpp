@@ -24,6 +24,7 @@ void Objective::forget_recording() {
 }
 
 double Objective::value(const Vector& x) {
+  if (!is_recorded()) return computed_->value(x);
   forget_recording();
   inputs_.clear();
   for (const double each : x) inputs_.push_back({each, 0});
@@ -48,11 +49,13 @@ Vector Objective::gradient_of(Cell output) const {
 }
 
 Point Objective::evaluate(const Vector& x) {
+  if (!is_recorded()) return computed_->evaluate(x);
   const Cell result = record(x);
   return {x, result.value, gradient_of(result)};
 }
 
 Error Objective::explain(const Point& point) {
+  if (!is_recorded()) return computed_->explain(point.x);
   const Cell result = record(point.x);
   if (fault_) return *fault_;
   const bool value_is_finite = std::isfinite(result.value);

@@ -30,7 +30,25 @@ class Objective {
  public:
   using Recorder = std::function<Cell(std::span<Cell> x)>;
 
+  /// A function that works its gradient out by itself, as the Laplace approximation does. No tape holds it, so it has
+  /// no replay and no exact Hessian.
+  class Computed {
+   public:
+    virtual double value(const Vector& x) = 0;
+    [[nodiscard]] virtual Point evaluate(const Vector& x) = 0;
+    [[nodiscard]] virtual Error explain(const Vector& x) = 0;
+    /// Of an evaluation; see costs.hpp.
+    [[nodiscard]] virtual double time() const = 0;
+
+   protected:
+    ~Computed() = default;
+  };
+
   explicit Objective(Recorder recorder) : recorder_(std::move(recorder)) {}
+
+  /// Has value(), evaluate() and explain() ask `computed` in place of the callback; null undoes that.
+  void delegate_to(Computed* computed) { computed_ = computed; }
+  [[nodiscard]] bool is_recorded() const { return computed_ == nullptr; }
 
   /// Runs the callback on constants, so that nothing is recorded.
   double value(const Vector& x);
@@ -45,7 +63,7 @@ class Objective {
   [[nodiscard]] Cell output() const { return output_; }
   [[nodiscard]] bool has_run() const { return has_run_; }
   /// Of the last recording; see costs.hpp.
-  [[nodiscard]] double recording_time() const { return recording_time_; }
+  [[nodiscard]] double recording_time() const { return is_recorded() ? recording_time_ : computed_->time(); }
 
   /// Turns its variables into constants, so that what the model does next is not recorded.
   static void forget_recording();
@@ -58,6 +76,7 @@ class Objective {
   Cell run();
 
   Recorder recorder_;
+  Computed* computed_ = nullptr;
   std::vector<Cell> inputs_, handed_out_;
   std::optional<Error> fault_;
   Cell output_{};

@@ -72,7 +72,7 @@ Point Replay::evaluate(const Vector& x) {
 }
 
 bool Replay::is_worth_studying() {
-  if (mode_ == ReplayMode::never || phase_.has_stopped) return false;
+  if (mode_ == ReplayMode::never || phase_.has_stopped || !objective_.is_recorded()) return false;
   if (program_ || mode_ == ReplayMode::always) return true;
   if (phase_.unstudied > 0) return --phase_.unstudied, false;
   return phase_.credit + 2 * objective_.recording_time() >= wariness_ * phase_.price;
@@ -216,6 +216,7 @@ const Tape* Replay::fused_tape_at(const Point& confirmed) {
 }
 
 std::string Replay::summary() const {
+  if (!objective_.is_recorded()) return "";
   if (mode_ == ReplayMode::never) return "Replay: not used, because of -replay never.\n";
   std::string text =
       replays_ == 0

@@ -29,7 +29,9 @@ class Replay {
   /// Whether evaluate() will try a replay.
   [[nodiscard]] bool is_ready() const { return program_ != nullptr; }
   /// Whether it does not yet, but nothing has spoken against it.
-  [[nodiscard]] bool may_become_ready() const { return mode_ != ReplayMode::never && !program_ && phase_.pause == 0; }
+  [[nodiscard]] bool may_become_ready() const {
+    return mode_ != ReplayMode::never && objective_.is_recorded() && !program_ && phase_.pause == 0;
+  }
   [[nodiscard]] Point evaluate(const Vector& x);
   /// By the objective's own code.
   [[nodiscard]] Point record(const Vector& x);

@@ -8,7 +8,9 @@
 #include "admb/arrays/walk.hpp"
 #include "admb/math/eigen_bridge.hpp"
 #include "admb/math/linear_algebra.hpp"
+#include "admb/math/scalar_factorisations.hpp"
 #include "admb/tape/domain_fault.hpp"
+#include "admb/tape/effects.hpp"
 #include "admb/tape/linearisation.hpp"
 #include "admb/tape/product.hpp"
 #include "admb/tape/tape.hpp"
@@ -224,6 +226,11 @@ Range capture(const Value& x) {
   return tape.capture(elements, elements.size());
 }
 
+bool has_effects(const Value& x) {
+  const Flat elements(x);
+  return depends_on_effects(elements, elements.size());
+}
+
 Cell* first_cell(const Storage& array, int rank) { return (rank == 1 ? array : rows_of(array)[0]).run<Cell>(); }
 
 }  // namespace
@@ -235,6 +242,13 @@ void solve_into(const Value& a, const Value& b, Storage& result) {
   result.allocate_like(Kind::variable, b);
   const Index n = a.storage().size();
   const auto columns = static_cast<Index>(element_count(b) / n);
+  if (has_effects(a)) return solve_singly(a, b, columns, first_cell(result, b.rank()));
+  if (has_effects(b)) {
+    dvar_matrix inverse;
+    solve_into(a, identity_matrix(a.storage().indexmin(), a.storage().indexmax()), inverse);
+    const auto size = static_cast<int>(n);
+    return product_of(Flat(inverse), Flat(b), size, size, static_cast<int>(columns), first_cell(result, b.rank()));
+  }
   const std::size_t data_before = tape.data_size();
   const Range left = capture(a);
   const Range right = capture(b);
@@ -247,6 +261,7 @@ void solve_into(const Value& a, const Value& b, Storage& result) {
 
 dvariable log_determinant(const Value& a, int& sign) {
   require_square("det or ln_det", a.storage());
+  if (has_effects(a)) return log_determinant_singly(a, sign);
   const Index n = a.storage().size();
   const std::size_t data_before = tape.data_size();
   const Range operand = capture(a);
@@ -268,6 +283,7 @@ dvariable determinant(const dvar_matrix& a) {
 
 dvar_matrix cholesky(const Value& a) {
   require_square("choleski_decomp", a.storage());
+  if (has_effects(a)) return cholesky_singly(a);
   const Index n = a.storage().size();
   const std::size_t data_before = tape.data_size();
   const Range operand = capture(a);

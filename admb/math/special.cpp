@@ -22,7 +22,7 @@ using std::numbers::pi;
 double gammln(double x) { return std::lgamma(x); }
 
 dvariable gammln(const prevariable& x) {
-  if (value(x) <= 0) return log(pi / fabs(sin(pi * x))) - gammln(1.0 - x);
+  if (x.cell().value <= 0) return log(pi / fabs(sin(pi * x))) - gammln(1.0 - x);
   return admb::summed_kernel(admb::kernels::log_gamma, "gammln", {x});
 }
 

@@ -28,14 +28,19 @@ std::vector<initial_params*> estimated_parameters() {
   return estimated;
 }
 
-ActiveSet::ActiveSet() {
-  for (const initial_params* parameter : estimated_parameters()) {
+std::vector<ActiveSet::Element> ActiveSet::elements_of(const std::vector<initial_params*>& parameters) {
+  std::vector<Element> elements;
+  for (const initial_params* parameter : parameters) {
     if (parameter->contents().rank() == 0) {
-      elements_.push_back({parameter, parameter->cells()[0], parameter->label()});
+      elements.push_back({parameter, parameter->cells()[0], parameter->label()});
     } else {
-      add_elements(*parameter, parameter->contents(), "", elements_);
+      add_elements(*parameter, parameter->contents(), "", elements);
     }
   }
+  return elements;
+}
+
+ActiveSet::ActiveSet() : elements_(elements_of(estimated_parameters())) {
   const dvector x(1, elements_.size());
   initial_params::xinit(x);
   start_ = Vector::Map(x.begin(), x.size());

@@ -20,6 +20,8 @@ class ActiveSet {
     std::string name;  ///< a, v(1), m(1,2) or nv[1]
   };
 
+  [[nodiscard]] static std::vector<Element> elements_of(const std::vector<initial_params*>& parameters);
+
   /// Makes the current phase's parameters active.
   ActiveSet();
 

@@ -60,6 +60,16 @@ std::vector<double> by_phase(const CommandLine& flags, const char* flag) {
   return values;
 }
 
+void read_integration(const CommandLine& flags, Settings& s) {
+  s.hermite_points = flags.count("-gh", 1).value_or(0);
+  s.balances_samples = flags.has("-isb");
+  const char* sampling = s.balances_samples ? "-isb" : "-is";
+  s.importance_samples = flags.count(sampling, 1).value_or(0);
+  s.importance_seed = flags.second_count(sampling, 1).value_or(s.importance_seed);
+  if (s.hermite_points > 0 && s.importance_samples > 0)
+    throw Error("", fmt::format("-gh and {} are two ways to integrate the random effects out; give one", sampling));
+}
+
 }  // namespace
 
 const Settings& settings() { return current; }
@@ -83,6 +93,7 @@ void read_settings(const CommandLine& flags) {
   s.memory = flags.count("-lmn", 1).value_or(flags.count("-lmn2", 1).value_or(0));
   s.uses_simplex = any_of("-neldmead", "-simplex");
   s.evaluates_draws = flags.has("-mceval");
+  read_integration(flags, s);
   s.replay = std::array{ReplayMode::automatic, ReplayMode::always, ReplayMode::never}.at(
       flags.one_of("-replay", {"auto", "always", "never"}));
   s.precision = precision_from(flags);
@@ -119,6 +130,9 @@ Fitting
   -lmn N, -lmn2 N    limited-memory BFGS with N steps
   -neldmead, -simplex  the simplex method, which uses no derivatives
   -noest             do not fit
+Random effects
+  -gh N              integrate them out by Gauss-Hermite quadrature, with N points for each effect of a block
+  -is N [SEED]       or by importance sampling, with N draws (seed 3456); -isb adds each draw's mirror image
 After the fit
   -nohess, -est      no Hessian or standard errors
   -sdonly            use the Hessian in admodel.hes

@@ -19,6 +19,10 @@ struct Settings {
   int memory = 0;
   bool uses_simplex = false;
   bool evaluates_draws = false;
+  /// For random effects; with neither, the Laplace approximation stands.
+  int hermite_points = 0, importance_samples = 0;
+  int importance_seed = 3456;
+  bool balances_samples = false;
   ReplayMode replay = ReplayMode::automatic;
   Precision precision = Precision::full;
   Memory memory_kind = Memory::copied;

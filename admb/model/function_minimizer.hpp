@@ -1,7 +1,7 @@
 #pragma once
 
 #include "admb/math/quadrature.hpp"
-#include "admb/model/parameters.hpp"
+#include "admb/model/random_effects.hpp"
 
 namespace admb {
 class Run;
@@ -46,6 +46,12 @@ class function_minimizer {
   [[nodiscard]] dmatrix& get_hessian_inverse() { return hessian_inverse_; }
   /// The logarithm of its determinant on the natural scale.
   [[nodiscard]] double get_ln_det_value() const { return log_determinant_; }
+
+  /// Says how many like groups each separable call with random effects stands for. The model multiplies its terms by
+  /// these weights itself.
+  static void set_multinomial_weights(const dvector& weights) {
+    admb::call_weights().assign(weights.begin(), weights.end());
+  }
 
   /// Romberg's integral of one of the model's functions, from 2^halvings + 1 points.
   template <class Model, class Argument>

@@ -20,6 +20,7 @@ int initial_params::max_number_phases = 1;
 int initial_params::sd_phase = 0;
 int initial_params::mc_phase = 0;
 int initial_params::mceval_phase = 0;
+bool initial_params::effects_are_parameters_ = false;
 
 void initial_params::enrol(Mapping mapping, const Value* arguments, std::size_t count) {
   std::vector<double> numbers;
@@ -100,7 +101,7 @@ int initial_params::nvarcalc() {
 int initial_params::num_active_calc() { return static_cast<int>(admb::estimated_parameters().size()); }
 
 void initial_params::xinit(const dvector& x) {
-  for (initial_params* parameter : varsptr) parameter->active_ = parameter->is_estimated();
+  for (initial_params* parameter : varsptr) parameter->active_ = parameter->is_in_phase();
   int next = x.indexmin();
   for (const initial_params* p : admb::estimated_parameters()) {
     bool has_warned = false;

@@ -28,13 +28,16 @@ class initial_params {
   static void save();
   /// ".rep" in the last phase, and ".r01" and so on before it.
   static adstring get_reportfile_name();
-  /// For code that also runs with random effects; without any there is nothing to do.
-  static void set_active_random_effects() {}
+  /// Whether random effects count among the parameters in all of the above, or are left to be integrated out.
+  static void set_active_random_effects() { effects_are_parameters_ = true; }
+  static void set_inactive_random_effects() { effects_are_parameters_ = false; }
 
   [[nodiscard]] virtual const char* label() const = 0;
   [[nodiscard]] virtual admb::Value contents() const = 0;
   [[nodiscard]] int size_count() const { return static_cast<int>(admb::element_count(contents())); }
-  [[nodiscard]] bool is_estimated() const { return phase_start >= 0 && phase_start <= current_phase; }
+  [[nodiscard]] virtual bool is_random() const { return false; }
+  [[nodiscard]] bool is_in_phase() const { return phase_start >= 0 && phase_start <= current_phase; }
+  [[nodiscard]] bool is_estimated() const { return is_in_phase() && (effects_are_parameters_ || !is_random()); }
   [[nodiscard]] bool is_active() const { return active_; }
   [[nodiscard]] bool is_bounded() const { return mapping_ != Mapping::plain; }
   [[nodiscard]] int get_phase_start() const { return phase_start; }
@@ -73,6 +76,7 @@ class initial_params {
   void find_starting_values();
   void set_from(const dvar_vector& x, const prevariable& penalty) const;
 
+  static bool effects_are_parameters_;
   std::optional<admb::Value> start_;
   Mapping mapping_ = Mapping::plain;
   bool active_ = false;

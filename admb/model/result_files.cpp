@@ -130,7 +130,9 @@ void write_eigenvalues(const Matrix& hessian, bool with_vectors) {
   write_file(model_file(".eva"), text);
 }
 
-void write_dependents(const Matrix& jacobian) {
+void write_dependents(const std::optional<Matrix>& given) {
+  if (!given) return static_cast<void>(std::filesystem::remove(shared_file("admodel.dep")));
+  const Matrix& jacobian = *given;
   fmt::memory_buffer text;
   const auto out = std::back_inserter(text);
   fmt::format_to(out, "{}  {}\n", jacobian.cols(), jacobian.rows());
@@ -152,15 +154,21 @@ void write_estimates(const Estimates& estimates) {
   std::string correlations =
       fmt::format(" The logarithm of the determinant of the hessian = {:g}\n index   name  {}  value      std.dev   ",
                   estimates.log_determinant, padding);
-  const Eigen::Index count = estimates.values.size();
+  const auto append_row = [&](std::string& text, Eigen::Index number, Eigen::Index i) {
+    fmt::format_to(std::back_inserter(text), FMT_COMPILE("  {:4}   {:{}}{:11.4e} {:10.4e}"), number + 1,
+                   estimates.names[i], longest + 1, estimates.values[i], estimates.errors[i]);
+  };
+  for (Eigen::Index i = 0; i < estimates.values.size(); ++i) {
+    append_row(errors, i, i);
+    errors += '\n';
+  }
+  const Eigen::Index count = std::ssize(estimates.correlated);
   correlations.reserve(count * (4 * count + longest + 60));
   for (Eigen::Index i = 0; i < count; ++i) correlations += fmt::format(" {:4}   ", i + 1);
-  correlations += '\n';
+  correlations += estimates.omission + '\n';
   for (Eigen::Index i = 0; i < count; ++i) {
-    const std::string row = fmt::format("  {:4}   {:{}}{:11.4e} {:10.4e}", i + 1, estimates.names[i], longest + 1,
-                                        estimates.values[i], estimates.errors[i]);
-    errors += row + '\n';
-    correlations += row + ' ';
+    append_row(correlations, i, estimates.correlated[i]);
+    correlations += ' ';
     for (Eigen::Index j = 0; j <= i; ++j) append_correlation(correlations, estimates.correlations(j, i));
     correlations += '\n';
   }

@@ -21,13 +21,17 @@ void write_hessian(const Matrix& hessian, const Vector& slopes, const Vector& es
 [[nodiscard]] Matrix read_hessian(Eigen::Index size);
 void write_covariance(const Matrix& covariance, const Vector& slopes);
 void write_eigenvalues(const Matrix& hessian, bool with_vectors);
-void write_dependents(const Matrix& jacobian);
+/// Without a Jacobian, it removes an older file.
+void write_dependents(const std::optional<Matrix>& given);
 
 /// The rows of .std and .cor.
 struct Estimates {
   std::vector<std::string> names;
   Vector values, errors;
+  /// The rows that .cor has, which is all unless there are very many with random effects, and their correlations.
+  std::vector<Eigen::Index> correlated;
   Matrix correlations;
+  std::string omission;  ///< Says what is left out.
   double log_determinant;
 };
 void write_estimates(const Estimates& estimates);

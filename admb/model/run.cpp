@@ -31,15 +31,17 @@ double for_this_phase(const std::vector<double>& from_flag, const dvector& from_
 
 }  // namespace
 
+Cell run_procedure(function_minimizer& model, std::span<Cell> inputs) {
+  const dvar_vector x(1, inputs.size());
+  std::ranges::copy(inputs, x.begin());
+  const dvariable penalty = initial_params::reset(x);
+  *objective_function_value::pobjfun = 0.0;
+  model.userfunction();
+  return (*objective_function_value::pobjfun + penalty).cell();
+}
+
 Objective objective_of(function_minimizer& model) {
-  return Objective([&model](std::span<Cell> inputs) {
-    const dvar_vector x(1, inputs.size());
-    std::ranges::copy(inputs, x.begin());
-    const dvariable penalty = initial_params::reset(x);
-    *objective_function_value::pobjfun = 0.0;
-    model.userfunction();
-    return (*objective_function_value::pobjfun + penalty).cell();
-  });
+  return Objective([&model](std::span<Cell> inputs) { return run_procedure(model, inputs); });
 }
 
 std::ofstream open_report() {
@@ -62,6 +64,7 @@ int Run::execute() {
       model_.between_phases_calculations();
       active_.emplace();
     }
+    integrate_effects();
     if (asked.only_checks) return check_every_derivative(objective_, active_->start(), namer()) ? 0 : 1;
     time_gradients(replay_, active_->start(), *asked.timed_gradients);
   } else {
@@ -82,7 +85,8 @@ int Run::execute() {
     warn(fmt::format("the flag {} had no effect: it is not one of ours (see -help), and the model did not ask for it",
                      flag));
   }
-  if (asked.prints_profile) std::cout << profile::table() << replay_.summary();
+  if (asked.prints_profile)
+    std::cout << profile::table() << (integration_ ? integration_->summary() : replay_.summary());
   console::finish(asked.evaluates_draws || asked.timed_gradients ? "" : check_.summary());
   return 0;
 }
@@ -106,7 +110,15 @@ void Run::fit_all_phases() {
   }
 }
 
+void Run::integrate_effects() {
+  if (!integration_ && !integrated_effects().empty())
+    integration_ = std::make_unique<Integration>(model_, active_->size());
+  objective_.delegate_to(integration_.get());
+}
+
 void Run::start_phase() {
+  objective_.delegate_to(nullptr);
+  integration_.reset();
   replay_.start_phase();
   model_.between_phases_calculations();
   active_.emplace();
@@ -125,6 +137,7 @@ Fit Run::fit_phase() {
   const Settings& asked = settings();
   if (model_.maxfn <= 0)
     return {{active_->start(), NAN, Vector::Zero(active_->size())}, Fit::Ending::out_of_evaluations, 0, 0};
+  integrate_effects();
   console::Progress progress(*active_);
   FitOptions options{
       .gradient_limit = model_.crit, .most_evaluations = model_.maxfn, .memory = asked.memory, .name = namer()};
@@ -144,9 +157,10 @@ Fit Run::fit_phase() {
     return tabulates;
   };
   if (asked.uses_simplex) options.most_evaluations = 1;
-  const Fit fit = minimise(
+  Fit fit = minimise(
       replay_, asked.uses_simplex ? simplex_minimum(objective_, active_->start(), model_.maxfn) : active_->start(),
       options);
+  if (integration_ && !integration_->confirms(fit.point)) fit = minimise(replay_, fit.point.x, options);
   if (!has_tabulated) tabulate(fit.point);
   progress.show_last(fit);
   return fit;

@@ -7,10 +7,13 @@
 #include "admb/model/active_set.hpp"
 #include "admb/model/flags.hpp"
 #include "admb/model/function_minimizer.hpp"
+#include "admb/model/integration.hpp"
 
 namespace admb {
 
-/// The objective that a model's PROCEDURE_SECTION and the penalties of its bounds make.
+/// Runs a model's PROCEDURE_SECTION at these internal values, and adds the penalties of its bounds.
+[[nodiscard]] Cell run_procedure(function_minimizer& model, std::span<Cell> inputs);
+/// That as an objective.
 [[nodiscard]] Objective objective_of(function_minimizer& model);
 
 /// One run of a model program: its phases, standard errors and reports, in ADMB's order.
@@ -25,6 +28,8 @@ class Run {
  private:
   void fit_all_phases();
   void start_phase();
+  /// Has the objective integrate out the current phase's random effects, if it has any.
+  void integrate_effects();
   [[nodiscard]] Fit fit_phase();
   void find_standard_errors();
   [[nodiscard]] Namer namer() const {
@@ -36,6 +41,7 @@ class Run {
   Replay replay_;
   DerivativeCheck check_;
   std::optional<ActiveSet> active_;
+  std::unique_ptr<Integration> integration_;
   Point estimate_;
 };
 

@@ -1,9 +1,12 @@
 #include <fmt/format.h>
 
+#include <numeric>
+
 #include "admb/arrays/walk.hpp"
 #include "admb/inference/covariance.hpp"
 #include "admb/inference/dense.hpp"
 #include "admb/inference/hessian.hpp"
+#include "admb/laplace/joint_errors.hpp"
 #include "admb/math/eigen_bridge.hpp"
 #include "admb/model/console.hpp"
 #include "admb/model/flags.hpp"
@@ -56,16 +59,55 @@ void propagate(const Matrix& covariance, const Vector& slopes, const Matrix& jac
   all.topRightCorner(n, m) = slopes.asDiagonal() * cross;
   if (m > 0) all.bottomRightCorner(m, m).triangularView<Eigen::Upper>() = transposed_product(by_columns, cross);
   estimates.errors = all.diagonal().cwiseMax(0.0).cwiseSqrt();
-  const Vector unit = estimates.errors.unaryExpr([](double error) { return error > 0 ? 1 / error : 0; });
+  estimates.correlated.resize(n + m);
+  std::iota(estimates.correlated.begin(), estimates.correlated.end(), 0);
+}
+
+/// The same with q random effects.
+void propagate(const JointErrors& joint, Eigen::Index n, Eigen::Index q, Estimates& estimates) {
+  constexpr Eigen::Index most_correlated = 2000;
+  estimates.errors = joint.errors();
+  const Eigen::Index m = estimates.errors.size() - n - q;
+  for (Eigen::Index i = 0; i < n + q + m; ++i) {
+    if (i < n || (i < n + q ? q : m) <= most_correlated) estimates.correlated.push_back(i);
+  }
+  estimates.correlations = joint.covariance(estimates.correlated);
+  std::vector<std::string> omitted;
+  if (q > most_correlated) omitted.push_back(fmt::format("the {} random effects", q));
+  if (m > most_correlated) omitted.push_back(fmt::format("the {} sdreport values", m));
+  if (omitted.empty()) return;
+  estimates.omission =
+      fmt::format("(leaves out {}: the limit is {}; .std has them)", fmt::join(omitted, " and "), most_correlated);
+  console::say(fmt::format("The .cor file {}.\n", estimates.omission.substr(1, estimates.omission.size() - 2)));
+}
+
+void scale_to_correlations(Estimates& estimates) {
+  const Vector unit =
+      estimates.errors(estimates.correlated).unaryExpr([](double error) { return error > 0 ? 1 / error : 0; });
+  Matrix& all = estimates.correlations;
   all = (unit.asDiagonal() * all * unit.asDiagonal()).array() + 0.0;  // The sum turns -0 into 0.
+}
+
+/// For admodel.dep, the derivatives in parameters and effects side by side; nothing if they are too many.
+std::optional<Matrix> whole_jacobian(const Matrix& in_parameters, const SparseRows& in_effects, Eigen::Index q) {
+  constexpr Eigen::Index most_entries = 4'000'000;
+  const Eigen::Index n = in_parameters.cols();
+  if (in_parameters.rows() * q > most_entries) return std::nullopt;
+  Matrix whole = Matrix::Zero(in_parameters.rows(), n + q);
+  whole.leftCols(n) = in_parameters;
+  for (Eigen::Index i = 0; q > 0 && i < whole.rows(); ++i) {
+    for (std::size_t k = in_effects.starts[i]; k < in_effects.starts[i + 1]; ++k)
+      whole(i, n + in_effects.effects[k]) = in_effects.values[static_cast<Eigen::Index>(k)];
+  }
+  return whole;
 }
 
 void fill_wanted_matrix(const Estimates& estimates) {
   if (wanted_matrix == nullptr) return;
   wanted_matrix->initialize();
-  for (int i = 1; i <= std::min<Eigen::Index>(wanted_matrix->rowmax(), estimates.values.size()); ++i) {
+  for (int i = 1; i <= std::min<Eigen::Index>(wanted_matrix->rowmax(), estimates.correlations.rows()); ++i) {
     const dvector& row = (*wanted_matrix)(i);
-    row(1) = estimates.errors[i - 1];
+    row(1) = estimates.errors[estimates.correlated[i - 1]];
     for (int j = 1; j <= std::min(i, row.indexmax() - 1); ++j) row(j + 1) = estimates.correlations(j - 1, i - 1);
   }
 }
@@ -73,6 +115,7 @@ void fill_wanted_matrix(const Estimates& estimates) {
 }  // namespace
 
 void Run::find_standard_errors() {
+  integrate_effects();
   const Eigen::Index n = active_->size();
   const Vector slopes = active_->slopes(estimate_.x);
   Estimates estimates{.values = active_->natural_values()};
@@ -82,7 +125,7 @@ void Run::find_standard_errors() {
     function_minimizer::in_hessian_phase_ = true;
     CheckedHessian found = checked_hessian(replay_, estimate_);
     function_minimizer::in_hessian_phase_ = false;
-    console::end_hessian(found.is_exact);
+    console::end_hessian(found.is_exact || integration_);
     hessian = std::move(found.matrix);
     write_hessian(hessian, slopes, estimates.values);
   } else {
@@ -91,8 +134,15 @@ void Run::find_standard_errors() {
   hessian = Matrix((hessian + hessian.transpose()) / 2);
   const Curvature curvature = invert_hessian(hessian);
 
+  std::optional<Laplace::Spread> spread;
+  if (integration_) spread = integration_->spread_at(estimate_.x);
+  const Vector mode = spread ? spread->mode : Vector();
+  const Eigen::Index q = mode.size();
+
   initial_params::sd_phase = 1;
-  if (Reported::all().empty()) {
+  if (spread) {
+    integration_->finder().record(estimate_.x, mode);
+  } else if (Reported::all().empty()) {
     objective_.value(estimate_.x);
   } else {
     objective_.record(estimate_.x);
@@ -100,16 +150,20 @@ void Run::find_standard_errors() {
   std::vector<Cell> outputs;
   for (const ActiveSet::Element& element : active_->elements())
     estimates.names.emplace_back(element.parameter->label());
+  for (const initial_params* effects : integrated_effects())
+    estimates.names.resize(estimates.names.size() + effects->size_count(), effects->label());
   for (const Reported* each : Reported::all()) {
     const Value reported = each->reported_value();
     if (reported.rank() == 0) outputs.push_back(reported.cell());
     for_each_vector(reported,
                     [&](const Storage& row) { std::ranges::copy(run_of<Cell>(row), std::back_inserter(outputs)); });
-    estimates.names.resize(n + outputs.size(), each->reported_name());
+    estimates.names.resize(n + q + outputs.size(), each->reported_name());
   }
-  const Matrix jacobian = jacobian_of_recording(objective_, outputs, n);
+  const Matrix jacobian = jacobian_of_recording(spread ? integration_->finder().joint() : objective_, outputs, n);
+  SparseRows in_effects = spread ? slopes_in_effects(outputs, estimate_.x, mode) : SparseRows();
   Objective::forget_recording();
-  write_dependents(jacobian);
+  if (spread) *objective_function_value::pobjfun = estimate_.f;
+  write_dependents(whole_jacobian(jacobian, in_effects, q));
   if (hessian.allFinite()) write_eigenvalues(hessian, settings().writes_eigenvectors);
   model_.hessian_ = from_eigen(hessian, 1, 1);
   if (curvature.covariance) write_covariance(*curvature.covariance, slopes);
@@ -118,11 +172,17 @@ void Run::find_standard_errors() {
   model_.hessian_inverse_ = from_eigen(*curvature.covariance, 1, 1);
   model_.log_determinant_ = estimates.log_determinant =
       curvature.log_determinant - 2 * slopes.array().abs().log().sum();
-  estimates.values.conservativeResize(n + jacobian.rows());
-  std::ranges::transform(outputs, estimates.values.begin() + n, &Cell::value);
-  propagate(*curvature.covariance, slopes, jacobian, estimates);
+  estimates.values.conservativeResize(n + q + jacobian.rows());
+  estimates.values.segment(n, q) = mode;
+  std::ranges::transform(outputs, estimates.values.begin() + n + q, &Cell::value);
+  if (spread) {
+    propagate({std::move(*spread), *curvature.covariance, slopes, jacobian, std::move(in_effects)}, n, q, estimates);
+  } else {
+    propagate(*curvature.covariance, slopes, jacobian, estimates);
+  }
+  scale_to_correlations(estimates);
   write_estimates(estimates);
-  const double* errors = estimates.errors.data() + n;
+  const double* errors = estimates.errors.data() + n + q;
   for (Reported* each : Reported::all()) errors = each->take_errors(errors);
   fill_wanted_matrix(estimates);
   initial_params::sd_phase = 0;

@@ -13,13 +13,16 @@ struct Cell {
   std::uint64_t slot;
 };
 
+/// Set when the number in a variable is read: what follows may then depend on it in ways that no recording shows.
+inline thread_local bool has_read_value = false;
+
 // clang-format off
 #define ADMB_UNARY_OPERATIONS(X) \
   X(negate) X(exp) X(log) X(log10) X(sqrt) X(square) X(cube) X(sin) X(cos) X(tan) X(asin) X(acos) X(atan) \
   X(sinh) X(cosh) X(tanh) X(fabs) X(sfabs) X(cumd_norm) X(capped_exp)
 #define ADMB_BINARY_OPERATIONS(X) \
   X(add) X(subtract) X(multiply) X(divide) X(pow) X(atan2) X(mfexp) X(max) X(min) X(posfun) X(shortfall) \
-  X(below) X(at_least) X(equal) X(unequal)
+  X(step) X(gate) X(below) X(at_least) X(equal) X(unequal)
 // clang-format on
 
 /// rules.hpp defines the elementary operations; the last four are for the tape's own use.

@@ -4,9 +4,9 @@
 
 namespace admb {
 
-void Tape::recompute() const {
+void Tape::recompute(std::span<const Entry> part) const {
   double* const values = values_;
-  for (const Entry& entry : entries()) {
+  for (const Entry& entry : part) {
     if (entry.count == 0) {
       const double a = values[entry.left];
       const double b = values[entry.right];

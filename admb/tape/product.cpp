@@ -6,6 +6,7 @@
 #include "admb/device/dispatch.hpp"
 #include "admb/device/threads.hpp"
 #include "admb/tape/cell_lanes.hpp"
+#include "admb/tape/effects.hpp"
 #include "admb/tape/linearisation.hpp"
 #include "admb/tape/tape.hpp"
 
@@ -160,7 +161,25 @@ class Product final : public LargeOperation {
   Index rows_, inner_, columns_, result_;
 };
 
+/// Element by element, so that each result depends on just its own row and column.
+void multiply_singly(const Operand& a, const Operand& b, std::size_t rows, std::size_t inner, std::size_t columns,
+                     Cell* result) {
+  std::vector<Cell> column(inner);
+  for (std::size_t j = 0; j < columns; ++j) {
+    for (std::size_t k = 0; k < inner; ++k)
+      column[k] = b.cells != nullptr ? b.cells[k * columns + j] : Cell{b.numbers[k * columns + j], 0};
+    for (std::size_t i = 0; i < rows; ++i) {
+      const Operand row = a.cells != nullptr ? Operand(a.cells + i * inner) : Operand(a.numbers + i * inner);
+      result[i * columns + j] = dot_of(row, column.data(), static_cast<int>(inner));
+    }
+  }
+}
+
 }  // namespace
+
+std::shared_ptr<const LargeOperation> product_to_copy(Index rows, Index inner, Index columns) {
+  return std::make_shared<const Product>(Range{0, false}, Range{0, false}, rows, inner, columns, 0);
+}
 
 void multiply_add(DenseProduct p) {
   if (std::min({p.rows, p.inner, p.columns}) >= wide) return dispatch::multiply(p);
@@ -183,6 +202,8 @@ void product_of(const Operand& a, const Operand& b, int rows, int inner, int col
   const std::size_t width = columns;
   const std::size_t count = height * width;
   if (count == 0) return;
+  if (depends_on_effects(a, height * depth) || depends_on_effects(b, depth * width))
+    return multiply_singly(a, b, height, depth, width, result);
   const std::size_t data_before = tape.data_size();
   // Plain numbers need no copy on the tape unless the other side varies.
   Range left = a.cells != nullptr ? tape.capture(a, height * depth) : Range{};

@@ -121,20 +121,28 @@ ADMB_INLINE void pass_scalar(const Entry& entry, double weight, const double* va
 
 }  // namespace
 
-void Tape::differentiate(Cell output) {
+void Tape::clear_adjoints() {
   adjoints_.room(slots_);
   double* const adjoints = adjoints_.items;
-  const double* const values = values_;
   // Memory that another thread has cleared is in that one's cache, so only what outgrows the caches is shared out.
   constexpr std::size_t in_cache = 1 << 20;
   std::fill_n(adjoints, std::min(slots_, in_cache), 0.0);
   for_each_tile(slots_ - std::min(slots_, in_cache), [=](std::size_t first, std::size_t last) {
     std::fill(adjoints + in_cache + first, adjoints + in_cache + last, 0.0);
   });
-  if (!is_live(output)) return;
-  adjoints[position(output)] = 1;
+}
 
-  for (const Entry *entry = next_entry_, *const first = entries_; entry-- != first;) {
+void Tape::differentiate(Cell output) {
+  clear_adjoints();
+  if (!is_live(output)) return;
+  adjoints()[position(output)] = 1;
+  pass_back(entries());
+}
+
+void Tape::pass_back(std::span<const Entry> part) const {
+  double* const adjoints = adjoints_.items;
+  const double* const values = values_;
+  for (const Entry *first = part.data(), *entry = first + part.size(); entry-- != first;) {
     const Op op = entry->op;
     if (entry->count != 0) {
       pass_array(*entry, *this);

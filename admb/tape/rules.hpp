@@ -114,7 +114,8 @@ struct NormalTail {
 template <class T>
 ADMB_INLINE T power_slope(const T& a, const T& b, const T& r) {
   if (!any(r == 0.0) && !any(a == 0.0)) return b * r / a;
-  return choose(b < 1.0, T(0.0), b * pow(a, b - 1.0));
+  const T slope = b * pow(a, b - 1.0);
+  return choose(b < 1.0, choose(a == 0.0, T(0.0), slope), slope);
 }
 
 #define ADMB_RULE(name, operands, result, by_left, by_right)                                                           \
@@ -174,6 +175,9 @@ ADMB_RULE(min, 2, choose(a > b, b, a), choose(a > b, T(0.0), T(1.0)), choose(a >
 ADMB_RULE(mfexp, 2, bounded_exp(a, b), r * levelling_rate(fabs(a) - b), 0.0);
 ADMB_RULE(posfun, 2, choose(a < b, b / (2.0 - a / b), a), choose(a < b, (r / b) * (r / b), T(1.0)), 0.0);
 ADMB_RULE(shortfall, 2, choose(a < b, 0.01 * (a - b) * (a - b), T(0.0)), choose(a < b, 0.02 * (a - b), T(0.0)), 0.0);
+// A branch in a derivative that is itself recorded.
+ADMB_RULE(step, 2, choose(a < b, T(1.0), T(0.0)), 0.0, 0.0);
+ADMB_RULE(gate, 2, choose(a == 0.0, T(0.0), b), 0.0, choose(a == 0.0, T(0.0), T(1.0)));
 // Guards: 0 while a comparison comes out as it did when it was recorded.
 ADMB_RULE(below, 2, choose(a < b, T(0.0), T(NAN)), 0.0, 0.0);
 ADMB_RULE(at_least, 2, choose(a >= b, T(0.0), T(NAN)), 0.0, 0.0);
@@ -187,7 +191,6 @@ ADMB_RULE(unequal, 2, choose(a == b, T(NAN), T(0.0)), 0.0, 0.0);
   inline Dual name(Dual x) { return apply<Op::name>(x); }
 ADMB_FUNCTIONS_IN_PARTIALS(ADMB_FUNCTION)
 #undef ADMB_FUNCTION
-#undef ADMB_FUNCTIONS_IN_PARTIALS
 inline Dual pow(Dual x, Dual y) { return apply<Op::pow>(x, y); }
 
 /// Calls function(Rule<op>{}) for an elementary operation.

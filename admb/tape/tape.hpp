@@ -110,10 +110,14 @@ class Tape {
 
   /// Computes every entry again from the values of the inputs. Only for a tape that was built for replay, which has no
   /// sum or dot, and whose gathers name a slot for every element.
-  void recompute() const;
+  void recompute() const { recompute(entries()); }
+  void recompute(std::span<const Entry> part) const;
 
   /// Finds d(output)/d(slot) for every slot; read them with adjoint().
   void differentiate(Cell output);
+  /// The same in steps, for several outputs: clear the adjoints, seed them through adjoints(), and pass them back.
+  void clear_adjoints();
+  void pass_back(std::span<const Entry> part) const;
   [[nodiscard]] double adjoint(Cell variable) const { return is_live(variable) ? adjoints()[position(variable)] : 0; }
 
   /// While paused, every variable is a constant.
@@ -225,6 +229,14 @@ class Tape {
 };
 
 extern constinit thread_local Tape tape;
+
+/// A tape that gives its memory back when it goes.
+struct OwnTape : Tape {
+  OwnTape() = default;
+  OwnTape(const OwnTape&) = delete;
+  OwnTape& operator=(const OwnTape&) = delete;
+  ~OwnTape() { release(); }
+};
 
 /// Copies large data to the tape. It is mostly still there from the last evaluation, and reading beats writing.
 void refresh(double* copy, const double* original, std::size_t n);

@@ -50,6 +50,8 @@ Table parameter_declarators() {
   Table table{{"number", {"named_dvariable", Setup::declare}},
               {"objective_function_value", {"objective_function_value", Setup::objective}},
               {"likeprof_number", {"param_likeprof_number", Setup::declare}},
+              {"normal_prior", {"admb::NormalPrior", Setup::prior, 1, 1}},
+              {"gaussian_prior", {"admb::NormalPrior", Setup::prior, 1, 1}},
               {"init_3darray", {"param_init_d3array", Setup::parameter, 6, 7}},
               {"init_bounded_3darray", {"admb::Bounded<3>", Setup::parameter, 8, 9}},
               {"init_bounded_dev_vector", {"param_init_bounded_dev_vector", Setup::parameter, 3, 5}},
@@ -66,6 +68,10 @@ Table parameter_declarators() {
     table["init_" + word + "_vector"] = {"param_init_" + word + "_vector", Setup::parameter, shape + 2, shape + 3};
     table["init_bounded_" + word + "_vector"] = {"param_init_bounded_" + word + "_vector", Setup::parameter,
                                                  rank == 0 ? 1 : shape + 4, shape + 5};
+    if (rank == 0) continue;
+    table["random_effects_" + word] = {"random_effects_" + word, Setup::parameter, shape, shape + 1};
+    table["random_effects_bounded_" + word] = {"random_effects_bounded_" + word, Setup::parameter, shape + 2,
+                                               shape + 3};
   }
   return table;
 }
@@ -91,8 +97,8 @@ Declarator find_declarator(std::string_view word, bool in_data_section, int line
   if (const auto found = here.find(word); found != here.end()) return found->second;
 
   const char* section = in_data_section ? "DATA_SECTION" : "PARAMETER_SECTION";
-  if (word.starts_with("random_effects_") || word == "normal_prior" || word.starts_with("dll_")) {
-    throw SyntaxError(line, fmt::format("admb-cl does not support {}; see the limits in its README", word));
+  if (word.find("quadratic_p") != std::string_view::npos || word.starts_with("dll_")) {
+    throw SyntaxError(line, fmt::format("admb-cl does not support {}; see its docs/differences.md", word));
   }
   if ((in_data_section ? parameters : data).contains(word)) {
     throw SyntaxError(line, fmt::format("{} belongs in {}, not in {}", word,

@@ -71,6 +71,7 @@ class Generator {
       for (const Declaration& each : declarations_in(*section)) {
         if (each.declarator.setup == Setup::object) objects_.push_back(each);
         if (each.declarator.setup == Setup::parameter) parameters_.insert(each.name);
+        if (each.declarator.setup == Setup::prior) add_prior(each);
         if (each.declarator.setup != Setup::objective) continue;
         if (!objective_.empty())
           throw SyntaxError(each.line, fmt::format("{} is the objective_function_value already", objective_));
@@ -115,6 +116,7 @@ class Generator {
     for (const Function& f : model_.functions) {
       out_.write(fmt::format("{} model_parameters::{}({}) {{", f.result, f.name, without_defaults(f.parameters)),
                  f.line);
+      if (f.is_separable) out_.write("const admb::SeparableCall admb_call;");
       write_body(f.body, f.parameters);
     }
     write_main();
@@ -122,6 +124,15 @@ class Generator {
   }
 
  private:
+  void add_prior(const Declaration& prior) {
+    if (std::ranges::count(model_.functions, "evaluate_M", &Function::name) == 0) {
+      throw SyntaxError(prior.line, fmt::format("{0} needs a FUNCTION named evaluate_M that assigns its covariance "
+                                                "matrix, as in {0} = ...",
+                                                prior.name));
+    }
+    priors_.push_back(prior.name);
+  }
+
   [[nodiscard]] const Code& code_of(std::string_view section) const {
     static const Code none;
     const auto found = model_.sections.find(section);
@@ -213,6 +224,9 @@ class Generator {
       resets += fmt::format("{} = 0.0; ", tally.total);
       if (!body.empty()) additions += fmt::format("{}(); {} += {}; ", tally.function, objective_, tally.total);
     }
+    if (!priors_.empty())
+      additions += fmt::format("if ({}.is_due()) evaluate_M(); ", fmt::join(priors_, ".is_due() || "));
+    for (const std::string& prior : priors_) additions += fmt::format("{} += {}.term(); ", objective_, prior);
     out_.write(fmt::format("void model_parameters::userfunction() {{\n{} = 0.0; {}\n[&] {{", objective_, resets));
     write_body(code_of("PROCEDURE"));
     out_.write("(); " + additions + "}\n");
@@ -259,6 +273,7 @@ class Generator {
   std::string objective_;
   std::vector<Declaration> objects_;
   std::set<std::string> parameters_;
+  std::vector<std::string> priors_;
 };
 
 }  // namespace

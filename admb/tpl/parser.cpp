@@ -19,6 +19,9 @@ constexpr std::array<std::string_view, 13> section_names{
 bool opens_block(std::string_view word) {
   return word == "LOCAL_CALCS" || word == "LOC_CALCS" || word == "LOCAL_CALCULATIONS";
 }
+bool opens_function(std::string_view word) {
+  return word == "FUNCTION" || word == "SEPARABLE_FUNCTION" || word == "NORMAL_PRIOR_FUNCTION";
+}
 bool closes_block(std::string_view word) { return word == "END_CALCS" || word == "END_CALCULATIONS"; }
 
 /// The section that `word` opens; empty if it is no section's name.
@@ -109,11 +112,11 @@ class Parser {
     if (const std::string_view section = section_of(first); !section.empty()) {
       take(first.size());
       open_section(std::string(section));
-    } else if (first == "FUNCTION" && !first_word(trimmed(masked_).substr(first.size())).empty()) {
+    } else if (opens_function(first) && !first_word(trimmed(masked_).substr(first.size())).empty()) {
       take(first.size());
-      return read_function_head();
-    } else if (first == "SEPARABLE_FUNCTION" || first == "NORMAL_PRIOR_FUNCTION" || first == "SLAVE_SECTION") {
-      throw SyntaxError(line_, fmt::format("admb-cl does not support {}; see the limits in its README", first));
+      return read_function_head(first == "SEPARABLE_FUNCTION");
+    } else if (first == "SLAVE_SECTION" || first == "QUADPRIOR_FUNCTION" || first == "QUADRATIC_PENALTY_FUNCTION") {
+      throw SyntaxError(line_, fmt::format("admb-cl does not support {}; see its docs/differences.md", first));
     } else if (first.ends_with(section_suffix) && trimmed(masked_) == first) {
       throw SyntaxError(line_, fmt::format("there is no {}; the sections are {}, each with _SECTION", first,
                                            fmt::join(section_names, ", ")));
@@ -141,8 +144,8 @@ class Parser {
     while (take_if(";") || take_if(":")) continue;
   }
 
-  void read_function_head() {
-    Function function{.line = line_};
+  void read_function_head(bool is_separable) {
+    Function function{.line = line_, .is_separable = is_separable};
     const std::string_view rest = trimmed(masked_);
     const std::string head(trimmed(take(std::min(rest.find_first_of("({;"), rest.size()))));
     const auto name_start = std::find_if_not(head.rbegin(), head.rend(), is_word_character).base();

@@ -34,6 +34,7 @@ struct Declarator {
     table,
     parameter,  ///< As `declare`; it may also be given a starting value.
     objective,
+    prior,   ///< As `declare`; the model's evaluate_M() gives it its matrix.
     object,  ///< !!CLASS: a pointer named pad_x.
     befriend
   };
@@ -55,6 +56,7 @@ struct Function {
   int line;
   std::string result, name, parameters;
   Code body;
+  bool is_separable = false;
 };
 
 /// A name and its value, in INITIALIZATION_SECTION or RUNTIME_SECTION.

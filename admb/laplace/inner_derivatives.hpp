@@ -1,0 +1,24 @@
+#pragma once
+
+#include "admb/laplace/algebra.hpp"
+#include "admb/laplace/sparse_cholesky.hpp"
+
+namespace admb {
+
+/// An objective's derivatives in the random effects, written into its graph.
+///
+/// The Hessian is the sum, over the operations that are not linear in the effects, of adjoint * J' C J, where C holds
+/// the operation's second partials and J the derivatives of its operands. So its pattern is found element by element,
+/// however the model is written.
+struct InnerDerivatives {
+  /// Throws std::length_error if they are too large.
+  InnerDerivatives(Algebra& algebra, Ref objective);
+
+  /// By effect. The objective is the sum of a term for each block, and one that has no effect in it.
+  std::vector<Index> blocks;
+  std::vector<Scaled> block_terms, gradient, hessian;
+  /// Of the Hessian, whose diagonal comes first.
+  std::vector<Position> pattern;
+};
+
+}  // namespace admb

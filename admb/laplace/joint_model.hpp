@@ -1,0 +1,21 @@
+#pragma once
+
+#include "admb/inference/derivative_check.hpp"
+#include "admb/laplace/inner_newton.hpp"
+
+namespace admb {
+
+/// A negative log density of data and random effects, given parameters.
+struct JointModel {
+  /// Runs the model on the parameters and then the effects. Unless `call_ends` is null, it adds to that list the
+  /// objective as each separable call leaves it.
+  std::function<Cell(std::span<Cell> inputs, std::vector<Cell>* call_ends)> record;
+  Eigen::Index parameters;
+  Vector start;  ///< Of the effects.
+  Bounds bounds;
+  /// How many like groups each separable call with effects stands for; empty if one.
+  Vector call_weights;
+  Namer name = [](Eigen::Index i) { return "effect " + std::to_string(i + 1); };
+};
+
+}  // namespace admb

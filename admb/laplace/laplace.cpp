@@ -1,0 +1,150 @@
+#include "admb/laplace/laplace.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <numbers>
+
+namespace admb {
+
+Laplace::Laplace(JointModel model, Quadrature quadrature, bool always_checks)
+    : quadrature_(std::move(quadrature)), finder_(std::move(model), quadrature_.is_wanted(), always_checks) {}
+
+Vector Laplace::block_weights() const {
+  const InnerProblem& problem = finder_.problem();
+  const Vector& given = finder_.model().call_weights;
+  if (given.size() == 0) return Vector::Ones(problem.block_count);
+  if (!(given.minCoeff() > 0))
+    throw Error("", "set_multinomial_weights takes weights above 0; leave an empty group out");
+  if (problem.calls.group_count != given.size() || std::ranges::count(problem.calls.groups, Calls::none) > 0) {
+    throw Error("", fmt::format("set_multinomial_weights has {} weights, but the random effects go to {} calls of a "
+                                "SEPARABLE_FUNCTION; each call takes one weight, and each effect must go to a call",
+                                given.size(), problem.calls.group_count));
+  }
+  Vector weights = Vector::Zero(problem.block_count);
+  for (Eigen::Index i = 0; i < std::ssize(problem.blocks); ++i) {
+    const double weight = given[problem.calls.groups[i]];
+    if (const double before = std::exchange(weights[problem.blocks[i]], weight); before != 0 && before != weight) {
+      throw Error("",
+                  fmt::format("set_multinomial_weights gives {} another weight than the effects that it is linked to",
+                              finder_.model().name(i)));
+    }
+  }
+  return weights;
+}
+
+Point Laplace::approximate(const Vector& x, bool wants_gradient) {
+  fault_.reset();
+  Point point{x, NAN, Vector::Constant(x.size(), NAN)};
+  if (!finder_.find(x)) return point;
+  InnerProblem& problem = finder_.problem();
+  StagedProgram& program = *problem.program;
+  SparseCholesky& factor = *problem.factor;
+  const Vector& mode = finder_.mode();
+
+  // The barrier at the bounds holds the mode back, but is no part of the Hessian.
+  std::optional<SparseCholesky> with_barrier;
+  if (finder_.model().bounds.low.size() > 0) {
+    with_barrier = factor;
+    if (const std::vector<Index> failures = factor.factorise(program.outputs(InnerProblem::hessian), {});
+        !failures.empty()) {
+      fault_ = Error("", fmt::format("{} is held at a bound, where the objective does not curve up in it",
+                                     finder_.model().name(failures[0])));
+      return point;
+    }
+  }
+  const Vector by_block = block_weights();
+  const Vector weights = problem.spread(by_block);
+  const Eigen::ArrayXd pivots = Vector::NullaryExpr(mode.size(), [&](Eigen::Index i) { return factor.pivot(i); });
+  const Vector logs = (pivots * (2 * std::numbers::pi * weights.array()).rsqrt()).log();
+  point.f = program.outputs(InnerProblem::whole)[InnerProblem::objective] +
+            dot_values(weights.data(), logs.data(), logs.size());
+  std::optional<Correction> correction;
+  if (quadrature_.is_wanted()) point.f += correction.emplace(finder_, quadrature_, x, by_block).value();
+  if (point.f < least_) {
+    least_ = point.f;
+    finder_.keep();
+  }
+  if (!wants_gradient || !std::isfinite(point.f)) return point;
+
+  point.gradient.setZero();
+  Vector in_mode = Vector::Zero(mode.size());
+  factor.seed_log_pivots(weights);
+  if (correction) {
+    correction->add_slopes(point.gradient, in_mode);
+    program.set_effects(mode);
+    for (std::size_t stage = 0; stage <= InnerProblem::whole; ++stage) program.compute(stage);
+  }
+  program.seed(InnerProblem::whole, Vector::Ones(1));
+  program.seed(InnerProblem::hessian, factor.entry_slopes());
+  in_mode += program.effect_slopes(InnerProblem::whole);
+  program.seed(InnerProblem::gradient, -(with_barrier ? *with_barrier : factor).solve(in_mode));
+  static_cast<void>(program.effect_slopes(InnerProblem::gradient));
+  point.gradient += program.parameter_slopes();
+  return point;
+}
+
+Point Laplace::evaluate(const Vector& x) {
+  Point point = approximate(x, true);
+  if (!point.is_finite() && std::isfinite(point.f))
+    fault_ = Error("", "the gradient of the Laplace objective is not finite");
+  return point;
+}
+
+double Laplace::value(const Vector& x) {
+  const double result = approximate(x, false).f;
+  if (!std::isnan(result)) finder_.value(x, finder_.mode());
+  return result;
+}
+
+bool Laplace::confirms(const Point& point) {
+  if (finder_.always_checks() ||
+      (finder_.find(point.x) && finder_.is_current(point.x, finder_.mode()) && !finder_.always_checks()))
+    return true;
+  finder_.check_always();
+  return false;
+}
+
+Error Laplace::explain(const Vector& x) {
+  const bool has_mode = finder_.find(x);
+  if (!has_mode) return finder_.explain(x);
+  static_cast<void>(evaluate(x));
+  return fault_.value_or(Error("", "the objective is not finite at one of the points of -gh or -is"));
+}
+
+double Laplace::time() const {
+  constexpr double sweeps = 8;
+  return finder_.counts().compilations == 0
+             ? 0
+             : sweeps * (2000 + 3 * static_cast<double>(finder_.problem().program->tape().slot_count()));
+}
+
+/// The mode moves by -H^-1 times the change in the gradient. That is smooth on a program, so differences serve.
+Laplace::Spread Laplace::spread_at(const Vector& x) {
+  if (!finder_.find(x)) throw finder_.explain(x);
+  StagedProgram& program = *finder_.problem().program;
+  Spread spread{finder_.mode(), Matrix(finder_.mode().size(), x.size()), *finder_.problem().factor};
+  const auto gradient_at = [&](const Vector& near) {
+    program.set_parameters(near);
+    program.compute(InnerProblem::block_terms);
+    return program.compute(InnerProblem::gradient);
+  };
+  for (Eigen::Index i = 0; i < x.size(); ++i) {
+    const Vector step = 1e-6 * std::max(1.0, std::fabs(x[i])) * Vector::Unit(x.size(), i);
+    const Vector behind = gradient_at(x - step);
+    spread.slopes.col(i) = spread.factor.solve(behind - gradient_at(x + step)) / (2 * step[i]);
+  }
+  return spread;
+}
+
+std::string Laplace::summary() const {
+  const ModeFinder::Counts& counts = finder_.counts();
+  if (counts.compilations == 0) return "";
+  return fmt::format(
+      "Laplace: {} random effects in {} blocks, with {} numbers in the factor of their Hessian.\n"
+      "  In the last phase {} modes took {} Newton steps, {} recordings and {} compilations.\n",
+      finder_.mode().size(), finder_.problem().block_count, finder_.problem().factor->fill(), counts.modes,
+      counts.steps, counts.recordings, counts.compilations);
+}
+
+}  // namespace admb

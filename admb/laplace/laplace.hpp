@@ -1,0 +1,49 @@
+#pragma once
+
+#include "admb/laplace/quadrature.hpp"
+
+namespace admb {
+
+/// A joint objective f with its q random effects integrated out: f + log det(H) / 2 - q log(2 pi) / 2 at their mode,
+/// where H is the Hessian in the effects. The gradient is exact, and takes two reverse sweeps (Kristensen and others
+/// 2016): one seeded with the inverse of H on its pattern, and one for the movement of the mode.
+class Laplace : public Objective::Computed {
+ public:
+  Laplace(JointModel model, Quadrature quadrature, bool always_checks);
+  Laplace(const Laplace&) = delete;
+  Laplace& operator=(const Laplace&) = delete;
+  virtual ~Laplace() = default;
+
+  /// These give NaN if there is no mode. value() leaves the model evaluated at the mode by its own code.
+  double value(const Vector& x) override;
+  [[nodiscard]] Point evaluate(const Vector& x) override;
+  [[nodiscard]] Error explain(const Vector& x) override;
+  [[nodiscard]] double time() const override;
+
+  /// Whether the model's own code bears out a result. If not, it checks every later one.
+  [[nodiscard]] bool confirms(const Point& point);
+
+  /// What the effects' standard errors come from.
+  struct Spread {
+    Vector mode;
+    Matrix slopes;  ///< Of the mode in the parameters.
+    SparseCholesky factor;
+  };
+  /// Throws if there is no mode.
+  [[nodiscard]] Spread spread_at(const Vector& x);
+
+  [[nodiscard]] ModeFinder& finder() { return finder_; }
+  /// A line on the Hessian's structure and the work done.
+  [[nodiscard]] std::string summary() const;
+
+ private:
+  [[nodiscard]] Point approximate(const Vector& x, bool wants_gradient);
+  [[nodiscard]] Vector block_weights() const;
+
+  Quadrature quadrature_;
+  ModeFinder finder_;
+  double least_ = HUGE_VAL;
+  std::optional<Error> fault_;  ///< Of the last evaluation, if it failed after the mode was found.
+};
+
+}  // namespace admb

@@ -1,0 +1,78 @@
+#include "admb/laplace/staged_program.hpp"
+
+#include <algorithm>
+
+namespace admb {
+
+StagedProgram::StagedProgram(Algebra& algebra, std::span<const std::vector<Scaled>> outputs)
+    : parameters_(algebra.parameters()), effects_(algebra.effects()), results_(outputs.size()) {
+  Graph& graph = algebra.graph();
+  std::vector<std::uint8_t> parts(graph.nodes.size() + 1);
+  std::vector<Ref> roots;
+  std::vector<Ref> waiting;
+  for (const std::vector<Scaled>& stage : outputs) {
+    const auto claim = [&, part = static_cast<std::uint8_t>(first_outputs_.size())](Ref ref) {
+      if (!algebra.varies(ref) || parts[ref] != 0) return;
+      parts[ref] = part;
+      waiting.push_back(ref);
+    };
+    for (const Scaled output : stage) {
+      roots.push_back(output.is_number() || output.is_zero() ? graph.add_constant(1) : output.node);
+      scales_.push_back(output.scale);
+      for (claim(roots.back()); !waiting.empty();) {
+        const Ref ref = waiting.back();
+        waiting.pop_back();
+        std::ranges::for_each(graph.operands(ref), claim);
+      }
+    }
+    first_outputs_.push_back(roots.size());
+  }
+  graph.root = graph.add({Node::Kind::list, {}, 0, {graph.add_list(roots), checked(roots.size())}});
+  stages_ = schedule(graph, parts, outputs.size() + 1, tape_);
+  tape_.clear_adjoints();
+}
+
+std::span<const Entry> StagedProgram::entries_of(std::size_t first_part, std::size_t end_part) const {
+  return tape_.entries().first(stages_.first_entries[end_part]).subspan(stages_.first_entries[first_part]);
+}
+
+void StagedProgram::set_parameters(const Vector& x) {
+  std::ranges::copy(x, tape_.values() + 1);
+  tape_.recompute(entries_of(0, 1));
+}
+
+void StagedProgram::set_effects(const Vector& u) { std::ranges::copy(u, tape_.values() + 1 + parameters_); }
+
+const Vector& StagedProgram::compute(std::size_t stage) {
+  tape_.recompute(entries_of(stage + 1, stage + 2));
+  const std::size_t first = first_outputs_[stage];
+  Vector& results = results_[stage];
+  results.resize(static_cast<Eigen::Index>(first_outputs_[stage + 1] - first));
+  for (Eigen::Index i = 0; i < results.size(); ++i)
+    results[i] = scales_[first + i] * tape_.values()[stages_.outputs[first + i]];
+  return results;
+}
+
+void StagedProgram::seed(std::size_t stage, const Vector& weights) {
+  const std::size_t first = first_outputs_[stage];
+  for (Eigen::Index i = 0; i < weights.size(); ++i)
+    tape_.adjoints()[stages_.outputs[first + i]] += weights[i] * scales_[first + i];
+}
+
+Vector StagedProgram::effect_slopes(std::size_t last_stage) {
+  tape_.pass_back(entries_of(1, last_stage + 2));
+  double* const adjoints = tape_.adjoints();
+  Vector slopes = Vector::Map(adjoints + 1 + parameters_, effects_);
+  std::fill_n(adjoints + 1 + parameters_, effects_, 0.0);
+  std::fill(adjoints + stages_.first_slots[1], adjoints + stages_.first_slots[last_stage + 2], 0.0);
+  return slopes;
+}
+
+Vector StagedProgram::parameter_slopes() {
+  tape_.pass_back(entries_of(0, 1));
+  Vector slopes = Vector::Map(tape_.adjoints() + 1, parameters_);
+  std::fill_n(tape_.adjoints(), stages_.first_slots[1], 0.0);
+  return slopes;
+}
+
+}  // namespace admb

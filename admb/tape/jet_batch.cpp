@@ -1,0 +1,90 @@
+#include "admb/tape/jet_batch.hpp"
+
+#include <algorithm>
+#include <vector>
+
+#include "admb/device/dispatch.hpp"
+#include "admb/device/threads.hpp"
+
+namespace admb {
+namespace {
+
+struct JetBatch final : LargeOperation {
+  [[nodiscard]] int first_variable() const { return first_variable_of(*kernel, arguments[0].constant); }
+  [[nodiscard]] JetLayout layout(int order) const { return {order, kernel->arity - first_variable()}; }
+
+  /// Fills `to` with the coefficients from number `from` on, for `count` rows from `first`.
+  void evaluate(const Tape& tape, int order, int from, std::size_t first, std::size_t count, double* to) const {
+    constexpr Index least_for_device = 16;
+    Batch batch{kernel, order, first_variable(), count};
+    for (int i = 0; i < kernel->arity; ++i)
+      batch.arguments[i] = {tape.at(arguments[i]) + (arguments[i].shared ? 0 : first), arguments[i].shared};
+    for (int m = from; m < layout(order).size(); ++m) batch.outputs[m].values = to + (m - from) * count;
+    (rows < least_for_device ? dispatch::evaluate_on_cpu : dispatch::evaluate)(batch);
+  }
+
+  void recompute(const Tape& tape) const override { evaluate(tape, 2, 0, 0, rows, tape.values() + result); }
+
+  /// Passes on the adjoints of the derivative `along` these variables, for `count` rows from `first`. The derivatives
+  /// of one order more lie in `higher`, `stride` apart and from coefficient number `from` on.
+  void pass(std::initializer_list<int> along, const double* higher, int from, std::size_t stride, std::size_t first,
+            std::size_t count, double* adjoints) const {
+    const JetLayout jet = layout(3);
+    const double* weights =
+        adjoints + result + std::size_t{rows} * jet.position(std::data(along), along.size()) + first;
+    for (int v = 0; v < jet.variables; ++v) {
+      const Range argument = arguments[v + first_variable()];
+      if (argument.constant) continue;
+      std::array<int, 3> more{v, v, v};
+      std::ranges::copy(along, more.begin());
+      for (std::size_t k = along.size(); k > 0 && more[k - 1] > more[k]; --k) std::swap(more[k - 1], more[k]);
+      const double* slopes = higher + stride * (jet.position(more.data(), along.size() + 1) - from);
+      double* to = adjoints + argument.start + (argument.shared ? 0 : first);
+      for (std::size_t row = 0; row < count; ++row) {
+        if (weights[row] != 0) to[argument.shared ? 0 : row] += weights[row] * slopes[row];
+      }
+    }
+  }
+
+  void reverse(const Tape& tape, double* adjoints) const override {
+    const double* known = tape.values() + result;
+    const int variables = layout(1).variables;
+    pass({}, known, 0, rows, 0, rows, adjoints);
+    for (int i = 0; i < variables; ++i) pass({i}, known, 0, rows, 0, rows, adjoints);
+
+    const auto weights_of = [&](int order) { return adjoints + result + std::size_t{rows} * layout(order).size(); };
+    if (std::all_of(weights_of(1), weights_of(2), [](double weight) { return weight == 0; })) return;
+    constexpr std::size_t rows_at_a_time = 16 * tile_rows;
+    std::vector<double> thirds;
+    for (std::size_t first = 0; first < rows; first += rows_at_a_time) {
+      const std::size_t count = std::min<std::size_t>(rows_at_a_time, rows - first);
+      thirds.resize(count * (layout(3).size() - layout(2).size()));
+      evaluate(tape, 3, layout(2).size(), first, count, thirds.data());
+      for (int j = 0; j < variables; ++j) {
+        for (int i = 0; i <= j; ++i) pass({i, j}, thirds.data(), layout(2).size(), count, first, count, adjoints);
+      }
+    }
+  }
+
+  bool linearise(const Tape& /*tape*/, Linearisation& /*graph*/) const override { return false; }
+
+  const Kernel* kernel = nullptr;
+  std::array<Range, most_kernel_arguments> arguments{};
+  Index rows = 0, result = 0;
+};
+
+}  // namespace
+
+Index append_jets(Tape& tape, const Kernel& kernel, std::span<const Range> arguments, Index rows) {
+  JetBatch jets;
+  jets.kernel = &kernel;
+  std::ranges::copy(arguments, jets.arguments.begin());
+  jets.rows = rows;
+  const std::size_t count = std::size_t{rows} * jets.layout(2).size();
+  jets.result = tape.take_slots(count);
+  tape.count_kernel_rows(rows);
+  tape.append_large(jets, jets.result, static_cast<Index>(count));
+  return jets.result;
+}
+
+}  // namespace admb
