@@ -17,7 +17,7 @@ using Ref = std::uint32_t;
 constexpr Ref constant_bit = 0x80000000U;
 [[nodiscard]] constexpr bool is_constant(Ref ref) { return ref >= constant_bit; }
 
-class FusedSum;
+class ResidentWork;
 
 /// A count, as an index that cannot pass for a constant.
 inline Index checked(std::size_t size) {
@@ -42,7 +42,7 @@ struct Node {
     // The rest have fields[1] operands, which start at fields[0] in the graph's lists.
     sum,    ///< Of the operands times coefficients, which start at fields[2]; `tag` says where.
     large,  ///< The graph's large operation number fields[2], on the elements of its operands that are not constant.
-    fused   ///< Its fused sum number fields[2], on these inputs.
+    fused   ///< Its fused sum or block number fields[2], on these inputs. A block's may be later nodes.
   };
   enum Coefficients : std::uint16_t { ones, in_graph, on_tape };
 
@@ -101,7 +101,7 @@ struct Graph {
   std::vector<double> constants;
   std::vector<const Kernel*> kernels;
   std::vector<const LargeOperation*> large_operations;
-  std::vector<std::unique_ptr<FusedSum>> fused_sums;
+  std::vector<std::unique_ptr<ResidentWork>> fused_sums;
 };
 
 /// Turns chains of additions, subtractions and scalings into sums, in which like terms are one.

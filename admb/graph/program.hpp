@@ -8,7 +8,7 @@
 
 namespace admb {
 
-class FusedSum;
+class ResidentWork;
 
 /// A recording, optimised, that runs without the code which made it. It is a tape of its own, on which the usual sweeps
 /// find derivatives.
@@ -42,7 +42,7 @@ class Program {
   };
 
   OwnTape tape_;
-  std::vector<std::unique_ptr<FusedSum>> fused_sums_;
+  std::vector<std::unique_ptr<ResidentWork>> fused_sums_;
   Index output_ = 0;
 };
 
