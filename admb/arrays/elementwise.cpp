@@ -30,11 +30,33 @@ bool is_simple(const Value& x) { return x.rank() == 0 || (x.rank() == 1 && x.kin
   apply(op, operand_of(a), operand_of(b), to.size(), to.run<double>());
 }
 
+/// Maps a tall matrix as one vector, and so as one entry, unless some rows differ or lie apart.
+bool map_as_one_run(Op op, const Value& a, const Value& b, const Value& result) {
+  constexpr int tall = 256;
+  if (result.rank() != 2 || result.storage().size() < tall) return false;
+  const Storage& first = rows_of(result.storage())[0];
+  for (const Value* x : {&a, &b, &result}) {
+    if (x->rank() == 0) continue;
+    if (x->rank() != 2 || x->kind() == Kind::integer) return false;
+    const RowLayout layout = layout_of(x->storage(), x->kind());
+    if (layout.is_ragged || layout.is_scattered) return false;
+    require_same_range(name_of(op), first, rows_of(x->storage())[0]);
+  }
+  const std::size_t count = std::size_t{1} * result.storage().size() * first.size();
+  if (count >= INT_MAX) return false;
+  const Operand left = operand_of(row_of(a, 0));
+  const Operand right = operand_of(row_of(b, 0));
+  if (result.kind() == Kind::variable) apply(op, left, right, static_cast<int>(count), first.run<Cell>());
+  if (result.kind() == Kind::number) apply(op, left, right, static_cast<int>(count), first.run<double>());
+  return true;
+}
+
 /// Fills `result`, which has the operands' shape.
 void map_into(Op op, const Value& a, const Value& b, const Value& result) {
   const Storage& to = result.storage();
   if (is_simple(a) && is_simple(b) && is_simple(result)) return map_simple(op, a, b, result.kind(), to);
   if (a.rank() > 0 && b.rank() > 0) require_same_range(name_of(op), a.storage(), b.storage());
+  if (map_as_one_run(op, a, b, result)) return;
   if (result.rank() > 1) {
     for (int i = 0; i < to.size(); ++i) map_into(op, row_of(a, i), row_of(b, i), row_of(result, i));
   } else if (result.kind() == Kind::variable) {
