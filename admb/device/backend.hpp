@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "admb/device/row_program.hpp"
+#include "admb/device/array_program.hpp"
 
 namespace admb {
 
@@ -48,6 +48,18 @@ class ResidentRows {
   virtual Traffic run(const RowProgram& program, const double* inputs, double* results) = 0;
 };
 
+/// The arrays of a program, which a device holds for as long as this object lives. Its functions throw DeviceFault.
+class ResidentArrays {
+ public:
+  virtual ~ResidentArrays() = default;
+  /// Whether the values were last computed from these inputs.
+  [[nodiscard]] virtual bool holds(std::span<const double> inputs) const = 0;
+  virtual Traffic compute(std::span<const double> inputs) = 0;
+  virtual Traffic read(std::size_t first, std::span<double> values) = 0;
+  /// Fills `slopes` with the derivatives, in the inputs, of the weighted sum of the values from `first`.
+  virtual Traffic reverse(std::size_t first, std::span<const double> weights, std::span<double> slopes) = 0;
+};
+
 enum class Precision { full, single };
 /// Whether the host copies to a device's own buffers, or shares one address space with it.
 enum class Memory { copied, unified };
@@ -69,6 +81,10 @@ class Backend {
   virtual Traffic multiply(const DenseProduct& product) = 0;
   /// `data` must outlive the result.
   [[nodiscard]] virtual std::unique_ptr<ResidentRows> load(const RowData& data, Traffic& traffic) = 0;
+  /// Likewise. Null if they are best left where they are: on the CPU, or on a device whose buffers are too small.
+  [[nodiscard]] virtual std::unique_ptr<ResidentArrays> hold(const ArrayProgram& /*program*/, Traffic& /*traffic*/) {
+    return nullptr;
+  }
 };
 
 /// SIMD and threads on the host.

@@ -7,6 +7,7 @@
 #include <optional>
 #include <set>
 #include <span>
+#include <utility>
 
 #include "admb/base/error.hpp"
 #include "admb/device/cache.hpp"
@@ -18,7 +19,7 @@ namespace {
 struct State {
   DeviceChoice choice;
   bool is_single = false, is_on_cpu = false;
-  int faults = 0, wrong_results = 0;
+  int faults = 0, wrong_results = 0, misfits = 0;
 
   Backend* candidate = nullptr;
   double seconds_in_fused_sums = 0;  ///< On the CPU, while there may be a candidate.
@@ -81,6 +82,45 @@ void audit(const Batch& batch, Backend& backend) {
   if (state().reported.insert(batch.kernel).second) warn(*problem + "\nThe kernel's own source is at fault.");
 }
 
+/// Relative to the largest finite result on the CPU.
+bool agree(std::span<const double> on_device, std::span<const double> on_cpu, double tolerance) {
+  double size = 1;
+  for (const double result : on_cpu) size = std::max(size, std::isfinite(result) ? std::fabs(result) : 0);
+  return std::ranges::equal(on_device, on_cpu,
+                            [&](double a, double b) { return !std::isfinite(b) || std::fabs(a - b) <= tolerance * size; });
+}
+
+/// In single precision, terms that cancel leave no bound on the error relative to the results, so that is not judged.
+void audit(const RowOperation& operation, const double* m, const double* w, std::span<const double> results,
+           const Backend& backend) {
+  if (backend.precision() == Precision::single) return;
+  std::vector<double> expected(results.size());
+  compute_on_cpu(operation, m, w, expected.data());
+  if (agree(results, expected, 1e-8)) return;
+  ++state().wrong_results;
+  throw DeviceFault(fmt::format("{} and the CPU disagree on {}", backend.key(), operation.name));
+}
+
+std::unique_ptr<ResidentArrays> hold(Backend& backend, const ArrayProgram& program, Traffic& traffic) {
+  std::unique_ptr<ResidentArrays> resident = backend.hold(program, traffic);
+  if (!resident && &backend != &cpu_backend()) ++state().misfits;
+  return resident;
+}
+
+/// Has load(traffic) make `resident` anew, unless `backend` is its holder already.
+template <class Resident, class Load>
+void move_to(const Backend& backend, const Backend*& holder, std::unique_ptr<Resident>& resident, const char* name,
+             std::size_t rows, const Load& load) {
+  if (holder == &backend) return;
+  holder = nullptr;
+  resident.reset();
+  const profile::Stopwatch watch;
+  Traffic traffic;
+  resident = load(traffic);
+  holder = &backend;
+  if (traffic.bytes > 0) profile::add(name, 0, backend, rows, watch.seconds(), traffic);
+}
+
 constexpr std::string_view start_up_key = "seconds from nothing to a device's first fused sum";
 
 /// As last measured on this machine.
@@ -115,6 +155,8 @@ int faults() { return state().faults; }
 
 int wrong_results() { return state().wrong_results; }
 
+int misfits() { return state().misfits; }
+
 void evaluate(const Batch& batch) {
   // A batch with no derivatives makes constants, which must not depend on the precision.
   with_fallback(batch.order == 0 ? full_backend() : backend(), [&](Backend& backend) {
@@ -143,39 +185,70 @@ void multiply(const DenseProduct& product) {
   });
 }
 
-void Rows::run_on(Backend& backend, const RowProgram& program, const double* inputs, double* results) {
-  if (holder_ != &backend) {
-    holder_ = nullptr;
-    resident_.reset();
+void compute(const RowOperation& operation, const double* m, const double* w, bool varies, double* result) {
+  const std::span results(result, operation.result_size());
+  with_fallback(varies ? backend() : full_backend(), [&](Backend& backend) {
     const profile::Stopwatch watch;
     Traffic traffic;
-    resident_ = backend.load(data_, traffic);
-    holder_ = &backend;
-    if (traffic.bytes > 0)
-      profile::add("data of a fused sum, sent once", 0, backend, data_.rows, watch.seconds(), traffic);
-  }
+    const ArrayProgram program = &backend == &cpu_backend() ? ArrayProgram{} : ArrayProgram::of(operation, m, w);
+    const std::unique_ptr<ResidentArrays> resident = hold(backend, program, traffic);
+    if (resident) {
+      traffic += resident->compute({});
+      traffic += resident->read(0, results);
+    } else {
+      compute_on_cpu(operation, m, w, result);
+    }
+    profile::add(operation.name, 0, resident ? backend : cpu_backend(), operation.rows, watch.seconds(), traffic);
+    if (resident && state().audit != nullptr) audit(operation, m, w, results, backend);
+  });
+}
+
+void Rows::run_on(Backend& backend, const RowProgram& program, const double* inputs, double* results) {
+  move_to(backend, holder_, resident_, "data of a fused sum, sent once", data_.rows,
+          [&](Traffic& traffic) { return backend.load(data_, traffic); });
   timed("fused sum", program.order, backend, data_.rows, [&] { return resident_->run(program, inputs, results); });
 }
 
 void Rows::run(const RowProgram& program, const double* inputs, double* results) {
+  placement_.run([&](Backend& backend, double* to) { run_on(backend, program, inputs, to); },
+                 {results, program.result_count}, program.order == 1 ? 1 + data_.column_count * data_.rows : 0);
+}
+
+void Arrays::run_on(Backend& backend, const Work& work, double* results) {
+  move_to(backend, holder_, resident_, "data of row operations, sent once", rows_,
+          [&](Traffic& traffic) { return hold(backend, program_, traffic); });
+  timed(name_, work.order, resident_ ? backend : cpu_backend(), rows_,
+        [&] { return resident_ ? work.on_device(*resident_, results) : (work.on_cpu(results), Traffic{}); });
+}
+
+void Arrays::run(const Work& work, std::span<double> results) {
+  placement_.run([&](Backend& backend, double* to) { run_on(backend, work, to); }, results,
+                 work.order == 0 ? 1 + program_.constant_count() : 0);
+}
+
+void Arrays::run_as_chosen(const Work& work, bool varies, double* results) {
+  with_fallback(varies ? backend() : full_backend(), [&](Backend& backend) { run_on(backend, work, results); });
+}
+
+void Placement::run(const Work& work, std::span<double> results, std::size_t data_size) {
   const profile::Stopwatch watch;
   with_fallback(
       prefers_candidate_ && state().candidate != nullptr && !state().is_on_cpu ? *state().candidate : backend(),
-      [&](Backend& backend) { run_on(backend, program, inputs, results); });
+      [&](Backend& backend) { work(backend, results.data()); });
   if (state().choice.find_candidate == nullptr || has_tried_candidate_) return;
   state().seconds_in_fused_sums += watch.seconds();
-  if (program.order == 1) consider_moving(program, inputs, results, watch.seconds());
+  if (data_size > 0) consider_moving(work, results, data_size, watch.seconds());
 }
 
 /// A trial waits until the CPU has spent several times what it will cost, so a vain one slows the run by little.
-void Rows::consider_moving(const RowProgram& program, const double* inputs, const double* results, double seconds) {
+void Placement::consider_moving(const Work& work, std::span<const double> results, std::size_t data_size, double seconds) {
   constexpr double patience = 4, shortest_launch = 1e-4, least_start_up = 0.2, bytes_a_second = 4e9;
   State& now = state();
   fastest_on_cpu_ = std::min(fastest_on_cpu_, seconds);
-  const double sending = static_cast<double>(data_.column_count * data_.rows * sizeof(double)) / bytes_a_second;
+  const double sending = static_cast<double>(data_size * sizeof(double)) / bytes_a_second;
   if (fastest_on_cpu_ < shortest_launch || now.seconds_in_fused_sums < patience * (start_up_seconds() + sending))
     return;
-  if (!std::all_of(results, results + program.result_count, [](double x) { return std::isfinite(x); })) return;
+  if (!std::ranges::all_of(results, [](double x) { return std::isfinite(x); })) return;
 
   has_tried_candidate_ = true;
   now.seconds_in_fused_sums -= patience * (start_up_seconds() + sending);
@@ -183,18 +256,15 @@ void Rows::consider_moving(const RowProgram& program, const double* inputs, cons
   if (now.candidate == nullptr) now.candidate = now.choice.find_candidate();
   if (now.candidate == nullptr) return static_cast<void>(now.choice.find_candidate = nullptr);
   try {
-    std::vector<double> theirs(results, results + program.result_count);
-    run_on(*now.candidate, program, inputs, theirs.data());
+    std::vector<double> theirs(results.begin(), results.end());
+    work(*now.candidate, theirs.data());
     // A first build is slow only once, so one slow start must not put off every later trial.
     const double measured = std::max(start_up.seconds() - sending, least_start_up);
     cache::store(start_up_key, fmt::format("{}", std::min(measured, 2 * start_up_seconds() + 0.1)));
     const profile::Stopwatch watch;
-    run_on(*now.candidate, program, inputs, theirs.data());
+    work(*now.candidate, theirs.data());
     prefers_candidate_ = watch.seconds() < fastest_on_cpu_;
-    double size = 1;
-    for (const double result : std::span(results, theirs.size())) size = std::max(size, std::fabs(result));
-    if (!std::equal(theirs.begin(), theirs.end(), results,
-                    [&](double a, double b) { return std::fabs(a - b) <= 1e-8 * size; }))
+    if (!agree(theirs, results, 1e-8))
       throw DeviceFault(fmt::format("{} and the CPU disagree on a fused sum", now.candidate->key()));
   } catch (const DeviceFault& fault) {
     give_up_device(fault.what());
@@ -207,9 +277,9 @@ SinglePrecision::~SinglePrecision() { state().is_single = false; }
 
 bool SinglePrecision::is_available() { return state().choice.single != nullptr; }
 
-OnCpu::OnCpu() { state().is_on_cpu = true; }
+OnCpu::OnCpu() : was_on_cpu_(std::exchange(state().is_on_cpu, true)) {}
 
-OnCpu::~OnCpu() { state().is_on_cpu = false; }
+OnCpu::~OnCpu() { state().is_on_cpu = was_on_cpu_; }
 
 Audit::Audit(KernelTally& tally) {
   state().audit = &tally;

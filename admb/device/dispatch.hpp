@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cmath>
+#include <functional>
 #include <string>
 
 #include "admb/device/choice.hpp"
@@ -23,12 +24,34 @@ void distrust_device(const std::string& reason);
 /// How often that was for wrong results. Those from before a change in this number are not to be trusted.
 [[nodiscard]] int wrong_results();
 
+/// How often arrays were left on the CPU because a device's largest buffer was too small for them.
+[[nodiscard]] int misfits();
+
 void evaluate(const Batch& batch);
 void evaluate_on_cpu(const Batch& batch);
 /// Evaluates one row on the host: it would take longer to send than to compute. `part` is the kernel or its main part;
 /// the profile and the audit go by the whole.
 void evaluate_one(const Kernel& kernel, const Kernel& part, int order, const double* arguments, double* coefficients);
 void multiply(const DenseProduct& product);
+
+/// `varies` says whether derivatives will be taken; if not, the result does not depend on the choice of precision.
+void compute(const RowOperation& operation, const double* m, const double* w, bool varies, double* result);
+
+/// Where some resident work runs: on the chosen back end or, under `auto`, on a GPU that has proved faster at it.
+class Placement {
+ public:
+  /// Fills the results that it is given.
+  using Work = std::function<void(Backend&, double*)>;
+
+  /// Unless `data_size` is 0, this run may serve as a GPU's trial, for which so many numbers must be sent.
+  void run(const Work& work, std::span<double> results, std::size_t data_size);
+
+ private:
+  void consider_moving(const Work& work, std::span<const double> results, std::size_t data_size, double seconds);
+
+  bool has_tried_candidate_ = false, prefers_candidate_ = false;
+  double fastest_on_cpu_ = HUGE_VAL;
+};
 
 /// Rows that follow the choice of back end, and stay there from one run to the next.
 class Rows {
@@ -38,13 +61,39 @@ class Rows {
 
  private:
   void run_on(Backend& backend, const RowProgram& program, const double* inputs, double* results);
-  void consider_moving(const RowProgram& program, const double* inputs, const double* results, double seconds);
 
   const RowData& data_;
   const Backend* holder_ = nullptr;
   std::unique_ptr<ResidentRows> resident_;
-  bool has_tried_candidate_ = false, prefers_candidate_ = false;
-  double fastest_on_cpu_ = HUGE_VAL;
+  Placement placement_;
+};
+
+/// Arrays that do the same. Where no device holds them, their owner does the work in its own way.
+class Arrays {
+ public:
+  /// Each fills the results that it is given.
+  struct Work {
+    int order;  ///< Of the derivatives, for the profile.
+    std::function<Traffic(ResidentArrays&, double*)> on_device;
+    std::function<void(double*)> on_cpu;
+  };
+
+  /// The program must outlive this object. `name` and `rows` are for the profile.
+  Arrays(const ArrayProgram& program, const char* name, std::size_t rows)
+      : program_(program), name_(name), rows_(rows) {}
+  void run(const Work& work, std::span<double> results);
+  /// On the chosen back end, and never in a trial. Unless it `varies`, in full precision.
+  void run_as_chosen(const Work& work, bool varies, double* results);
+
+ private:
+  void run_on(Backend& backend, const Work& work, double* results);
+
+  const ArrayProgram& program_;
+  const char* name_;
+  std::size_t rows_;
+  const Backend* holder_ = nullptr;
+  std::unique_ptr<ResidentArrays> resident_;
+  Placement placement_;
 };
 
 /// While one exists, derivatives are computed in single precision, if the choice has a back end for that.
@@ -65,6 +114,9 @@ class OnCpu {
   OnCpu(const OnCpu&) = delete;
   OnCpu& operator=(const OnCpu&) = delete;
   ~OnCpu();
+
+ private:
+  bool was_on_cpu_;
 };
 
 /// While one exists, a sample of every batch is checked, and the findings are added to `tally`.

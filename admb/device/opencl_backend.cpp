@@ -4,6 +4,7 @@
 #include <tuple>
 #include <utility>
 
+#include "admb/device/opencl_arrays.hpp"
 #include "admb/device/opencl_rows.hpp"
 #include "admb/device/opencl_source.hpp"
 #include "admb/device/threads.hpp"
@@ -195,6 +196,16 @@ class OpenClBackend final : public Backend {
       std::unique_ptr<ResidentRows> rows = load_on_devices(data, queues_, key_);
       traffic = take_traffic(queues_);
       return rows;
+    });
+  }
+
+  /// On the first device, since a step may read any row.
+  std::unique_ptr<ResidentArrays> hold(const ArrayProgram& program, Traffic& traffic) override {
+    return naming_faults(key_, "taking the data of row operations", [&] {
+      open();
+      std::unique_ptr<ResidentArrays> arrays = hold_on_device(program, queues_[0], key_);
+      traffic = take_traffic(queues_);
+      return arrays;
     });
   }
 

@@ -72,6 +72,15 @@ cl::Kernel& OpenClQueue::reduction(const char* name) {
   return known;
 }
 
+cl::Kernel& OpenClQueue::row_operation(const char* name) {
+  cl::Kernel& known = row_operations_[name];
+  if (known() == nullptr) {
+    known = kernel(std::string(opencl_sources::sums) + opencl_sources::lstm + opencl_sources::row_operations, name, 1,
+                   Keep::in_memory);
+  }
+  return known;
+}
+
 void OpenClQueue::reserve(DeviceArray& array, std::size_t bytes) {
   bytes = std::max(bytes, sizeof(double));
   if (array.bytes >= bytes) return;

@@ -52,6 +52,8 @@ class OpenClQueue {
   [[nodiscard]] cl::Kernel kernel(const std::string& source, const char* name, std::size_t width, Keep keep);
   /// One of reductions.cl.
   [[nodiscard]] cl::Kernel& reduction(const char* name);
+  /// One of row_operations.cl.
+  [[nodiscard]] cl::Kernel& row_operation(const char* name);
 
   /// Makes room for at least so many bytes; what it held may be lost.
   void reserve(DeviceArray& array, std::size_t bytes);
@@ -60,6 +62,11 @@ class OpenClQueue {
   void write(const DeviceArray& array, std::size_t first, std::span<const double> values);
   void read(const DeviceArray& array, std::size_t first, std::span<double> values);
 
+  /// A number as an argument of type `real`.
+  struct Real {
+    double value;
+    bool is_single;
+  };
   /// Starts at least `items` work-items, and does not wait.
   template <class... Arguments>
   void launch(cl::Kernel& kernel, std::size_t items, const Arguments&... arguments) {
@@ -69,6 +76,7 @@ class OpenClQueue {
     ++traffic.launches;
   }
   void flush() { queue_.flush(); }
+  void finish() { queue_.finish(); }
 
   /// c = a * b + keep * c, by CLBlast, where c is rows x columns.
   void multiply(std::size_t rows, std::size_t inner, std::size_t columns, DeviceMatrix a, DeviceMatrix b, double keep,
@@ -79,6 +87,10 @@ class OpenClQueue {
  private:
   static void set_argument(cl::Kernel& kernel, cl_uint position, const DeviceArray& array) {
     kernel.setArg(position, array.buffer);
+  }
+  static void set_argument(cl::Kernel& kernel, cl_uint position, Real number) {
+    if (number.is_single) kernel.setArg(position, static_cast<float>(number.value));
+    if (!number.is_single) kernel.setArg(position, number.value);
   }
   template <class Number>
   static void set_argument(cl::Kernel& kernel, cl_uint position, const Number& number) {
@@ -93,7 +105,7 @@ class OpenClQueue {
   cl::CommandQueue queue_;
   Memory memory_;
   std::map<std::string, cl::Program> programs_;
-  std::map<std::string, cl::Kernel> reductions_;
+  std::map<std::string, cl::Kernel> reductions_, row_operations_;
   std::vector<float> floats_;
 };
 

@@ -22,6 +22,19 @@ std::string library(int order, int variables, const std::set<std::string_view>& 
       order, variables, opencl_sources::library, fmt::join(user_sources, "\n"));
 }
 
+/// As much of it as the program's calls need.
+std::string library_for(const RowProgram& program) {
+  int order = 0;
+  int variables = 0;
+  std::set<std::string_view> user_sources;
+  for (const RowProgram::Call& call : program.calls) {
+    order = std::max(order, call.order);
+    variables = std::max(variables, call.kernel->arity - call.first_variable);
+    user_sources.insert(call.kernel->source);
+  }
+  return program.calls.empty() ? "" : library(order, variables, user_sources);
+}
+
 std::string call_of(const Kernel& kernel, Words jets) {
   jets.resize(kernel.arity);
   for (int i = 0; i < kernel.arity; ++i) {
@@ -173,15 +186,29 @@ std::string batch_source(const Batch& batch) {
                      library(batch.order, batch.layout().variables, {batch.kernel->source}), opencl_sources::batch);
 }
 
+std::string elements_source(const RowProgram& formula) {
+  RowData operands;
+  for (std::uint32_t i = 0; i < most_kernel_arguments; ++i)
+    operands.variables.push_back({RowVariable::Kind::shared, i, 1, 0});
+  RowKernel unused;
+  const RowProgram steps{formula.steps, formula.calls};
+  return fmt::format(
+      R"({}
+__kernel void elements(long count, __global const real* a, long a_at, __global const real* b, long b_at,
+                       __global const real* c, long c_at, __global const real* weights, long weights_at, int4 steps,
+                       int adds, __global real* to, long to_at) {{
+  const long i = get_global_id(0);
+  if (i >= count) return;
+  const real inputs[3] = {{a[a_at + steps.x * i], b[b_at + steps.y * i], c[c_at + steps.z * i]}};
+  const real weight = weights ? weights[weights_at + steps.w * i] : 1;
+{}  const real result = weight == 0 ? 0 : weight * v{};
+  to[to_at + i] = adds ? to[to_at + i] + result : result;
+}}
+)",
+      library_for(formula), RowWriter(steps, operands, 1, unused).body(), formula.outputs.at(0).step);
+}
+
 RowKernel::RowKernel(const RowProgram& program, const RowData& data, std::size_t lanes, bool in_blocks) {
-  int order = 0;
-  int variables = 0;
-  std::set<std::string_view> user_sources;
-  for (const RowProgram::Call& call : program.calls) {
-    order = std::max(order, call.order);
-    variables = std::max(variables, call.kernel->arity - call.first_variable);
-    user_sources.insert(call.kernel->source);
-  }
   const RowWriter writer(program, data, lanes, *this);
   source = fmt::format(
       R"({library}{sums}
@@ -200,7 +227,7 @@ __kernel void rows(__global const scalar* restrict inputs, __global const real* 
   _Pragma("unroll") for (int k = 0; k < {sum_count}; ++k) store_share(shares, k, sums[k]);
 }}
 )",
-      fmt::arg("library", program.calls.empty() ? "" : library(order, variables, user_sources)),
+      fmt::arg("library", library_for(program)),
       fmt::arg("sums", opencl_sources::sums), fmt::arg("sum_count", sums),
       fmt::arg("loop", in_blocks ? "int i = item * block; i < min(count, (item + 1) * block); ++i"
                                  : "int i = item; i < count; i += items"),

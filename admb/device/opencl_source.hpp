@@ -10,6 +10,10 @@ namespace admb {
 /// Defines the kernel `batch`.
 [[nodiscard]] std::string batch_source(const Batch& batch);
 
+/// Defines the kernel `elements`, which runs a formula of ArrayProgram::Elements. Given weights, it gives each result
+/// times its weight, where a weight of zero passes nothing on.
+[[nodiscard]] std::string elements_source(const RowProgram& formula);
+
 /// The kernel `rows`, which runs a whole RowProgram, and where it leaves what.
 ///
 /// Each work-item adds up its own rows, and stores its share of each sum. Steps whose rows need more than that go to
@@ -17,6 +21,7 @@ namespace admb {
 struct RowKernel {
   /// With `in_blocks` a work-item takes neighbouring rows, which suits a CPU; otherwise neighbouring items do.
   RowKernel(const RowProgram& program, const RowData& data, std::size_t lanes, bool in_blocks);
+  RowKernel() = default;
 
   struct Place {
     bool is_summed;

@@ -3,6 +3,7 @@
 #include <map>
 #include <unordered_map>
 
+#include "admb/graph/block_finder.hpp"
 #include "admb/graph/fingerprint.hpp"
 #include "admb/graph/long_vectors.hpp"
 #include "admb/tape/rules.hpp"
@@ -35,6 +36,8 @@ class Builder {
     take_apart(*maker);
     return refs_[slot];
   }
+
+  [[nodiscard]] std::span<Ref> refs() { return refs_; }
 
   void add(const Entry& entry) {
     if (entry.count < least_rows_ || !long_vectors_.put_aside(entry)) take_apart(entry);
@@ -315,12 +318,14 @@ Graph::Graph(const Tape& tape, std::size_t inputs, Cell output, const std::vecto
   reserve(lists, 4 * tape.slot_count());
   reserve(constants, 4 * tape.slot_count());
   Builder builder(*this, least_rows);
+  Blocks blocks(*this, output, least_rows, builder.refs());
   std::vector<Ref> terms;
   std::size_t guards = 0;
   for (const Entry& entry : tape.entries()) {
-    builder.add(entry);
+    if (!blocks.holds(entry)) builder.add(entry);
     if (entry.count == 0 && is_guard(entry.op) && keeps_guard[guards++]) terms.push_back(builder.node_of(entry.result));
   }
+  blocks.connect([&](Index slot) { return builder.node_of(slot); });
   terms.push_back(tape.is_live(output) ? builder.node_of(tape.position(output)) : add_constant(output.value));
   root = add({Kind::sum, {}, Node::ones, {add_list(terms), checked(terms.size())}});
 }

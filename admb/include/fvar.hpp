@@ -24,6 +24,7 @@
 #include "admb/math/densities.hpp"
 #include "admb/math/linear_algebra.hpp"
 #include "admb/math/quadrature.hpp"
+#include "admb/math/rows.hpp"
 #include "admb/math/special.hpp"
 #include "admb/math/splines.hpp"
 #include "admb/model/autodif.hpp"

@@ -20,6 +20,10 @@ void Tape::recompute() const {
     } else if (entry.op == Op::gather) {
       double* to = values + entry.result;
       for (const Index source : std::span(sources(entry), entry.count)) *to++ = values[source];
+    } else if (entry.op == Op::sum || entry.op == Op::dot) {
+      const double* left = at(left_of(entry));
+      values[entry.result] =
+          entry.op == Op::sum ? sum_values(left, entry.count) : dot_values(left, at(right_of(entry)), entry.count);
     } else {
       recompute_elements(entry, *this);
     }

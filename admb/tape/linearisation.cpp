@@ -205,4 +205,13 @@ Coefficients Linearisation::keep(const double* values, Index rows, Index columns
   return Coefficients::by_rows(graph_.kept_.emplace_back(values, values + std::size_t{rows} * columns).data(), columns);
 }
 
+TermMatrix Linearisation::through(const Tape& other, const TermMatrix& inputs, Range outputs, Index count) {
+  Linearisation inner(other, 0, wants_curvature_);
+  inner.define(1, inputs);
+  std::swap(graph_, inner.graph_);
+  static_cast<void>(inner.add_entries());
+  std::swap(graph_, inner.graph_);
+  return inner.terms(outputs, 1, count);
+}
+
 }  // namespace admb

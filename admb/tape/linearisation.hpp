@@ -61,6 +61,9 @@ class Linearisation {
   void add_product_curvature(const TermMatrix& a, const TermMatrix& b, Coefficients weights);
   /// A copy of a matrix that lies row after row, which lives as long as the graph.
   [[nodiscard]] Coefficients keep(const double* values, Index rows, Index columns);
+  /// Adds another tape, whose first variables have the differentials `inputs`, and returns those of `count` of its
+  /// slots. It must have the adjoints that this one's imply, and know its second derivatives.
+  [[nodiscard]] TermMatrix through(const Tape& other, const TermMatrix& inputs, Range outputs, Index count);
 
  private:
   Linearisation(const Tape& tape, std::size_t inputs, bool wants_curvature);

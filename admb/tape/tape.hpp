@@ -108,8 +108,8 @@ class Tape {
   /// A new variable that depends on nothing.
   [[nodiscard]] Cell input(double value);
 
-  /// Computes every entry again from the values of the inputs. Only for a tape that was built for replay, which has no
-  /// sum or dot, and whose gathers name a slot for every element.
+  /// Computes every entry again from the values of the inputs. Only for a tape that was built for replay, whose gathers
+  /// name a slot for every element.
   void recompute() const;
 
   /// Finds d(output)/d(slot) for every slot; read them with adjoint().

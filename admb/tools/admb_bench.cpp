@@ -18,8 +18,8 @@ using namespace admb::bench;
 
 constexpr const char* usage = R"(Usage: admb-bench [flags]
 
-Times the densities, matrix products and whole gradients, with their data resident, on the CPU and on devices. A time is
-printed only if the results agree with the host's reference; otherwise the exit status is 1.
+Times the densities, matrix products, whole gradients and row operations, with their data resident, on the CPU and on
+devices. A time is printed only if the results agree with the host's reference; otherwise the exit status is 1.
 
   -device D      beside the CPU, only this: gpu, opencl, opencl:N, opencl:N,M or cpu (default: each device); or list
   -precision P   double (default) or single, for the devices
@@ -32,28 +32,23 @@ printed only if the results agree with the host's reference; otherwise the exit 
 
 Backend& backend_of(const DeviceChoice& choice) { return choice.single != nullptr ? *choice.single : *choice.full; }
 
-bool is_verified(const Task& task, const std::vector<double>& results, double tolerance) {
-  for (std::size_t k = 0; k < results.size(); ++k) {
-    if (!(std::fabs(results[k] - task.expected[k]) <= tolerance * task.scales[k])) return false;
-  }
-  return true;
-}
-
 /// The median of runs that take a tenth of a second in all, after one that sends the data and builds the kernels.
 Timing measure(Task& task, std::size_t rows, const DeviceChoice& choice) {
   dispatch::use(choice);
   const dispatch::SinglePrecision if_chosen;
   const int faults = dispatch::faults();
+  const int misfits = dispatch::misfits();
   const bool is_single = choice.single != nullptr;
   Timing timing{rows, task.numbers_read * (is_single ? sizeof(float) : sizeof(double))};
   std::vector<double> times;
   for (double total = 0; times.size() < 4 || (total < 0.1 && times.size() < 1000);) {
     const profile::Stopwatch watch;
-    const std::vector<double>& results = task.run();
+    task.run();
     times.push_back(watch.seconds());
     total += times.size() > 1 ? times.back() : 0;
     // After a fault the CPU does the work, whose time must not pass for the device's.
-    if (!is_verified(task, results, is_single ? 2e-5 : 1e-11) || dispatch::faults() != faults) return timing;
+    timing.fits = dispatch::misfits() == misfits;
+    if (!timing.fits || !task.is_verified(is_single ? 2e-5 : 1e-11) || dispatch::faults() != faults) return timing;
   }
   std::sort(times.begin() + 1, times.end());
   timing.seconds = times[(times.size() + 1) / 2];
@@ -104,7 +99,7 @@ int run(int argc, char** argv) {
   if (chosen.empty()) throw Error("", fmt::format("no workload has \"{}\" in its name", only));
 
   bool all_verified = true;
-  const auto checked = [&](const Timing& timing) { return all_verified = all_verified && timing.seconds, timing; };
+  const auto checked = [&](const Timing& timing) { return all_verified = all_verified && (timing.seconds || !timing.fits), timing; };
   std::vector<DeviceReport> reports;
   reports.reserve(choices.size());
   for (const auto task = streaming(4 * sizes.back()); const DeviceChoice& choice : choices) {

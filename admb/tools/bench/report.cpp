@@ -52,7 +52,7 @@ std::string as_table(const std::vector<DeviceReport>& reports) {
         const Timing& timing = series.timings[i];
         text += fmt::format("{:26} {:10} ", series.workload, timing.rows);
         if (!timing.seconds) {
-          text += "FAILED: the results were not verified\n";
+          text += timing.fits ? "FAILED: the results were not verified\n" : "too large for the device's buffers\n";
           continue;
         }
         const std::optional<double> on_cpu = reports[0].series[w].timings[i].seconds;
@@ -80,6 +80,7 @@ std::string as_json(const std::vector<DeviceReport>& reports) {
       for (const Timing& timing : device.series[w].timings) {
         sizes.push_back({{"rows", timing.rows},
                          {"verified", timing.seconds.has_value()},
+                         {"fits", timing.fits},
                          {"seconds", or_null(timing.seconds)},
                          {"share_of_bandwidth", or_null(share_of_bandwidth(timing, device))}});
       }

@@ -15,12 +15,6 @@ namespace {
 
 using Output = RowProgram::Output;
 
-/// Rows repeat with this period, so that the reference need not visit them all. It is prime, so that no back end's
-/// blocks line up with it.
-constexpr std::size_t period = 1009;
-
-double uniform(std::mt19937& random) { return std::ldexp(static_cast<double>(random()) + 0.5, -32); }
-
 /// A RowProgram on columns that `fill` gives one row of.
 class RowTask final : public Task {
  public:
@@ -59,7 +53,8 @@ class RowTask final : public Task {
     }
   }
 
-  const std::vector<double>& run() override { return rows_.run(program_, inputs.data(), results_.data()), results_; }
+  void run() override { rows_.run(program_, inputs.data(), results_.data()); }
+  [[nodiscard]] bool is_verified(double tolerance) override { return agrees(results_, tolerance); }
 
   RowData data;
   RowFormula formula;
@@ -163,10 +158,10 @@ class Regression final : public Task {
     tape.release();
   }
 
-  const std::vector<double>& run() override {
+  void run() override {
     results_[0] = program_->run({x_.data(), covariates + 1}, std::span(results_).subspan(1));
-    return results_;
   }
+  [[nodiscard]] bool is_verified(double tolerance) override { return agrees(results_, tolerance); }
 
  private:
   static constexpr int covariates = 10;
@@ -191,6 +186,7 @@ std::vector<Workload> workloads() {
   }
   all.push_back({"negbin_vector gradient", [](std::size_t rows) { return std::make_unique<Regression>(rows, false); }});
   all.push_back({"negbin_loop gradient", [](std::size_t rows) { return std::make_unique<Regression>(rows, true); }});
+  std::ranges::move(row_workloads(), std::back_inserter(all));
   return all;
 }
 
