@@ -54,17 +54,18 @@ Cell reduced(Kind kind, std::vector<Cell>& values) {
 
 void normalize(double wanted, std::span<const Cell> x, std::span<Cell> result) {
   const Cell n = constant(static_cast<double>(x.size()));
-  Cell scale = constant(0);  // It cancels, and keeps the squares within range.
-  for (const Cell each : x) scale = scale + apply<Op::fabs>(each);
-  scale = scale / n;
-  if (is_below(scale, constant(DBL_MIN))) {
+  Cell total = constant(0);
+  for (const Cell each : x) total = total + apply<Op::fabs>(each);
+  if (is_below(total / n, constant(DBL_MIN))) {
     std::ranges::fill(result, constant(0));
     if (result.size() > x.size()) result.back() = constant(log_of_zero_row);
     return;
   }
+  // This keeps the squares within range.
+  const double scale = is_below(total, constant(1e-100)) ? 0x1p600 : is_below(constant(1e100), total) ? 0x1p-600 : 1;
   Cell squares = constant(0);
-  for (const Cell each : x) squares = squares + apply<Op::square>(each / scale);
-  const Cell size = scale * apply<Op::sqrt>(squares / n);
+  for (const Cell each : x) squares = squares + apply<Op::square>(constant(scale) * each);
+  const Cell size = constant(1 / scale) * apply<Op::sqrt>(squares / n);
   for (std::size_t j = 0; j < x.size(); ++j) result[j] = constant(wanted) * (x[j] / size);
   if (result.size() > x.size()) result.back() = apply<Op::log>(size);
 }

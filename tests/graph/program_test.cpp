@@ -10,42 +10,12 @@
 #include "tests/support/derivatives.hpp"
 #include "tests/support/devices.hpp"
 #include "tests/support/helpers.hpp"
+#include "tests/support/programs.hpp"
 #include "tests/support/random_program.hpp"
 
 namespace {
 
 using namespace admb;
-
-Fingerprint fingerprint_at(Objective& objective, const Vector& x) {
-  const Cell output = objective.record(x);
-  return {tape, static_cast<std::size_t>(x.size()), output};
-}
-
-Program compiled(Objective& objective, const Vector& x, std::size_t least_rows) {
-  const std::vector<bool> every_guard(fingerprint_at(objective, x).guards.size(), true);
-  return {tape, static_cast<std::size_t>(x.size()), objective.output(), every_guard, least_rows};
-}
-
-Point replayed(Program& program, const Vector& x) {
-  Point point{x, 0, Vector(x.size())};
-  const auto size = static_cast<std::size_t>(x.size());
-  point.f = program.run({x.data(), size}, {point.gradient.data(), size});
-  return point;
-}
-
-/// Returns false if the program gave way. Sums run in another order, which the tolerance allows for.
-bool check_against_recording(Objective& objective, Program& program, const Vector& x, double tolerance = 1e-11) {
-  const Point got = replayed(program, x);
-  if (!got.is_finite()) return false;
-  const Matrix hessian = hessian_of_recording(x.size(), program.tape())->matrix;
-  const dispatch::OnCpu on_cpu;
-  const Point expected = objective.evaluate(x);
-  const Matrix expected_hessian = hessian_of_recording(x.size())->matrix;
-  CHECK(got.f == near(expected.f, tolerance, 1));
-  CHECK((got.gradient - expected.gradient).norm() <= tolerance * (1 + expected.gradient.norm()));
-  CHECK((hessian - expected_hessian).norm() <= 10 * tolerance * (1 + expected_hessian.norm()));
-  return true;
-}
 
 /// A count regression with two gathered effects and two products, as a loop or with vectors.
 Function regression(int rows, int width, bool as_loop) {
