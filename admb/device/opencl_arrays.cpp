@@ -32,6 +32,14 @@ struct Factor {
   }
 };
 
+std::vector<std::uint32_t> groups_by_row(const RowOperation& operation) {
+  std::vector<std::uint32_t> groups(operation.rows);
+  for (std::uint32_t g = 0; g < operation.result_rows(); ++g) {
+    for (std::size_t k = operation.start(g); k < operation.start(g + 1); ++k) groups[operation.member(k)] = g;
+  }
+  return groups;
+}
+
 class DeviceArrays final : public ResidentArrays {
  public:
   DeviceArrays(const ArrayProgram& program, OpenClQueue& queue, std::string key)
@@ -42,6 +50,19 @@ class DeviceArrays final : public ResidentArrays {
     std::size_t first = 0;
     for (const std::span<const double> part : program.constants)
       queue.write(constants_, std::exchange(first, first + part.size()), part);
+    const bool has_reverse = !program.first_values.empty();
+    for (const Step& step : program.steps) {
+      const auto* operation = std::get_if<RowOperation>(&step.work);
+      if (operation == nullptr || operation->kind > Kind::select_columns) continue;
+      Lists& lists = lists_[operation];
+      if (operation->is_grouped()) {
+        lists.segments.emplace(queue, *operation);
+        if (has_reverse && operation->kind <= Kind::mean) lists.by_row = send_list(queue, groups_by_row(*operation));
+      } else {
+        lists.by_row = send_list(queue, operation->picks);
+        if (has_reverse) lists.segments.emplace(queue, operation->picks);
+      }
+    }
   }
 
   [[nodiscard]] bool holds(std::span<const double> inputs) const override {
@@ -74,7 +95,7 @@ class DeviceArrays final : public ResidentArrays {
   }
 
  private:
-  /// What a step's kernels need besides its operands. Each part is made when it is first used.
+  /// What a step's kernels need besides its operands.
   struct Lists {  // NOLINT(bugprone-exception-escape): as for DeviceArray.
     std::optional<RowSegments> segments;
     DeviceArray by_row;  ///< The picks of a selection, or the group of each row.
@@ -124,22 +145,8 @@ class DeviceArrays final : public ResidentArrays {
     return wholes_.try_emplace(rows, queue_, RowOperation{.kind = Kind::sum, .rows = rows, .block = rows}).first->second;
   }
 
-  RowSegments& segments_of(const RowOperation& operation) {
-    std::optional<RowSegments>& segments = lists_[&operation].segments;
-    if (segments) return *segments;
-    return operation.is_grouped() ? segments.emplace(queue_, operation) : segments.emplace(queue_, operation.picks);
-  }
-
-  const DeviceArray& list_of(const RowOperation& operation) {
-    DeviceArray& list = lists_[&operation].by_row;
-    if (list.bytes > 0) return list;
-    if (!operation.is_grouped()) return list = send_list(queue_, operation.picks);
-    std::vector<std::uint32_t> groups(operation.rows);
-    for (std::uint32_t g = 0; g < operation.result_rows(); ++g) {
-      for (std::size_t k = operation.start(g); k < operation.start(g + 1); ++k) groups[operation.member(k)] = g;
-    }
-    return list = send_list(queue_, groups);
-  }
+  RowSegments& segments_of(const RowOperation& operation) { return lists_.at(&operation).segments.value(); }
+  const DeviceArray& list_of(const RowOperation& operation) { return lists_.at(&operation).by_row; }
 
   void run_formula(const RowProgram& formula, const ArrayProgram::Elements& work, const Step& step,
                    DevicePlace weights, bool adds, DevicePlace to) {

@@ -25,6 +25,14 @@ void for_runs_of_rows(std::size_t rows, std::size_t numbers, const Work& work) {
   run_in_parallel(runs, [&](std::size_t run, int /*thread*/) { one_run(rows * run / runs, rows * (run + 1) / runs); });
 }
 
+template <class T>
+ADMB_INLINE T load(const double* from) {
+  if constexpr (std::is_same_v<T, Lanes>) return Lanes::load(from);
+  return *from;
+}
+ADMB_INLINE void store(const Lanes& x, double* to) { x.store(to); }
+ADMB_INLINE void store(double x, double* to) { *to = x; }
+
 /// Fills to[j] with compute(load, j), four columns at a time where it can; `load` reads as many from an address.
 template <class Compute>
 ADMB_INLINE void fill_columns(double* to, std::size_t columns, const Compute& compute) {
@@ -42,23 +50,59 @@ ADMB_INLINE T folded(const T& so_far, const T& x) {
   return so_far + x;
 }
 
+/// Some rows of a group, from member `first` to before `last`.
+struct Stretch {
+  std::size_t first, last;
+  bool continues;  ///< The result holds the fold of the rows before.
+  double divisor;
+};
+
+/// Folds `count` vectors, or numbers, of neighbouring columns in registers.
+template <Kind kind, class T, std::size_t count>
+ADMB_INLINE void fold_columns(const RowOperation& operation, const double* m, Stretch stretch, double* to) {
+  constexpr std::size_t step = sizeof(T) / sizeof(double);
+  constexpr std::size_t ahead = 2048;  // Bytes. The processor's own prefetch stops at the end of each page.
+  const auto row = [&](std::size_t k) {
+    const double* at = m + operation.member(k) * operation.columns;
+    for (std::size_t line = 0; count > 1 && operation.block != 0 && line < count * sizeof(T); line += 64)
+      __builtin_prefetch(reinterpret_cast<const char*>(at) + ahead + line);
+    return at;
+  };
+  std::array<T, count> results;
+  const double* start = stretch.continues ? to : row(stretch.first++);
+#pragma GCC unroll 4
+  for (std::size_t i = 0; i < count; ++i) results[i] = load<T>(start + i * step);
+  for (std::size_t k = stretch.first; k < stretch.last; ++k) {
+    const double* from = row(k);
+#pragma GCC unroll 4
+    for (std::size_t i = 0; i < count; ++i) results[i] = folded<kind>(results[i], load<T>(from + i * step));
+  }
+#pragma GCC unroll 4
+  for (std::size_t i = 0; i < count; ++i) {
+    const T result = kind == Kind::mean ? results[i] / stretch.divisor : results[i];
+    store(result, to + i * step);
+  }
+}
+
+/// The operation is a copy, which no store to the result can change.
 template <Kind kind>
-ADMB_INLINE void fold_group(const RowOperation& operation, const double* m, std::size_t g, double* to) {
-  constexpr std::size_t streams = 8;  // Rows that are folded in registers.
+ADMB_INLINE void fold_groups(const RowOperation operation, const double* m, std::size_t first_group,
+                             std::size_t last_group, double* result) {
+  constexpr std::size_t streams = 16;  // Rows at a time.
   const std::size_t columns = operation.columns;
-  const std::size_t first = operation.start(g);
-  const std::size_t last = operation.start(g + 1);
-  if (first == last) std::fill_n(to, columns, 0.0);
-  for (std::size_t k = first; k < last;) {
-    std::array<const double*, streams> rows;
-    std::size_t count = 0;
-    if (k > first) rows[count++] = to;
-    while (count < streams && k < last) rows[count++] = m + operation.member(k++) * columns;
-    fill_columns(to, columns, [&](const auto& load, std::size_t j) {
-      auto result = load(rows[0] + j);
-      for (std::size_t i = 1; i < count; ++i) result = folded<kind>(result, load(rows[i] + j));
-      return kind == Kind::mean && k == last ? result / static_cast<double>(last - first) : result;
-    });
+  for (std::size_t g = first_group; g < last_group; ++g) {
+    double* to = result + g * columns;
+    const std::size_t first = operation.start(g);
+    const std::size_t last = operation.start(g + 1);
+    if (first == last) std::fill_n(to, columns, 0.0);
+    for (std::size_t k = first; k < last; k += streams) {
+      const Stretch stretch{k, std::min(last, k + streams), k > first,
+                            static_cast<double>(static_cast<int>(k + streams < last ? 1 : last - first))};
+      std::size_t j = 0;
+      for (; j + 16 <= columns; j += 16) fold_columns<kind, Lanes, 4>(operation, m + j, stretch, to + j);
+      for (; j + 4 <= columns; j += 4) fold_columns<kind, Lanes, 1>(operation, m + j, stretch, to + j);
+      for (; j < columns; ++j) fold_columns<kind, double, 1>(operation, m + j, stretch, to + j);
+    }
   }
 }
 
@@ -148,7 +192,8 @@ void compute_on_cpu(const RowOperation& operation, const double* m, const double
                      });
   };
   const auto fold = [&]<Kind kind>() {
-    for_each_row([&](std::size_t g, double* to) { fold_group<kind>(operation, m, g, to); });
+    for_runs_of_rows(operation.result_rows(), operation.m_size(),
+                     [&](std::size_t first, std::size_t last) { fold_groups<kind>(operation, m, first, last, result); });
   };
   switch (operation.kind) {
     case Kind::sum:

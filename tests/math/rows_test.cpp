@@ -7,6 +7,7 @@
 #include "admb/device/threads.hpp"
 #include "admb/inference/directions.hpp"
 #include "admb/inference/hessian.hpp"
+#include "admb/math/densities.hpp"
 #include "admb/math/linear_algebra.hpp"
 #include "admb/math/statslib.hpp"
 #include "admb/tape/row_operations.hpp"
@@ -225,6 +226,37 @@ void check_mixed_model(int rows, int form, double tolerance) {
   CHECK(check_against_recording(objective, program, 0.5 * random_direction(12, 2), tolerance));
 }
 
+/// Random steps on vectors of 12, with scalar work, overwritten elements and unused results among them.
+Function random_model(unsigned seed) {
+  return [=](const dvar_vector& x) {
+    std::mt19937 random(seed);
+    const auto draw = [&](std::size_t count) { return static_cast<int>(random() % count); };
+    std::vector<dvar_vector> made{x + 0.0, sin(x)};
+    const ivector index(1, 12);
+    for (int step = 0; step < 14; ++step) {
+      const dvar_vector a = made[draw(made.size())];
+      const dvar_vector b = made[draw(made.size())];
+      index.generate([&] { return 1 + draw(12); });
+      const int i = index(1);
+      const std::array<std::function<dvar_vector()>, 12> steps{
+          [&] { return select_rows(a, index); },
+          [&] { return group_sum(a, 3) & group_mean(b, 2) & a(1, 2); },
+          [&] { return VEC(splice_rows(group_max(a + 0.3 * x, 2), ivector("{-1,1}"))); },
+          [&] { return normalize_rows(a + 3.0, 0.5); },
+          [&] { return VEC(lstm_cell(MAT(a & b & a(1, 6), 3, 10), MAT(b(1, 6), 3, 2))); },
+          [&] { return elem_prod(tanh(a), b); },
+          [&] { return a - sum(b) * a(i) / 12.0; },
+          [&] { return a / (1.0 + b * b); },
+          [&] { return 0.1 * log_normal_density(0.5, a, exp(b(i))); },
+          [&] { return VEC(MAT(a, 4, 3) * inv(MAT(tanh(b(1, 9)), 3, 3) + 4.0 * identity_matrix(1, 3))); },
+          [&] { return a(i) = 0.7, a(index(2)) = cos(b(i)), a; },
+          [&] { return a(i) < 1e6 ? a(index) : b; }};
+      made.push_back(steps.at(draw(steps.size()))());
+    }
+    return norm2(made.back()) + sum(made[draw(made.size())]) * made[made.size() - 2](3) + x(1);
+  };
+}
+
 dmatrix matrix_of(int rows, int columns, std::initializer_list<double> values) {
   dmatrix m(1, rows, 1, columns);
   m.generate([at = values.begin()]() mutable { return *at++; });
@@ -238,6 +270,7 @@ TEST_CASE("row operations agree with plain loops to second order, on every back 
     const Using use(choice);
     check_random_shapes(choice.full == &cpu_backend() ? 60 : 16, use.tolerance);
     for (const unsigned seed : {1, 2}) check_every_function(seed, 700, 2, use.tolerance);  // Groups are cut in pieces.
+    if (choice.full == &cpu_backend()) check_every_function(3, 40, 23, use.tolerance);  // And columns in vectors.
   }
 }
 
@@ -284,6 +317,21 @@ TEST_CASE("a block holds the work around its row operations, and only parameters
     CHECK(profile::traffic().bytes < 400);
     profile::stop();
   }
+}
+
+TEST_CASE("random models with row operations are replayed to second order") {
+  int with_blocks = 0;
+  for (unsigned seed = 1; seed <= 400; ++seed) {
+    CAPTURE(seed);
+    Objective objective = objective_from(random_model(seed));
+    Program program = compiled(objective, random_direction(12, seed), seed % 3 == 0 ? 13 : 3);
+    const Using use({seed <= 4 ? available_backends().back() : &cpu_backend()});
+    profile::start();
+    CHECK(check_against_recording(objective, program, 0.5 * random_direction(12, seed + 1)));
+    with_blocks += contains(profile::table(), "block of row operations") ? 1 : 0;
+    profile::stop();
+  }
+  CHECK(with_blocks > 200);
 }
 
 TEST_CASE("a block's wide products go to CLBlast, and long thin ones are cut in parts") {

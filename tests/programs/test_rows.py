@@ -42,7 +42,7 @@ EVERY_FUNCTION = """
 DATA_SECTION
   init_int last_pick
   int n
-  !! n = 5000;
+  !! n = 7500;
   matrix X(1,n,1,2)
   ivector site(1,n)
   ivector picks(1,n/5)
@@ -96,10 +96,10 @@ class EveryFunction(ProgramTest):
 
     def test_a_replay_on_the_cpu(self):
         self.assertRegex(self.fit(), r"(?m)^block of row operations +1 cpu ")
-        self.assertIn("select_rows: index(1000) is 1001, but the rows are 1..1000", self.with_bad_index("cpu"))
+        self.assertIn("select_rows: index(1500) is 1501, but the rows are 1..1500", self.with_bad_index("cpu"))
 
     def with_bad_index(self, device):
-        self.write("bad.dat", "1001")
+        self.write("bad.dat", "1501")
         return self.call("every", "-ind", "bad.dat", "-device", device, status=1)
 
     @needs_opencl
@@ -107,8 +107,8 @@ class EveryFunction(ProgramTest):
         printed = self.fit("-device", "opencl:0")
         self.assertNotIn("warning", printed)
         self.assertRegex(printed, r"(?ms)^block of row operations +1 opencl:0 .*^lstm_cell +0 opencl:0 ")
-        self.assertLess(int(re.search(r"moved (\d+) bytes", printed)[1]), 2048)  # The shortest array has 8,000.
-        self.assertRegex(self.with_bad_index("opencl:0"), r"every.tpl:\d+: error: select_rows: index\(1000\) is 1001")
+        self.assertLess(int(re.search(r"moved (\d+) bytes", printed)[1]), 2048)  # The shortest array has 12,000.
+        self.assertRegex(self.with_bad_index("opencl:0"), r"every.tpl:\d+: error: select_rows: index\(1500\) is 1501")
 
     @unittest.skipUnless(FAILING_DRIVER, "the failing driver is built on Linux only, with OpenCL")
     def test_after_a_fault_or_a_wrong_result_the_fit_goes_on_on_the_cpu(self):
