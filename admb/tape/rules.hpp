@@ -114,7 +114,8 @@ struct NormalTail {
 template <class T>
 ADMB_INLINE T power_slope(const T& a, const T& b, const T& r) {
   if (!any(r == 0.0) && !any(a == 0.0)) return b * r / a;
-  return choose(b < 1.0, T(0.0), b * pow(a, b - 1.0));
+  const T at_zero = choose(b < 1.0, T(0.0), b * pow(a, b - 1.0));
+  return choose(r == 0.0, at_zero, choose(a == 0.0, at_zero, b * r / a));
 }
 
 #define ADMB_RULE(name, operands, result, by_left, by_right)                                                           \

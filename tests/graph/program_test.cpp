@@ -107,6 +107,22 @@ TEST_CASE("a determinant that changes its sign gives way") {
   CHECK(!replayed(program, Vector{{-3.0}}).is_finite());
 }
 
+TEST_CASE("a power below 1 has its slope beside a zero, and in a fused sum") {
+  const dvector data("{4,0,9,16,25,1,0,36}");
+  for (const double power : {0.5, -0.5, 1.5}) {
+    CAPTURE(power);
+    const dvector bases = data + (power < 0 ? 1 : 0);
+    const double total = sum(pow(bases, power));
+    Objective objective = objective_from([&](const dvar_vector& x) { return sum(pow(bases * x(1), power)); });
+    const double slope = power * std::pow(2, power - 1) * total;
+    CHECK(objective.evaluate(Vector{{2.0}}).gradient[0] == near(slope));
+    Program program = compiled(objective, Vector{{3.0}}, 8);
+    CHECK(program.has_fused_sums());
+    CHECK(replayed(program, Vector{{2.0}}).gradient[0] == near(slope));
+    CHECK(hessian_of_recording(1, program.tape())->matrix(0, 0) == near(slope * (power - 1) / 2));
+  }
+}
+
 TEST_CASE("a fused sum does not depend on the number of threads") {
   Objective objective = objective_from(regression(20001, 4, true));
   Program program = compiled(objective, Vector::Constant(7, 0.1), 8);
