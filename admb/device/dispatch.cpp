@@ -86,8 +86,8 @@ void audit(const Batch& batch, Backend& backend) {
 bool agree(std::span<const double> on_device, std::span<const double> on_cpu, double tolerance) {
   double size = 1;
   for (const double result : on_cpu) size = std::max(size, std::isfinite(result) ? std::fabs(result) : 0);
-  return std::ranges::equal(on_device, on_cpu,
-                            [&](double a, double b) { return !std::isfinite(b) || std::fabs(a - b) <= tolerance * size; });
+  return std::ranges::equal(
+      on_device, on_cpu, [&](double a, double b) { return !std::isfinite(b) || std::fabs(a - b) <= tolerance * size; });
 }
 
 /// In single precision, terms that cancel leave no bound on the error relative to the results, so that is not judged.
@@ -241,7 +241,8 @@ void Placement::run(const Work& work, std::span<double> results, std::size_t dat
 }
 
 /// A trial waits until the CPU has spent several times what it will cost, so a vain one slows the run by little.
-void Placement::consider_moving(const Work& work, std::span<const double> results, std::size_t data_size, double seconds) {
+void Placement::consider_moving(const Work& work, std::span<const double> results, std::size_t data_size,
+                                double seconds) {
   constexpr double patience = 4, shortest_launch = 1e-4, least_start_up = 0.2, bytes_a_second = 4e9;
   State& now = state();
   fastest_on_cpu_ = std::min(fastest_on_cpu_, seconds);

@@ -142,16 +142,18 @@ class DeviceArrays final : public ResidentArrays {
 
   /// All of so many rows, as one segment.
   RowSegments& whole(std::size_t rows) {
-    return wholes_.try_emplace(rows, queue_, RowOperation{.kind = Kind::sum, .rows = rows, .block = rows}).first->second;
+    return wholes_.try_emplace(rows, queue_, RowOperation{.kind = Kind::sum, .rows = rows, .block = rows})
+        .first->second;
   }
 
   RowSegments& segments_of(const RowOperation& operation) { return lists_.at(&operation).segments.value(); }
   const DeviceArray& list_of(const RowOperation& operation) { return lists_.at(&operation).by_row; }
 
-  void run_formula(const RowProgram& formula, const ArrayProgram::Elements& work, const Step& step,
-                   DevicePlace weights, bool adds, DevicePlace to) {
+  void run_formula(const RowProgram& formula, const ArrayProgram::Elements& work, const Step& step, DevicePlace weights,
+                   bool adds, DevicePlace to) {
     cl::Kernel& kernel = formulas_[&formula];
-    if (kernel() == nullptr) kernel = queue_.kernel(elements_source(formula), "elements", 1, OpenClQueue::Keep::on_disk);
+    if (kernel() == nullptr)
+      kernel = queue_.kernel(elements_source(formula), "elements", 1, OpenClQueue::Keep::on_disk);
     const auto& [a, b, c] = step.operands;
     const cl_int4 steps{{a.is_shared ? 0 : 1, b.is_shared ? 0 : 1, c.is_shared ? 0 : 1, work.is_summed ? 0 : 1}};
     launch(kernel, work.count, place_of(a), place_of(b), place_of(c), weights, steps, adds ? 1 : 0, to);
@@ -198,7 +200,8 @@ class DeviceArrays final : public ResidentArrays {
     const auto& [a, b, unused] = step.operands;
     const Factor weights{adjoint(step.result), work.columns};
     if (!a.is_constant)
-      multiply({work.rows, work.columns, work.inner}, weights, {place_of(b), work.columns, true}, true, adjoint(a.first));
+      multiply({work.rows, work.columns, work.inner}, weights, {place_of(b), work.columns, true}, true,
+               adjoint(a.first));
     if (!b.is_constant)
       multiply({work.inner, work.rows, work.columns}, {place_of(a), work.inner, true}, weights, true, adjoint(b.first));
   }

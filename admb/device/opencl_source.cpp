@@ -227,8 +227,7 @@ __kernel void rows(__global const scalar* restrict inputs, __global const real* 
   _Pragma("unroll") for (int k = 0; k < {sum_count}; ++k) store_share(shares, k, sums[k]);
 }}
 )",
-      fmt::arg("library", library_for(program)),
-      fmt::arg("sums", opencl_sources::sums), fmt::arg("sum_count", sums),
+      fmt::arg("library", library_for(program)), fmt::arg("sums", opencl_sources::sums), fmt::arg("sum_count", sums),
       fmt::arg("loop", in_blocks ? "int i = item * block; i < min(count, (item + 1) * block); ++i"
                                  : "int i = item; i < count; i += items"),
       fmt::arg("in_use", lanes == 1 ? "1" : writer.by_lane([](std::size_t lane) {

@@ -192,8 +192,9 @@ void compute_on_cpu(const RowOperation& operation, const double* m, const double
                      });
   };
   const auto fold = [&]<Kind kind>() {
-    for_runs_of_rows(operation.result_rows(), operation.m_size(),
-                     [&](std::size_t first, std::size_t last) { fold_groups<kind>(operation, m, first, last, result); });
+    for_runs_of_rows(operation.result_rows(), operation.m_size(), [&](std::size_t first, std::size_t last) {
+      fold_groups<kind>(operation, m, first, last, result);
+    });
   };
   switch (operation.kind) {
     case Kind::sum:

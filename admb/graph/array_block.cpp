@@ -59,9 +59,10 @@ Step large_step(const Entry& entry, const LargeOperation& operation) {
 Step step_of(const Entry& entry, const Tape& tape) {
   if (entry.op == Op::large) return large_step(entry, tape.large(entry));
   if (entry.op == Op::gather) {
-    return {RowOperation{"gather", RowOperation::Kind::select_rows, entry.result, 1, {tape.sources(entry), entry.count}},
-            {{{0, false}}},
-            entry.result};
+    return {
+        RowOperation{"gather", RowOperation::Kind::select_rows, entry.result, 1, {tape.sources(entry), entry.count}},
+        {{{0, false}}},
+        entry.result};
   }
   const std::array operands{left_of(entry), right_of(entry)};
   const std::size_t arity = entry.op < Op::add || entry.op == Op::sum ? 1 : 2;
@@ -76,7 +77,9 @@ struct ArrayBlock::Operation final : LargeOperation {
   Operation(ArrayBlock& block, Index first_input, Index result)
       : block(block), first_input(first_input), result(result) {}
 
-  void recompute(const Tape& tape) const override { block.compute(tape.values() + first_input, tape.values() + result); }
+  void recompute(const Tape& tape) const override {
+    block.compute(tape.values() + first_input, tape.values() + result);
+  }
 
   void reverse(const Tape& tape, double* adjoints) const override {
     block.reverse(tape.values() + first_input, adjoints + result, adjoints + first_input);
@@ -144,7 +147,8 @@ void ArrayBlock::compute_here(const double* inputs) {
 
 void ArrayBlock::reverse_here(const double* inputs, const double* weights) {
   // The forward sweep may have run on a device.
-  if (!is_computed_ || std::memcmp(inputs, tape_.values() + 1, input_count_ * sizeof(double)) != 0) compute_here(inputs);
+  if (!is_computed_ || std::memcmp(inputs, tape_.values() + 1, input_count_ * sizeof(double)) != 0)
+    compute_here(inputs);
   std::copy_n(weights, output_count_, tape_.at(weights_));
   tape_.differentiate(tape_.cell(weighted_sum_));
 }

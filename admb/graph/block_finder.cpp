@@ -23,8 +23,10 @@ Index result_count(const Entry& entry) {
 /// Of any entry but a gather. A scalar entry's constants lie among the values.
 Outline outline_of(const Entry& entry, const Tape& tape) {
   if (entry.op == Op::large) return tape.large(entry).outline();
-  Outline outline{Outline::Kind::other, entry.op < Op::add || entry.op == Op::sum ? 1 : 2, {left_of(entry), right_of(entry)}};
-  for (int i = 0; i < outline.arity; ++i) outline.sizes.at(i) = entry.count == 0 || outline.operands.at(i).shared ? 1 : entry.count;
+  Outline outline{
+      Outline::Kind::other, entry.op < Op::add || entry.op == Op::sum ? 1 : 2, {left_of(entry), right_of(entry)}};
+  for (int i = 0; i < outline.arity; ++i)
+    outline.sizes.at(i) = entry.count == 0 || outline.operands.at(i).shared ? 1 : entry.count;
   return outline;
 }
 
@@ -222,7 +224,8 @@ class Copier {
     if (entry.op != Op::large) return append(tape, entry.op, operands[0], operands[1], std::max<Index>(entry.count, 1));
     if (outline.kernel == nullptr) return recording_.large(entry).copy_to(tape, operands);
     const Index rows = append_kernel(tape, *outline.kernel, operands, outline.shape[0]);
-    return outline.kind == Outline::Kind::kernel_sum ? append(tape, Op::sum, {rows, false}, unused, outline.shape[0]) : rows;
+    return outline.kind == Outline::Kind::kernel_sum ? append(tape, Op::sum, {rows, false}, unused, outline.shape[0])
+                                                     : rows;
   }
 
   const Tape& recording_;

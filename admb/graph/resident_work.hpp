@@ -9,7 +9,8 @@ class ResidentWork {
  public:
   virtual ~ResidentWork() = default;
 
-  /// Appends it, on inputs in neighbouring slots, and returns its first result. This object must outlive that recording.
+  /// Appends it, on inputs in neighbouring slots, and returns its first result. This object must outlive that
+  /// recording.
   virtual Index append_to(Tape& tape, Index first_input) = 0;
 
   /// Roughly how many nanoseconds a gradient and a Hessian take on the CPU.

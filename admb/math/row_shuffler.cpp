@@ -97,9 +97,10 @@ ivector row_shuffler::shuffle(const random_number_generator& rng) {
 
 void row_shuffler::shuffle(const ivector& order) {
   if (order.size() != size()) {
-    throw Error(fmt::format("row_shuffler: the order is of {} rows, but it holds {}; shufflers that share an order "
-                            "must be given as many rows, and give up as many",
-                            order.size(), size()));
+    throw Error(
+        fmt::format("row_shuffler: the order is of {} rows, but it holds {}; shufflers that share an order "
+                    "must be given as many rows, and give up as many",
+                    order.size(), size()));
   }
   std::vector<bool> is_placed(size());
   for (int i = order.indexmin(); i <= order.indexmax(); ++i) {
@@ -121,9 +122,10 @@ bool row_shuffler::has_batch() const { return buffer_->size() >= buffer_->batch_
 
 dmatrix row_shuffler::take_batch() {
   if (!has_batch()) {
-    throw Error(fmt::format("row_shuffler: a batch is {} rows, but only {} are left; ask has_batch(), and then add rows "
-                            "or call take_rest()",
-                            buffer_->batch_size, size()));
+    throw Error(
+        fmt::format("row_shuffler: a batch is {} rows, but only {} are left; ask has_batch(), and then add rows "
+                    "or call take_rest()",
+                    buffer_->batch_size, size()));
   }
   return buffer_->take(buffer_->batch_size);
 }

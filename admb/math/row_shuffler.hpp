@@ -14,7 +14,8 @@
 ///   }
 ///   step(X.take_rest(), y.take_rest());
 ///
-/// On a named device the buffer is shuffled and held there, and batches are read from it. Its functions throw on misuse.
+/// On a named device the buffer is shuffled and held there, and batches are read from it. Its functions throw on
+/// misuse.
 class row_shuffler {
  public:
   /// It is full at `capacity` rows, or at one batch if that is more. It grows if more are added.

@@ -82,7 +82,8 @@ class Call {
   /// Element k of the list, which must be a whole number from low to high. `rule` says so in the caller's terms.
   template <class Rule>
   [[nodiscard]] std::int64_t listed(const char* list, std::size_t k, double low, double high, const Rule& rule) const {
-    const double x = (argument_.rank() == 0 ? argument_.cell() : element(argument_.storage(), argument_.kind(), k)).value;
+    const double x =
+        (argument_.rank() == 0 ? argument_.cell() : element(argument_.storage(), argument_.kind(), k)).value;
     const bool is_within = x >= low && x <= high;
     if (is_within && x == static_cast<int>(x)) return static_cast<int>(x);
     const std::string subscript =

@@ -48,35 +48,35 @@ ArrayOf<T, R> row_result(RowFunction function, const Value& m, const Value& argu
   return result;
 }
 
-#define ADMB_BY_LIST(name, T, R, rank)                       \
-  template <class = void>                                    \
+#define ADMB_BY_LIST(name, T, R, rank)                        \
+  template <class = void>                                     \
   ArrayOf<T, rank> name(Table<T, R> m, const Numbers& list) { \
-    return row_result<T, rank>(RowFunction::name, m, list);  \
+    return row_result<T, rank>(RowFunction::name, m, list);   \
   }
-#define ADMB_CELL(T, R, U)                                               \
-  template <class = void>                                                \
-  ArrayOf<Promoted<T, U>, R> lstm_cell(Table<T, R> m, Table<U, 2> w) {   \
-    return row_result<Promoted<T, U>, R>(RowFunction::lstm_cell, m, w);  \
+#define ADMB_CELL(T, R, U)                                              \
+  template <class = void>                                               \
+  ArrayOf<Promoted<T, U>, R> lstm_cell(Table<T, R> m, Table<U, 2> w) {  \
+    return row_result<Promoted<T, U>, R>(RowFunction::lstm_cell, m, w); \
   }
-#define ADMB_ROW_FUNCTIONS(T, R)                                                                             \
-  ADMB_BY_LIST(group_sum, T, R, R)                                                                           \
-  ADMB_BY_LIST(group_mean, T, R, R)                                                                          \
-  ADMB_BY_LIST(group_min, T, R, R)                                                                           \
-  ADMB_BY_LIST(group_max, T, R, R)                                                                           \
-  ADMB_BY_LIST(group_median, T, R, R)                                                                        \
-  ADMB_BY_LIST(select_rows, T, R, R)                                                                         \
-  ADMB_BY_LIST(select_columns, T, R, R)                                                                      \
-  ADMB_BY_LIST(splice_rows, T, R, 2)                                                                         \
-  ADMB_CELL(T, R, double)                                                                                    \
-  ADMB_CELL(T, R, Cell)                                                                                      \
-  template <class = void>                                                                                    \
-  ArrayOf<T, R> ensure_nonzero(Table<T, R> m, Setting least) {                                               \
-    return row_result<T, R>(RowFunction::ensure_nonzero, m, least.number);                                   \
-  }                                                                                                          \
-  template <class = void>                                                                                    \
-  ArrayOf<T, R> normalize_rows(Table<T, R> m, Setting rms, Setting with_log = false) {                       \
+#define ADMB_ROW_FUNCTIONS(T, R)                                                                                       \
+  ADMB_BY_LIST(group_sum, T, R, R)                                                                                     \
+  ADMB_BY_LIST(group_mean, T, R, R)                                                                                    \
+  ADMB_BY_LIST(group_min, T, R, R)                                                                                     \
+  ADMB_BY_LIST(group_max, T, R, R)                                                                                     \
+  ADMB_BY_LIST(group_median, T, R, R)                                                                                  \
+  ADMB_BY_LIST(select_rows, T, R, R)                                                                                   \
+  ADMB_BY_LIST(select_columns, T, R, R)                                                                                \
+  ADMB_BY_LIST(splice_rows, T, R, 2)                                                                                   \
+  ADMB_CELL(T, R, double)                                                                                              \
+  ADMB_CELL(T, R, Cell)                                                                                                \
+  template <class = void>                                                                                              \
+  ArrayOf<T, R> ensure_nonzero(Table<T, R> m, Setting least) {                                                         \
+    return row_result<T, R>(RowFunction::ensure_nonzero, m, least.number);                                             \
+  }                                                                                                                    \
+  template <class = void>                                                                                              \
+  ArrayOf<T, R> normalize_rows(Table<T, R> m, Setting rms, Setting with_log = false) {                                 \
     return row_result<T, R>(with_log.number != 0 ? RowFunction::normalize_rows_with_log : RowFunction::normalize_rows, \
-                            m, rms.number);                                                                  \
+                            m, rms.number);                                                                            \
   }
 ADMB_ROW_FUNCTIONS(double, 1)
 ADMB_ROW_FUNCTIONS(double, 2)

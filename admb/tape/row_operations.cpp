@@ -91,7 +91,8 @@ struct NormalizedRow {
     inverse = size == 0 ? 0 : 1 / size;
     if (weights == nullptr) return;
     is_used = std::any_of(weights, weights + operation.result_columns(), [](double weight) { return weight != 0; });
-    for (std::size_t j = 0; j < operation.columns; ++j) weighted_sum += weights[j] * operation.number * (x[j] * inverse);
+    for (std::size_t j = 0; j < operation.columns; ++j)
+      weighted_sum += weights[j] * operation.number * (x[j] * inverse);
     by_log = (operation.kind == Kind::normalize_with_log ? weights[operation.columns] : 0) - weighted_sum;
   }
 
@@ -141,12 +142,9 @@ Index RecordedRows::append(Tape& tape, RowOperation operation, Range m, Range w)
 }
 
 Outline RecordedRows::outline() const {
-  const std::array<std::uint64_t, 6> details{operation_.rows,
-                                             operation_.columns,
-                                             operation_.block,
-                                             std::bit_cast<std::uint64_t>(operation_.number),
-                                             hash_of(operation_.picks),
-                                             hash_of(operation_.starts)};
+  const std::array<std::uint64_t, 6> details{operation_.rows,           operation_.columns,
+                                             operation_.block,          std::bit_cast<std::uint64_t>(operation_.number),
+                                             hash_of(operation_.picks), hash_of(operation_.starts)};
   const std::uint64_t hash = hash_of<std::uint64_t>(details);
   return {Outline::Kind::other,
           operation_.kind == Kind::lstm ? 2 : 1,
@@ -277,7 +275,8 @@ void RecordedRows::linearise_lstm(const Tape& tape, Linearisation& graph) const 
 void apply(const RowOperation& operation, const Operand& m, const Operand& w, Cell* result) {
   const std::size_t count = operation.result_size();
   if (records_rows_by_scalars)
-    return apply_by_scalars(operation, cells_of(m, operation.m_size()), cells_of(w, operation.w_size()), {result, count});
+    return apply_by_scalars(operation, cells_of(m, operation.m_size()), cells_of(w, operation.w_size()),
+                            {result, count});
   const std::size_t data_before = tape.data_size();
   const Range first = tape.capture(m, operation.m_size());
   const Range second = operation.kind == Kind::lstm ? tape.capture(w, operation.w_size()) : Range{};

@@ -99,7 +99,9 @@ int run(int argc, char** argv) {
   if (chosen.empty()) throw Error("", fmt::format("no workload has \"{}\" in its name", only));
 
   bool all_verified = true;
-  const auto checked = [&](const Timing& timing) { return all_verified = all_verified && (timing.seconds || !timing.fits), timing; };
+  const auto checked = [&](const Timing& timing) {
+    return all_verified = all_verified && (timing.seconds || !timing.fits), timing;
+  };
   std::vector<DeviceReport> reports;
   reports.reserve(choices.size());
   for (const auto task = streaming(4 * sizes.back()); const DeviceChoice& choice : choices) {

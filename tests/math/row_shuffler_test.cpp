@@ -21,7 +21,8 @@ std::vector<int> served_order(int n, int capacity, int batch_size, int seed) {
   std::vector<int> served;
   const auto serve = [&](const dmatrix& xs, const dmatrix& ys) {
     REQUIRE(xs.rowsize() == ys.rowsize());
-    for (int i = 1; i <= xs.rowsize(); ++i) served.push_back(xs(i, 2) == 1 / ys(i, 1) ? static_cast<int>(xs(i, 1)) : -1);
+    for (int i = 1; i <= xs.rowsize(); ++i)
+      served.push_back(xs(i, 2) == 1 / ys(i, 1) ? static_cast<int>(xs(i, 1)) : -1);
   };
   for (int next = 1; next <= n;) {
     while (!x.is_full() && next <= n) {

@@ -148,7 +148,8 @@ Vector point(int n, bool has_ties, std::mt19937& random) {
   Vector x(n);
   for (int i = 0; i < n; ++i) {
     const int level = static_cast<int>(random() % 8);
-    x[i] = has_ties ? (level - 4 + level / 4) / 2.0 : std::floor(4096.0 * (i + 0.5) / n) / 1024 - 2 + 1.0 / 64 + 0x1p-12;
+    x[i] =
+        has_ties ? (level - 4 + level / 4) / 2.0 : std::floor(4096.0 * (i + 0.5) / n) / 1024 - 2 + 1.0 / 64 + 0x1p-12;
     std::swap(x[i], x[static_cast<int>(random() % (i + 1))]);
   }
   return x;
@@ -170,7 +171,8 @@ void check_against_loops(const Case& c, const Vector& x, double tolerance) {
   const auto check = [&](const Point& found, const Tape& recording) {
     CHECK(found.f == near(reference.f, tolerance, 1));
     CHECK((found.gradient - reference.gradient).norm() <= tolerance * (1 + reference.gradient.norm()));
-    if (is_small) CHECK((hessian_of_recording(x.size(), recording)->matrix - hessian).norm() <= tolerance * (1 + hessian.norm()));
+    if (is_small)
+      CHECK((hessian_of_recording(x.size(), recording)->matrix - hessian).norm() <= tolerance * (1 + hessian.norm()));
   };
   check(library.evaluate(x), tape);
   if (records_rows_by_scalars) return;
@@ -270,7 +272,7 @@ TEST_CASE("row operations agree with plain loops to second order, on every back 
     const Using use(choice);
     check_random_shapes(choice.full == &cpu_backend() ? 60 : 16, use.tolerance);
     for (const unsigned seed : {1, 2}) check_every_function(seed, 700, 2, use.tolerance);  // Groups are cut in pieces.
-    if (choice.full == &cpu_backend()) check_every_function(3, 40, 23, use.tolerance);  // And columns in vectors.
+    if (choice.full == &cpu_backend()) check_every_function(3, 40, 23, use.tolerance);     // And columns in vectors.
   }
 }
 

@@ -9,7 +9,7 @@ namespace admb::bench {
 struct Timing {
   std::size_t rows = 0, bytes = 0;
   std::optional<double> seconds;  ///< Nothing unless the results were verified.
-  bool fits = true;  ///< In the device's largest buffer; otherwise the device did not run it.
+  bool fits = true;               ///< In the device's largest buffer; otherwise the device did not run it.
 };
 
 /// One workload on one back end, by rising size.

@@ -158,9 +158,7 @@ class Regression final : public Task {
     tape.release();
   }
 
-  void run() override {
-    results_[0] = program_->run({x_.data(), covariates + 1}, std::span(results_).subspan(1));
-  }
+  void run() override { results_[0] = program_->run({x_.data(), covariates + 1}, std::span(results_).subspan(1)); }
   [[nodiscard]] bool is_verified(double tolerance) override { return agrees(results_, tolerance); }
 
  private:
