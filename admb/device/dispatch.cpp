@@ -164,7 +164,7 @@ void Rows::run(const RowProgram& program, const double* inputs, double* results)
       [&](Backend& backend) { run_on(backend, program, inputs, results); });
   if (state().choice.find_candidate == nullptr || has_tried_candidate_) return;
   state().seconds_in_fused_sums += watch.seconds();
-  if (program.order == 1) consider_moving(program, inputs, results, watch.seconds());
+  if (program.order <= 1) consider_moving(program, inputs, results, watch.seconds());
 }
 
 /// A trial waits until the CPU has spent several times what it will cost, so a vain one slows the run by little.

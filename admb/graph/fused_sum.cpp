@@ -68,6 +68,8 @@ void fill(RowData& data, std::size_t rows, const std::vector<FusedSum::Source>& 
 void FusedSum::finish(const Symbol& term) {
   slopes_ = formula.gradient(term, data.variables.size());
   std::vector<Output> outputs{{Output::Kind::total, formula.step_of(term)}};
+  value_ = formula.program(outputs);
+  value_.result_count = 1;
   for (Index v = 0; v < slopes_.size(); ++v) {
     const RowVariable& variable = data.variables[v];
     if (slopes_[v].is(0)) continue;
@@ -113,7 +115,9 @@ Index FusedSum::append_to(Tape& tape, Index first_input) {
   return result;
 }
 
-void FusedSum::compute(const double* inputs, double* results) { rows_.run(gradient_, inputs, results); }
+void FusedSum::compute(const double* inputs, double* results) {
+  rows_.run(skips_gradient ? value_ : gradient_, inputs, results);
+}
 
 void FusedSum::add_curvature(const double* inputs, Range on_tape, double weight, Linearisation& graph) {
   if (!hessian_) prepare_hessian();

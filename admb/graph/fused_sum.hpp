@@ -30,6 +30,8 @@ class FusedSum {
 
   /// Fills `results` with the sum, then its derivative in each input.
   void compute(const double* inputs, double* results);
+  /// While this is set, compute() gives the sum alone.
+  bool skips_gradient = false;
   /// Adds `weight` times the second-order term of the sum.
   void add_curvature(const double* inputs, Range on_tape, double weight, Linearisation& graph);
 
@@ -42,7 +44,7 @@ class FusedSum {
 
   std::optional<std::pair<std::size_t, std::vector<Source>>> unfilled_;
   std::vector<Symbol> slopes_;  ///< By variable.
-  RowProgram gradient_;
+  RowProgram value_, gradient_;
   std::optional<RowProgram> hessian_;
   dispatch::Rows rows_{data};
 };
