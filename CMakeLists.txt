@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.21)
 project(admb-cl VERSION 0.1.0 LANGUAGES CXX)
 
 option(ADMB_OPENCL "Run kernels on OpenCL devices too" ON)
+option(ADMB_MPI "Spread chains and replicates over MPI ranks, if MPI is found" ON)
 option(ADMB_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(ADMB_WARNINGS_AS_ERRORS "Fail the build on a warning" OFF)
 
@@ -34,6 +35,8 @@ if(ADMB_OPENCL)
 endif()
 
 add_subdirectory(admb)
+include(cmake/Mpi.cmake)
+include(cmake/ReportPage.cmake)
 if(ADMB_TESTS)
   enable_testing()
   add_subdirectory(tests)

@@ -71,7 +71,7 @@ void cifstream::open(const char* file) {
   close();
   file_ = file;
   try {
-    buffer_.text = admb::read_file(file);
+    buffer_.text = admb::read_file(admb::input_path(file));
   } catch (const admb::Error&) {
     setstate(failbit);
     return;

@@ -5,7 +5,6 @@
 
 #include <algorithm>
 #include <cctype>
-#include <climits>
 #include <cmath>
 #include <set>
 
@@ -35,11 +34,16 @@ bool CommandLine::has(std::string_view flag) const {
   return std::find(words_.begin(), words_.end(), flag) != words_.end();
 }
 
+bool CommandLine::has_value(std::string_view flag) const {
+  if (!has(flag)) return false;
+  const auto value = std::find(words_.begin(), words_.end(), flag) + 1;
+  return value != words_.end() && !is_flag(*value);
+}
+
 std::optional<std::string> CommandLine::text(std::string_view flag) const {
   if (!has(flag)) return std::nullopt;
-  const auto value = std::find(words_.begin(), words_.end(), flag) + 1;
-  if (value == words_.end() || is_flag(*value)) throw Error("", fmt::format("{} needs a value; see -help", flag));
-  return *value;
+  if (!has_value(flag)) throw Error("", fmt::format("{} needs a value; see -help", flag));
+  return std::find(words_.begin(), words_.end(), flag)[1];
 }
 
 std::vector<double> CommandLine::numbers(std::string_view flag) const {
@@ -57,13 +61,24 @@ std::vector<double> CommandLine::numbers(std::string_view flag) const {
   return values;
 }
 
-std::optional<int> CommandLine::count(std::string_view flag, int least) const {
+std::optional<int> CommandLine::count(std::string_view flag, int least, int most) const {
   const std::vector<double> values = numbers(flag);
   if (values.empty()) return std::nullopt;
-  if (values.size() > 1 || values[0] != std::floor(values[0]) || values[0] < least || values[0] > INT_MAX) {
-    throw Error("", fmt::format("{} takes a whole number from {} up, not \"{}\"", flag, least, *text(flag)));
+  if (values.size() > 1 || values[0] != std::floor(values[0]) || values[0] < least || values[0] > most) {
+    throw Error("", fmt::format("{} takes a whole number from {} up{}, not \"{}\"", flag, least,
+                                values[0] > most ? fmt::format(" to {}", most) : "", *text(flag)));
   }
   return static_cast<int>(values[0]);
+}
+
+std::optional<double> CommandLine::number(std::string_view flag, double low, double high) const {
+  const std::vector<double> values = numbers(flag);
+  if (values.empty()) return std::nullopt;
+  if (values.size() > 1 || values[0] <= low || values[0] >= high) {
+    throw Error("", fmt::format("{} takes a number above {}{}, not \"{}\"", flag, low,
+                                std::isinf(high) ? "" : fmt::format(" and below {}", high), *text(flag)));
+  }
+  return values[0];
 }
 
 std::size_t CommandLine::one_of(std::string_view flag, const std::vector<std::string_view>& words) const {
@@ -79,6 +94,18 @@ std::vector<std::string> CommandLine::unknown_flags() const {
   std::copy_if(words_.begin(), words_.end(), std::back_inserter(flags),
                [](const std::string& word) { return is_flag(word) && !asked_about().contains(word); });
   return flags;
+}
+
+std::vector<std::string> CommandLine::without(const std::vector<std::string_view>& flags) const {
+  std::vector<std::string> kept;
+  for (auto word = words_.begin(); word != words_.end(); ++word) {
+    if (std::ranges::find(flags, *word) == flags.end()) {
+      kept.push_back(*word);
+    } else if (word + 1 != words_.end() && !is_flag(word[1])) {
+      ++word;
+    }
+  }
+  return kept;
 }
 
 }  // namespace admb

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <climits>
+#include <cmath>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -16,20 +18,29 @@ class CommandLine {
 
   [[nodiscard]] bool has(std::string_view flag) const;
 
+  /// Whether `flag` is there with a value after it.
+  [[nodiscard]] bool has_value(std::string_view flag) const;
+
   /// The word after `flag`, if the flag is there. Throws if no value follows it.
   [[nodiscard]] std::optional<std::string> text(std::string_view flag) const;
 
   /// The comma-separated numbers after `flag`; empty without the flag. Throws if they are not numbers.
   [[nodiscard]] std::vector<double> numbers(std::string_view flag) const;
 
-  /// The whole number after `flag`. Throws if it is not one, or is below `least`.
-  [[nodiscard]] std::optional<int> count(std::string_view flag, int least) const;
+  /// The whole number after `flag`. Throws if it is not one, or is below `least` or above `most`.
+  [[nodiscard]] std::optional<int> count(std::string_view flag, int least, int most = INT_MAX) const;
+
+  /// The number after `flag`. Throws if it is not one, or is not above `low` and below `high`.
+  [[nodiscard]] std::optional<double> number(std::string_view flag, double low, double high = HUGE_VAL) const;
 
   /// Which of `words` follows `flag`; 0 without the flag. Throws if another word does.
   [[nodiscard]] std::size_t one_of(std::string_view flag, const std::vector<std::string_view>& words) const;
 
   /// The flags that nobody has asked about.
   [[nodiscard]] std::vector<std::string> unknown_flags() const;
+
+  /// The program's name and its arguments, less these flags and the value that follows each.
+  [[nodiscard]] std::vector<std::string> without(const std::vector<std::string_view>& flags) const;
 
  private:
   std::vector<std::string> words_;

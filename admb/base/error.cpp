@@ -4,8 +4,12 @@
 #include <iostream>
 #include <new>
 
+#include "admb/base/warning_log.hpp"
+
 namespace admb {
 namespace {
+
+constexpr std::size_t most_logged = 200;
 
 std::string compose(const std::string& place, const char* severity, const std::string& text) {
   return (place.empty() ? "" : place + ": ") + severity + ": " + text;
@@ -25,6 +29,12 @@ Error::Error(const std::string& place, const std::string& text) : std::runtime_e
 void warn(const std::string& text, const std::string& place) {
   std::cout.flush();
   std::cerr << compose(place, "warning", text) << '\n';
+  if (warning_log().size() < most_logged) warning_log().push_back(place.empty() ? text : place + ": " + text);
+}
+
+std::vector<std::string>& warning_log() {
+  thread_local std::vector<std::string> log;
+  return log;
 }
 
 int report_errors(int (*body)(int, char**), int argc, char** argv) {

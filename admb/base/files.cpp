@@ -1,6 +1,9 @@
 #include "admb/base/files.hpp"
 
+#include <fmt/format.h>
+
 #include <cerrno>
+#include <cmath>
 #include <cstring>
 #include <fstream>
 #include <random>
@@ -9,6 +12,14 @@
 #include "admb/base/platform.hpp"
 
 namespace admb {
+namespace {
+
+std::filesystem::path& input_folder() {
+  static std::filesystem::path folder;
+  return folder;
+}
+
+}  // namespace
 
 std::string read_file(const std::filesystem::path& path) {
   std::error_code problem;
@@ -36,6 +47,24 @@ void write_file(const std::filesystem::path& path, std::string_view bytes) {
   const std::string reason = problem.message();
   std::filesystem::remove(partial, problem);
   throw Error("", "cannot write " + path.string() + ": " + reason);
+}
+
+void seek_inputs_in(const std::filesystem::path& folder) { input_folder() = folder; }
+
+std::filesystem::path input_path(const std::filesystem::path& name) {
+  std::error_code ignored;
+  return std::filesystem::exists(name, ignored) ? name : input_folder() / name;
+}
+
+std::string csv_cell(std::string_view text) {
+  std::string cell = !text.empty() && text.find_first_of("=+-@\t\r\n") == 0 ? "\"'" : "\"";
+  for (const char c : text) cell.append(c == '"' ? 2 : 1, c == '\n' || c == '\r' ? ' ' : c);
+  return cell + '"';
+}
+
+std::string csv_cell(double number) {
+  if (std::isinf(number)) return number > 0 ? "Inf" : "-Inf";
+  return std::isnan(number) ? "NA" : fmt::to_string(number);
 }
 
 }  // namespace admb

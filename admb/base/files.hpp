@@ -12,6 +12,16 @@ namespace admb {
 /// Replaces a file, whole or not at all. Throws, leaving the old one as it was, if it cannot.
 void write_file(const std::filesystem::path& path, std::string_view bytes);
 
+/// Has input_path() look in `folder` for what the current folder lacks.
+void seek_inputs_in(const std::filesystem::path& folder);
+/// Where to read an input file that a model or a flag names.
+[[nodiscard]] std::filesystem::path input_path(const std::filesystem::path& name);
+
+/// Text as one cell of a CSV file, which no spreadsheet takes for a formula.
+[[nodiscard]] std::string csv_cell(std::string_view text);
+/// A number as one, with every digit that it needs; NA if it is NaN.
+[[nodiscard]] std::string csv_cell(double number);
+
 /// The length of the UTF-8 byte-order mark that `text` starts with: 3 or 0.
 [[nodiscard]] inline std::size_t byte_order_mark(std::string_view text) {
   return text.starts_with("\xEF\xBB\xBF") ? 3 : 0;

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cerrno>
+#include <csignal>
 #include <cstdint>
 #include <cstdlib>
 #include <cstring>
@@ -14,6 +15,8 @@
 #include <process.h>
 #include <windows.h>
 #else
+#include <dlfcn.h>
+#include <fcntl.h>
 #include <spawn.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
@@ -23,6 +26,9 @@ extern char** environ;  // macOS does not declare it.
 #endif
 #ifdef __GLIBC__
 #include <malloc.h>
+#endif
+#ifdef __linux__
+#include <sys/prctl.h>
 #endif
 #ifdef __APPLE__
 #include <mach-o/dyld.h>
@@ -61,10 +67,65 @@ std::filesystem::path executable_path() {
   return path;
 }
 
+/// A word as the C library's start-up code reads it back: backslashes count double before a quote.
+static std::string quoted(const std::string& word) {
+  std::string text = "\"";
+  std::size_t backslashes = 0;
+  for (const char c : word) {
+    if (c == '"') text.append(backslashes + 1, '\\');
+    backslashes = c == '\\' ? backslashes + 1 : 0;
+    text += c;
+  }
+  return text.append(backslashes, '\\') + '"';
+}
+
+Twin::Twin(const std::vector<std::string>& words, const std::filesystem::path& folder,
+           const std::filesystem::path& console) {
+  std::string line;
+  for (const std::string& word : words) line += quoted(word) + ' ';
+  SECURITY_ATTRIBUTES inherited{sizeof inherited, nullptr, TRUE};
+  STARTUPINFOA startup{sizeof startup};
+  startup.dwFlags = STARTF_USESTDHANDLES;
+  startup.hStdOutput = startup.hStdError = CreateFileW(console.c_str(), GENERIC_WRITE, FILE_SHARE_READ, &inherited,
+                                                       CREATE_ALWAYS, FILE_ATTRIBUTE_NORMAL, nullptr);
+  PROCESS_INFORMATION process{};
+  const bool has_started = CreateProcessA(executable_path().string().c_str(), line.data(), nullptr, nullptr, TRUE, 0,
+                                          nullptr, folder.string().c_str(), &startup, &process) != 0;
+  const auto code = static_cast<int>(GetLastError());
+  CloseHandle(startup.hStdOutput);
+  if (!has_started) throw Error("", "cannot run " + words[0] + ": " + std::system_category().message(code));
+  CloseHandle(process.hThread);
+  handle_ = reinterpret_cast<std::intptr_t>(process.hProcess);
+}
+
+Twin::~Twin() {
+  stop();
+  WaitForSingleObject(reinterpret_cast<HANDLE>(handle_), INFINITE);
+  CloseHandle(reinterpret_cast<HANDLE>(handle_));
+}
+
+std::optional<int> Twin::status() {
+  const auto process = reinterpret_cast<HANDLE>(handle_);
+  if (DWORD code = 0; WaitForSingleObject(process, 0) == WAIT_OBJECT_0 && GetExitCodeProcess(process, &code) != 0)
+    status_ = static_cast<int>(code);
+  return status_;
+}
+
+void Twin::stop() {
+  if (!status()) TerminateProcess(reinterpret_cast<HANDLE>(handle_), 128 + SIGTERM);
+}
+
+void* library_function(const std::string& library, const char* name) {
+  const HMODULE loaded = LoadLibraryA(library.c_str());
+  const FARPROC function = loaded != nullptr ? GetProcAddress(loaded, name) : nullptr;
+  if (function == nullptr) throw Error("", library + ": " + std::system_category().message(GetLastError()));
+  return reinterpret_cast<void*>(function);
+}
+
 int run(const std::vector<std::string>& command) {
   std::cout.flush();
   std::vector<std::string> words;
-  for (const std::string& word : command) words.push_back('"' + word + '"');  // _spawnvp joins them with blanks.
+  for (const std::string& word : command) words.push_back(quoted(word));  // _spawnvp joins them with blanks.
   const intptr_t status = _spawnvp(_P_WAIT, command[0].c_str(), pointers_to(words).data());
   if (status == -1) throw cannot_start(command[0], errno);
   return static_cast<int>(status);
@@ -96,6 +157,46 @@ std::filesystem::path executable_path() {
 #endif
 }
 
+static int exit_status(int status) { return WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status); }
+
+Twin::Twin(const std::vector<std::string>& words, const std::filesystem::path& folder,
+           const std::filesystem::path& console) {
+  const std::filesystem::path program = executable_path();
+  std::vector<std::string> argv = words;
+  posix_spawn_file_actions_t actions;
+  posix_spawn_file_actions_init(&actions);
+  posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
+  posix_spawn_file_actions_addopen(&actions, STDOUT_FILENO, console.c_str(), O_WRONLY | O_CREAT | O_TRUNC, 0666);
+  posix_spawn_file_actions_adddup2(&actions, STDOUT_FILENO, STDERR_FILENO);
+  posix_spawn_file_actions_addchdir_np(&actions, folder.c_str());
+  pid_t child = 0;
+  const int code = posix_spawn(&child, program.c_str(), &actions, nullptr, pointers_to(argv).data(), environ);
+  posix_spawn_file_actions_destroy(&actions);
+  if (code != 0) throw cannot_start(program.string() + " in " + folder.string(), code);
+  handle_ = child;
+}
+
+Twin::~Twin() {
+  stop();
+  while (!status_ && waitpid(static_cast<pid_t>(handle_), nullptr, 0) < 0 && errno == EINTR) continue;
+}
+
+std::optional<int> Twin::status() {
+  if (int code = 0; !status_ && waitpid(static_cast<pid_t>(handle_), &code, WNOHANG) != 0) status_ = exit_status(code);
+  return status_;
+}
+
+void Twin::stop() {
+  if (!status()) kill(static_cast<pid_t>(handle_), SIGTERM);
+}
+
+void* library_function(const std::string& library, const char* name) {
+  void* loaded = dlopen(library.c_str(), RTLD_NOW | RTLD_GLOBAL);
+  void* function = loaded != nullptr ? dlsym(loaded, name) : nullptr;
+  if (function == nullptr) throw Error("", dlerror());
+  return function;
+}
+
 int run(const std::vector<std::string>& command) {
   std::cout.flush();
   std::vector<std::string> words = command;
@@ -106,7 +207,7 @@ int run(const std::vector<std::string>& command) {
   while (waitpid(child, &status, 0) < 0) {
     if (errno != EINTR) throw cannot_start(command[0], errno);
   }
-  return WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
+  return exit_status(status);
 }
 
 std::filesystem::path cache_folder() {
@@ -127,6 +228,12 @@ std::uint64_t bytes_written() {
 }
 
 #endif
+
+void end_with_parent() {
+#ifdef __linux__
+  prctl(PR_SET_PDEATHSIG, SIGTERM);
+#endif
+}
 
 void keep_freed_memory() {
 #ifdef __GLIBC__

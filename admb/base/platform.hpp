@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -17,6 +18,34 @@ extern const char* const library_suffix;
 
 /// Runs a program found on PATH, with no shell in between, and returns its exit status. Throws if it cannot start.
 [[nodiscard]] int run(const std::vector<std::string>& command);
+
+/// Another run of this program, which goes on beside this one.
+class Twin {
+ public:
+  /// `words` is its whole argv. It works in `folder`, reads no input, and prints to the file `console`. Throws if it
+  /// cannot start.
+  Twin(const std::vector<std::string>& words, const std::filesystem::path& folder,
+       const std::filesystem::path& console);
+  Twin(const Twin&) = delete;
+  Twin& operator=(const Twin&) = delete;
+  /// Stops it, and waits until it has gone.
+  ~Twin();
+
+  /// Its exit status once it has ended, or 128 and the signal that ended it. Does not wait.
+  [[nodiscard]] std::optional<int> status();
+  /// Asks it to end.
+  void stop();
+
+ private:
+  std::intptr_t handle_ = 0;
+  std::optional<int> status_;
+};
+
+/// Has this program asked to end when the one that started it does, where the system can.
+void end_with_parent();
+
+/// A function of a shared library on the program's search path, which stays loaded. Throws if either is missing.
+[[nodiscard]] void* library_function(const std::string& library, const char* name);
 
 /// Where this user's programs keep what they can make again; empty if the system names no place.
 [[nodiscard]] std::filesystem::path cache_folder();

@@ -29,6 +29,14 @@ double Program::run(std::span<const double> inputs, std::span<double> gradient) 
   return tape_.values()[output_];
 }
 
+double Program::value(std::span<const double> inputs) {
+  std::ranges::copy(inputs, tape_.values() + 1);
+  for (const auto& sum : fused_sums_) sum->skips_gradient = true;
+  tape_.recompute();
+  for (const auto& sum : fused_sums_) sum->skips_gradient = false;
+  return tape_.values()[output_];
+}
+
 double Program::fused_gradient_time() const {
   double total = 0;
   for (const auto& sum : fused_sums_) total += sum->gradient_time();

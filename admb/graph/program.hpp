@@ -26,6 +26,9 @@ class Program {
   /// Returns the output, which is NaN if a guard fails, and fills in its gradient.
   double run(std::span<const double> inputs, std::span<double> gradient);
 
+  /// The output alone.
+  double value(std::span<const double> inputs);
+
   /// As the last run left it.
   [[nodiscard]] const Tape& tape() const { return tape_; }
   [[nodiscard]] bool has_fused_sums() const { return !fused_sums_.empty(); }

@@ -15,6 +15,7 @@ class CholeskyFactor {
   [[nodiscard]] static std::optional<CholeskyFactor> of(Matrix symmetric);
 
   [[nodiscard]] Vector pivots() const { return upper_.diagonal(); }
+  [[nodiscard]] Matrix upper() const { return upper_.triangularView<Eigen::Upper>(); }
   [[nodiscard]] Vector solve(const Vector& right_side) const;
   [[nodiscard]] Matrix inverse() const;
 

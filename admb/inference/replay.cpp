@@ -24,8 +24,9 @@ bool agree(const Point& replayed, const Point& recorded) {
   const double size = 1 + std::fabs(recorded.f);
   return replayed.is_finite() && recorded.is_finite() &&
          std::fabs(replayed.f - recorded.f) <= (is_single ? 1e-4 : 1e-9) * size &&
-         (replayed.gradient - recorded.gradient).lpNorm<Eigen::Infinity>() <=
-             (is_single ? 1e-2 : 1e-8) * (size + recorded.steepest());
+         (replayed.gradient.size() == 0 || recorded.gradient.size() == 0 ||
+          (replayed.gradient - recorded.gradient).lpNorm<Eigen::Infinity>() <=
+              (is_single ? 1e-2 : 1e-8) * (size + recorded.steepest()));
 }
 
 }  // namespace
@@ -41,18 +42,32 @@ void Replay::start_phase() {
   phase_ = {};
 }
 
-Point Replay::replayed(const Vector& x) {
-  Point point{x, NAN, Vector(x.size()), true};
+Point Replay::replayed(const Vector& x, Wanted wanted) {
+  Point point{x, NAN, Vector(wanted == Wanted::gradient ? x.size() : 0), true};
   const auto size = static_cast<std::size_t>(x.size());
-  point.f = program_->run({x.data(), size}, {point.gradient.data(), size});
+  point.f = wanted == Wanted::gradient ? program_->run({x.data(), size}, {point.gradient.data(), size})
+                                       : program_->value({x.data(), size});
   was_replayed_ = true;
   return point;
 }
 
-Point Replay::evaluate(const Vector& x) {
-  if (!program_) return record(x);
+Point Replay::evaluate(const Vector& x) { return program_ ? predict(x, Wanted::gradient) : record(x); }
+
+Point Replay::value(const Vector& x) {
+  if (program_ || is_worth_studying()) {
+    Point point = program_ ? predict(x, Wanted::value) : record(x);
+    point.gradient.resize(0);
+    return point;
+  }
+  phase_.credit += objective_.recording_time() / 2;
+  was_replayed_ = false;
+  ++recordings_;
+  return {x, objective_.value(phase_.last_x = x)};
+}
+
+Point Replay::predict(const Vector& x, Wanted wanted) {
   const Traffic before = profile::traffic();
-  if (Point point = replayed(x); point.is_finite()) {
+  if (Point point = replayed(x, wanted); point.is_finite()) {
     const Traffic after = profile::traffic();
     traffic_ += {after.bytes - before.bytes, after.launches - before.launches};
     profiled_replays_ += after.launches > before.launches ? 1 : 0;
@@ -206,6 +221,11 @@ std::optional<Point> Replay::confirm(const Point& point) {
   if (!is_same || !blames_device(own))
     stop("the model's own code disagreed with a replay, as when it branches on a value() or a counter");
   return std::nullopt;
+}
+
+bool Replay::confirm_value(const Point& point) {
+  const Point own{point.x, objective_.value(phase_.last_x = point.x)};
+  return !point.is_replayed || agree(point, own) || confirm(point);
 }
 
 const Tape& Replay::last_tape() const { return was_replayed_ ? program_->tape() : tape; }

@@ -31,6 +31,8 @@ class Replay {
   /// Whether it does not yet, but nothing has spoken against it.
   [[nodiscard]] bool may_become_ready() const { return mode_ != ReplayMode::never && !program_ && phase_.pause == 0; }
   [[nodiscard]] Point evaluate(const Vector& x);
+  /// With no gradient, but for the few recordings that replay needs.
+  [[nodiscard]] Point value(const Vector& x);
   /// By the objective's own code.
   [[nodiscard]] Point record(const Vector& x);
 
@@ -38,6 +40,8 @@ class Replay {
   /// The same point by the objective's own code, unless that disagrees. Replay then ends for this phase, and no point
   /// since the last confirmation is to be trusted.
   [[nodiscard]] std::optional<Point> confirm(const Point& point);
+  /// The same for the value alone, which takes no recording. The objective's own code has then run at the point.
+  [[nodiscard]] bool confirm_value(const Point& point);
   /// Ends replay for this phase. `reason` completes "replay was not used while".
   void stop(const std::string& reason);
 
@@ -60,7 +64,10 @@ class Replay {
     Vector x, x_before;
   };
 
-  [[nodiscard]] Point replayed(const Vector& x);
+  enum class Wanted { value, gradient };
+
+  [[nodiscard]] Point predict(const Vector& x, Wanted wanted);
+  [[nodiscard]] Point replayed(const Vector& x, Wanted wanted = Wanted::gradient);
   [[nodiscard]] bool is_worth_studying();
   [[nodiscard]] bool is_replayable(const Fingerprint& fingerprint, const SideEffects& effects);
   /// Returns whether they have the same guards with the same outcomes, once harmless ones are dropped.

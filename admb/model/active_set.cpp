@@ -49,6 +49,13 @@ Vector ActiveSet::slopes(const Vector& x) const {
   return Vector::NullaryExpr(size(), [&](Eigen::Index i) { return elements_[i].parameter->slope(x[i]); });
 }
 
+Vector internal_values(const Vector& natural) {
+  const dvector x = to_dvector(natural);
+  initial_params::restore_all_values(x, 1);
+  initial_params::xinit(x);
+  return Vector::Map(x.begin(), x.size());
+}
+
 dvector to_dvector(const Vector& x) {
   dvector result(1, x.size());
   std::copy(x.begin(), x.end(), result.begin());

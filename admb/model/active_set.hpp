@@ -37,6 +37,9 @@ class ActiveSet {
   Vector start_;
 };
 
+/// Gives the current phase's parameters these natural values, and returns their internal ones.
+[[nodiscard]] Vector internal_values(const Vector& natural);
+
 [[nodiscard]] dvector to_dvector(const Vector& x);
 
 }  // namespace admb

@@ -8,12 +8,14 @@
 #include <utility>
 
 #include "admb/base/error.hpp"
+#include "admb/base/files.hpp"
 #include "admb/base/platform.hpp"
 #include "admb/device/choice.hpp"
 #include "admb/device/dispatch.hpp"
 #include "admb/device/profile.hpp"
 #include "admb/device/threads.hpp"
 #include "admb/model/flags.hpp"
+#include "admb/model/job_folder.hpp"
 
 int ad_comm::argc = 0;
 char** ad_comm::argv = nullptr;
@@ -28,7 +30,7 @@ namespace {
 
 template <class Stream>
 Stream* open_or_refuse(const std::string& file, const char* what) {
-  auto stream = std::make_unique<Stream>(file.c_str());
+  auto stream = std::make_unique<Stream>(admb::input_path(file).string().c_str());
   if (!*stream) throw admb::Error(fmt::format("cannot read the {} {}: it is missing or unreadable", what, file));
   return stream.release();
 }
@@ -69,6 +71,7 @@ ad_comm::ad_comm(int count, char** words) {
   if (flags.has("-version") || flags.has("--version") || flags.has("-info"))
     print_and_exit(admb::version_text(argv[0]));
   admb::read_settings(flags);
+  admb::take_part_in_jobs(flags);
   choose_device(flags);
 
   std::string name = std::filesystem::path(argv[0]).filename().string();
@@ -95,6 +98,11 @@ ad_comm::ad_comm(int count, char** words) {
   log.open(name + ".log");
   global_logfile = &log;
 }
+
+// These go by the flags themselves, so that they work in TOP_OF_MAIN_SECTION too.
+int replicate_index() { return admb::replicate_in(admb::CommandLine(ad_comm::argc, ad_comm::argv)); }
+
+int replicate_seed() { return admb::seed_of(replicate_index(), admb::CommandLine(ad_comm::argc, ad_comm::argv)); }
 
 std::streampos ad_comm::change_datafile_name(const adstring& file, const std::streampos& position) {
   return switch_file(global_datafile, file, position, "data file");

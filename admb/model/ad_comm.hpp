@@ -6,6 +6,11 @@
 #include "admb/base/binary_stream.hpp"
 #include "admb/base/cifstream.hpp"
 
+/// Which of -replicates this run is, from 1; 0 for the fit that comes before them, or without that flag.
+[[nodiscard]] int replicate_index();
+/// A positive seed for a random_number_generator, which no other replicate of the run has.
+[[nodiscard]] int replicate_seed();
+
 /// A model program's name, arguments and input files.
 class ad_comm {
  public:

@@ -18,10 +18,6 @@ double seconds_since(Clock::time_point start) { return std::chrono::duration<dou
 
 std::string model_name() { return std::filesystem::path(ad_comm::adprogram_name.text()).filename().string(); }
 
-void say(const std::string& text) {
-  if (settings().display > 0) std::cout << text << std::flush;
-}
-
 void log(const std::string& text) {
   if (ad_comm::global_logfile != nullptr) *ad_comm::global_logfile << text << std::flush;
 }
@@ -42,6 +38,10 @@ std::string parameter_table(const Point& at) {
 }
 
 }  // namespace
+
+void say(const std::string& text) {
+  if (settings().display > 0) std::cout << text << std::flush;
+}
 
 Progress::Progress(const ActiveSet& active) : active_(active), started_(Clock::now()), last_printed_(started_) {
   say(fmt::format("\nStarting optimization of '{}' in phase {} of {} at {:%c}\n", model_name(),

@@ -9,6 +9,9 @@
 /// What a fit prints, in the forms that tools for ADMB look for. -display and -iprint say how much.
 namespace admb::console {
 
+/// Prints, unless -display is 0.
+void say(const std::string& text);
+
 /// One phase's progress: every -iprint iterations, and at least every ten seconds.
 class Progress {
  public:

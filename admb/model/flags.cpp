@@ -50,9 +50,6 @@ constexpr std::array ignored_flags{"-ams",
                                    "-time",
                                    "-noatlas"};
 
-// Running on without these would leave the user with older results that pass for new ones.
-constexpr std::array unsupported_flags{"-mcmc", "-mcmc2", "-nuts", "-rwm", "-hmc", "-hybrid", "-lprof", "-hess_step"};
-
 std::vector<double> by_phase(const CommandLine& flags, const char* flag) {
   std::vector<double> values = flags.numbers(flag);
   if (std::ranges::any_of(values, [](double value) { return value < 0; }))
@@ -66,10 +63,6 @@ const Settings& settings() { return current; }
 
 void read_settings(const CommandLine& flags) {
   for (const char* flag : ignored_flags) static_cast<void>(flags.has(flag));
-  for (const char* flag : unsupported_flags) {
-    if (flags.has(flag))
-      throw Error("", fmt::format("admb-cl does not support {}; see the limits in its README", flag));
-  }
   const auto any_of = [&](auto... names) { return (static_cast<int>(flags.has(names)) + ...) > 0; };
   Settings s;
   s.most_evaluations = by_phase(flags, "-maxfn");
@@ -99,6 +92,7 @@ void read_settings(const CommandLine& flags) {
   s.progress_interval = flags.count("-iprint", 0).value_or(20);
   s.prints_tables = !flags.has("-nox");
   s.prints_profile = flags.has("-profile");
+  s.after_fit = read_after_fit(flags);
   current = s;
 }
 
@@ -124,7 +118,7 @@ After the fit
   -sdonly            use the Hessian in admodel.hes
   -eigvec            add the eigenvectors to MODEL.eva
   -mceval            instead of fitting, run the model for each draw in MODEL.psv
-Where it runs
+{}Where it runs
   -device D          auto, cpu, gpu, opencl, opencl:N, opencl:N,M, list or ask (default: $ADMB_DEVICE, or auto)
   -precision P       double (default), or single for a device's first steps in each phase
   -memory M          explicit (default), or unified to share addresses with a device
@@ -144,7 +138,7 @@ Console
 
 ADMB's buffer sizes (-ams, -gbs, -cbs and their kin) are accepted and not needed.
 )",
-                     program);
+                     program, after_fit_help);
 }
 
 std::string version_text(const std::string& program) {

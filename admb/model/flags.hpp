@@ -7,6 +7,7 @@
 #include "admb/base/command_line.hpp"
 #include "admb/device/backend.hpp"
 #include "admb/inference/replay_mode.hpp"
+#include "admb/model/after_fit_flags.hpp"
 
 namespace admb {
 
@@ -30,6 +31,8 @@ struct Settings {
 
   int display = 1, progress_interval = 20;
   bool prints_tables = true, prints_profile = false;
+
+  AfterFit after_fit;
 };
 
 [[nodiscard]] const Settings& settings();

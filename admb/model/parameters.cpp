@@ -9,6 +9,7 @@
 #include "admb/math/summaries.hpp"
 #include "admb/model/active_set.hpp"
 #include "admb/model/result_files.hpp"
+#include "admb/model/sampling_map.hpp"
 
 using admb::Cell;
 using admb::Value;
@@ -100,6 +101,7 @@ int initial_params::nvarcalc() {
 int initial_params::num_active_calc() { return static_cast<int>(admb::estimated_parameters().size()); }
 
 void initial_params::xinit(const dvector& x) {
+  const admb::SamplingMap::Use map;
   for (initial_params* parameter : varsptr) parameter->active_ = parameter->is_estimated();
   int next = x.indexmin();
   for (const initial_params* p : admb::estimated_parameters()) {
@@ -115,6 +117,7 @@ void initial_params::xinit(const dvector& x) {
 }
 
 double initial_params::slope(double x) const {
+  const admb::SamplingMap::Use map;
   return (is_bounded() ? admb::boundp_slope(x / scale(), minb, maxb) : 1) / scale();
 }
 
@@ -139,6 +142,7 @@ void initial_params::set_from(const dvar_vector& x, const prevariable& penalty) 
 }
 
 dvariable initial_params::reset(const dvar_vector& x) {
+  const admb::SamplingMap::Use map;
   dvariable penalty;
   int next = x.indexmin();
   for (const initial_params* parameter : varsptr) {

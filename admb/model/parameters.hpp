@@ -49,6 +49,9 @@ class initial_params {
 
   /// Its elements, last index fastest.
   [[nodiscard]] std::vector<admb::Cell*> cells() const;
+  [[nodiscard]] bool is_centred() const { return mapping_ == Mapping::centred; }
+  /// The scale factor that is in force.
+  [[nodiscard]] double scale() const { return scalefactor == 0 || is_centred() ? 1 : scalefactor; }
   /// d(natural value) / dx at an internal value.
   [[nodiscard]] double slope(double x) const;
 
@@ -69,7 +72,6 @@ class initial_params {
   [[nodiscard]] virtual admb::Cell* single() const = 0;
 
  private:
-  [[nodiscard]] double scale() const { return scalefactor == 0 || mapping_ == Mapping::centred ? 1 : scalefactor; }
   void find_starting_values();
   void set_from(const dvar_vector& x, const prevariable& penalty) const;
 

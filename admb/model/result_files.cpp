@@ -6,7 +6,6 @@
 #include <Eigen/Eigenvalues>
 #include <array>
 #include <cstdio>
-#include <cstring>
 #include <filesystem>
 
 #include "admb/arrays/walk.hpp"
@@ -14,6 +13,7 @@
 #include "admb/inference/dense.hpp"
 #include "admb/math/elementary.hpp"
 #include "admb/model/active_set.hpp"
+#include "admb/model/flags.hpp"
 
 namespace admb {
 namespace {
@@ -48,6 +48,39 @@ std::string matrix_bytes(const Matrix& matrix, const Vector& slopes) {
   return bytes;
 }
 
+/// The parts of a binary file, in order.
+class StoredMatrix {
+ public:
+  /// Reads the size, the matrix, the flag and the slopes. `more` bytes must follow them.
+  StoredMatrix(const std::filesystem::path& file, Eigen::Index n, std::size_t more) : bytes_(read_file(file)) {
+    const std::size_t expected = 2 * sizeof(int) + n * (n + 1) * sizeof(double) + more;
+    if (const int stored = next_int(); stored != n || bytes_.size() < expected) {
+      throw Error("", fmt::format("{} {}\nhint: fit the model again, without -nohess, to make a new one", file.string(),
+                                  stored != n && bytes_.size() >= sizeof stored
+                                      ? fmt::format("is for {} parameters, but the model has {}", stored, n)
+                                      : fmt::format("is cut short: it has {} bytes of {}", bytes_.size(), expected)));
+    }
+    start = {next_doubles(n * n).reshaped(n, n).transpose(), next_int() != 0, next_doubles(n)};
+  }
+
+  int next_int() {
+    int value = 0;
+    next_ += bytes_.copy(reinterpret_cast<char*>(&value), sizeof value, next_);
+    return value;
+  }
+  Vector next_doubles(Eigen::Index count) {
+    Vector values(count);
+    next_ += bytes_.copy(reinterpret_cast<char*>(values.data()), count * sizeof(double), next_);
+    return values;
+  }
+
+  StoredCovariance start;
+
+ private:
+  std::string bytes_;
+  std::size_t next_ = 0;
+};
+
 /// " %7.4f". A large model's .cor has millions of these, and general formatting would take longer than its fit.
 void append_correlation(std::string& text, double r) {
   if (!(std::fabs(r) < 9)) return static_cast<void>(text += fmt::format(" {:7.4f}", r));
@@ -68,6 +101,7 @@ std::string phase_extension(const std::string& last) {
 std::string model_file(const std::string& extension) { return ad_comm::adprogram_name.text() + extension; }
 
 void write_parameters() {
+  const bool rests_on_earlier_fit = settings().after_fit.sampling && !settings().finds_errors;
   int digits = 15;
   std::string text =
       fmt::format("# Number of parameters = {} Objective function value = {}  Maximum gradient component = {}\n",
@@ -87,7 +121,7 @@ void write_parameters() {
     for (const Cell* cell : parameter->cells()) append_bytes(bytes, &cell->value, 1);
   }
   write_file(model_file(phase_extension("par")), text);
-  if (phase_extension("par") == ".par") {
+  if (phase_extension("par") == ".par" && !rests_on_earlier_fit) {
     for (const char* stale : {".std", ".cor"}) std::filesystem::remove(model_file(stale));
   }
   write_file(model_file(phase_extension("bar")), bytes);
@@ -101,16 +135,26 @@ void write_hessian(const Matrix& hessian, const Vector& slopes, const Vector& es
 }
 
 Matrix read_hessian(Eigen::Index size) {
-  const std::string bytes = read_file(shared_file("admodel.hes"));
-  Matrix hessian(size, size);
-  int stored = 0;
-  if (bytes.size() >= sizeof stored + hessian.size() * sizeof(double))
-    std::memcpy(&stored, bytes.data(), sizeof stored);
-  if (stored != size)
-    throw Error("",
-                fmt::format("admodel.hes is not a Hessian of this model's {} parameters; run without -sdonly", size));
-  std::memcpy(hessian.data(), bytes.data() + sizeof stored, hessian.size() * sizeof(double));
-  return hessian.transpose();
+  return StoredMatrix(input_path(shared_file("admodel.hes")), size, 0).start.matrix;
+}
+
+std::optional<Vector> read_estimates(Eigen::Index size) {
+  const std::filesystem::path file = input_path(shared_file("admodel.hes"));
+  if (!std::filesystem::exists(file)) return std::nullopt;
+  StoredMatrix stored(file, size, sizeof(int) + size * sizeof(double));
+  const bool has_estimates = stored.next_int() == estimates_follow;
+  Vector estimates = stored.next_doubles(size);
+  if (has_estimates && estimates.allFinite()) return estimates;
+  throw Error("",
+              fmt::format("{} does not end with the estimates; fit the model again to make a new one", file.string()));
+}
+
+StoredCovariance read_covariance(Eigen::Index size) {
+  const std::filesystem::path file = input_path(shared_file("admodel.cov"));
+  if (std::filesystem::exists(file)) return StoredMatrix(file, size, 0).start;
+  throw Error("", fmt::format("there is no {} to shape a chain's steps\nhint: fit the model without -nohess, -est and "
+                              "-noest first, or give -mcdiag",
+                              shared_file("admodel.cov")));
 }
 
 void write_covariance(const Matrix& covariance, const Vector& slopes) {

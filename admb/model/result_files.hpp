@@ -13,13 +13,23 @@ namespace admb {
 /// The model's name, and `extension`.
 [[nodiscard]] std::string model_file(const std::string& extension);
 
-/// The current phase's .par and .bar. A new .par takes the place of the .std and .cor that went with the old one.
+/// The current phase's .par and .bar. A new .par takes the place of the .std and .cor that went with the old one,
+/// unless a chain is about to use that earlier fit's Hessian.
 void write_parameters();
 
 /// `slopes` holds d(natural value) / dx, and `estimates` the natural values.
 void write_hessian(const Matrix& hessian, const Vector& slopes, const Vector& estimates);
 [[nodiscard]] Matrix read_hessian(Eigen::Index size);
 void write_covariance(const Matrix& covariance, const Vector& slopes);
+/// The natural values that end admodel.hes, if there is such a file. Throws if it is not this model's.
+[[nodiscard]] std::optional<Vector> read_estimates(Eigen::Index size);
+struct StoredCovariance {
+  Matrix matrix;
+  bool is_logistic;
+  Vector slopes;
+};
+/// From admodel.cov. Throws if that is missing, or not this model's.
+[[nodiscard]] StoredCovariance read_covariance(Eigen::Index size);
 void write_eigenvalues(const Matrix& hessian, bool with_vectors);
 void write_dependents(const Matrix& jacobian);
 

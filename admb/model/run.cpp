@@ -12,6 +12,7 @@
 #include "admb/inference/simplex.hpp"
 #include "admb/model/console.hpp"
 #include "admb/model/diagnostic_runs.hpp"
+#include "admb/model/fit_notes.hpp"
 #include "admb/model/flags.hpp"
 #include "admb/model/result_files.hpp"
 
@@ -31,14 +32,14 @@ double for_this_phase(const std::vector<double>& from_flag, const dvector& from_
 
 }  // namespace
 
-Objective objective_of(function_minimizer& model) {
-  return Objective([&model](std::span<Cell> inputs) {
+Objective objective_of(function_minimizer& model, const std::function<dvariable()>& term) {
+  return Objective([&model, term](std::span<Cell> inputs) {
     const dvar_vector x(1, inputs.size());
     std::ranges::copy(inputs, x.begin());
     const dvariable penalty = initial_params::reset(x);
     *objective_function_value::pobjfun = 0.0;
     model.userfunction();
-    return (*objective_function_value::pobjfun + penalty).cell();
+    return (*objective_function_value::pobjfun + (term ? penalty + term() : penalty)).cell();
   });
 }
 
@@ -55,6 +56,7 @@ int Run::execute() {
   model_.preliminary_calculations();
   if (ad_comm::global_datafile != nullptr && !ad_comm::global_datafile->has_value()) ad_comm::global_datafile->close();
   model_.set_runtime();
+  prepare_for_after_fit();
 
   if (asked.only_checks || asked.timed_gradients) {
     for (int phase = 1; phase <= initial_params::max_number_phases; ++phase) {
@@ -75,6 +77,7 @@ int Run::execute() {
     } else {
       initial_params::current_phase = initial_params::max_number_phases;
     }
+    follow_fit();
     model_.final_calcs();
   }
 
@@ -91,7 +94,12 @@ void Run::fit_all_phases() {
   int& phase = initial_params::current_phase;
   for (phase = std::min(settings().first_phase, initial_params::max_number_phases);; ++phase) {
     start_phase();
-    const Fit fit = fit_phase();
+    const bool polishes = settings().after_fit.newton_steps > 0;
+    if (polishes && phase < initial_params::max_number_phases) {
+      objective_.value(active_->start());
+      continue;
+    }
+    const Fit fit = polishes ? polish_phase() : fit_phase();
     estimate_ = fit.point;
     model_.ifn = fit.evaluations;
     model_.ihang = fit.ending == Fit::Ending::stuck ? 1 : 0;
@@ -100,7 +108,10 @@ void Run::fit_all_phases() {
     const double value = objective_.value(estimate_.x);
     if (!std::isfinite(value)) throw objective_.explain(fit.point);
     if (model_.maxfn > 0) console::end_phase(fit, *active_, model_.crit);
-    write_parameters();
+    notes::take_phase(fit, *active_, model_);
+    // A run that only samples leaves an earlier fit's estimates in place of its own starting values.
+    const bool only_samples = model_.maxfn <= 0 && settings().after_fit.sampling && !settings().finds_errors;
+    if (!only_samples || !std::filesystem::exists(model_file(phase_extension("par")))) write_parameters();
     model_.report(to_dvector(fit.point.gradient));
     if (phase >= initial_params::max_number_phases) return;
   }
@@ -139,6 +150,7 @@ Fit Run::fit_phase() {
   };
   options.watch = [&](const Point& at, int iterations, int evaluations) {
     progress.show(at, iterations, evaluations);
+    notes::take_step(at, evaluations);
     const bool tabulates = !has_tabulated && evaluations >= *asked.tabulate_after;
     if (tabulates) tabulate(at);
     return tabulates;

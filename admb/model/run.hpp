@@ -10,8 +10,9 @@
 
 namespace admb {
 
-/// The objective that a model's PROCEDURE_SECTION and the penalties of its bounds make.
-[[nodiscard]] Objective objective_of(function_minimizer& model);
+/// The objective that a model's PROCEDURE_SECTION and the penalties of its bounds make. `term`, if there is one,
+/// is called after that section, and is added too.
+[[nodiscard]] Objective objective_of(function_minimizer& model, const std::function<dvariable()>& term = {});
 
 /// One run of a model program: its phases, standard errors and reports, in ADMB's order.
 class Run {
@@ -27,6 +28,10 @@ class Run {
   void start_phase();
   [[nodiscard]] Fit fit_phase();
   void find_standard_errors();
+  /// These three are in after_fit.cpp.
+  void prepare_for_after_fit();
+  [[nodiscard]] Fit polish_phase();
+  void follow_fit();
   [[nodiscard]] Namer namer() const {
     return [this](Eigen::Index i) { return active_->elements()[i].name; };
   }

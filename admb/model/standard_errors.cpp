@@ -6,6 +6,7 @@
 #include "admb/inference/hessian.hpp"
 #include "admb/math/eigen_bridge.hpp"
 #include "admb/model/console.hpp"
+#include "admb/model/fit_notes.hpp"
 #include "admb/model/flags.hpp"
 #include "admb/model/result_files.hpp"
 #include "admb/model/run.hpp"
@@ -90,6 +91,7 @@ void Run::find_standard_errors() {
   }
   hessian = Matrix((hessian + hessian.transpose()) / 2);
   const Curvature curvature = invert_hessian(hessian);
+  findings().hessian = Findings::Hessian::unusable;
 
   initial_params::sd_phase = 1;
   if (Reported::all().empty()) {
@@ -122,6 +124,7 @@ void Run::find_standard_errors() {
   std::ranges::transform(outputs, estimates.values.begin() + n, &Cell::value);
   propagate(*curvature.covariance, slopes, jacobian, estimates);
   write_estimates(estimates);
+  notes::take_errors(estimates, curvature);
   const double* errors = estimates.errors.data() + n;
   for (Reported* each : Reported::all()) errors = each->take_errors(errors);
   fill_wanted_matrix(estimates);

@@ -103,6 +103,9 @@ void link(const std::vector<Path>& objects, const Path& output, const BuildOptio
   std::ranges::transform(objects, std::back_inserter(command), argument);
   command.push_back((installation() / "lib/libadmb.a").string());
   command.insert(command.end(), build_settings::link_arguments.begin(), build_settings::link_arguments.end());
+  // Under an MPI launcher the program loads that library, and otherwise never looks for it.
+  if (std::filesystem::exists((installation() / "lib/libadmb-mpi").concat(platform::library_suffix)))
+    command.insert(command.end(), {"-Xlinker", "-rpath", "-Xlinker", (installation() / "lib").string()});
   add_words(command, "LDFLAGS");
   std::cout << "Linking " << output.string() << '\n';
   if (platform::run(command) != 0)

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <string_view>
+
+#include "admb/base/command_line.hpp"
+#include "admb/base/jobs.hpp"
+
+namespace admb {
+
+/// Before any file is read: makes this run a job, if it was started as one, or one of several MPI ranks.
+void take_part_in_jobs(const CommandLine& flags);
+
+/// How many of `count` jobs run at once on this machine.
+[[nodiscard]] int jobs_at_once(int count);
+
+/// A folder in which a chain or a replicate runs, so that what its model writes disturbs no other.
+class JobFolder {
+ public:
+  /// Makes it, with copies of the small files of the current folder, since a model may open any of them.
+  explicit JobFolder(const std::filesystem::path& path);
+
+  /// This run's command, less `dropped` and with `added`, as one of `count` jobs.
+  [[nodiscard]] Job job(std::vector<std::string_view> dropped, const std::vector<std::string>& added, int count) const;
+
+  /// Removes the copies that the job left as they were.
+  void tidy() const;
+
+  /// Why a job that ended with this status failed, in a line.
+  [[nodiscard]] std::string failure(int status) const;
+
+ private:
+  struct Copy {
+    std::filesystem::path path;
+    std::filesystem::file_time_type time;
+  };
+
+  void copy_files(const std::filesystem::path& from, std::uintmax_t most_bytes);
+
+  std::filesystem::path path_;
+  std::vector<Copy> copies_;
+};
+
+}  // namespace admb
