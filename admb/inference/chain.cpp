@@ -17,6 +17,7 @@ std::optional<Metric> Metric::of(Matrix covariance) {
   const std::optional<CholeskyFactor> factor = CholeskyFactor::of(std::move(covariance));
   if (!factor) return std::nullopt;
   metric.upper_ = std::make_shared<const Matrix>(factor->upper());
+  metric.is_informed_ = true;
   return metric;
 }
 
@@ -45,17 +46,23 @@ Vector Metric::round_gradient(const Vector& gradient) const {
   return result.cwiseProduct(scales_);
 }
 
+void Metric::stretch(const Vector& deviations) {
+  scales_.array() *= deviations.array();
+  is_informed_ = true;
+}
+
 void Metric::reshape(Matrix covariance) {
   const std::optional<Metric> inner = of(std::move(covariance));
   if (!inner) return;
   const Matrix outer = upper_ ? Matrix(scales_.asDiagonal() * *upper_) : Matrix(scales_.asDiagonal());
   upper_ = std::make_shared<const Matrix>(transposed_product(inner->upper_->transpose(), outer));
   scales_.setOnes();
+  is_informed_ = true;
 }
 
 void Metric::store(Archive& archive) {
   Matrix upper = upper_ ? *upper_ : Matrix();
-  archive(upper, scales_);
+  archive(upper, scales_, is_informed_);
   if (archive.is_loading()) upper_ = upper.size() > 0 ? std::make_shared<const Matrix>(std::move(upper)) : nullptr;
 }
 

@@ -27,14 +27,17 @@ class Metric {
   [[nodiscard]] Vector round_gradient(const Vector& gradient) const;
 
   /// Takes on board that z has these standard deviations, or this covariance.
-  void stretch(const Vector& deviations) { scales_.array() *= deviations.array(); }
+  void stretch(const Vector& deviations);
   void reshape(Matrix covariance);
+  /// False for the identity, until it has taken something on board.
+  [[nodiscard]] bool is_informed() const { return is_informed_; }
 
   void store(Archive& archive);
 
  private:
   std::shared_ptr<const Matrix> upper_;  ///< Null for the identity.
   Vector scales_;
+  bool is_informed_ = false;
 };
 
 /// What one iteration did.

@@ -9,6 +9,15 @@ constexpr double divergent_error = 1000;
 
 double log_of_sum(double a, double b) { return std::max(a, b) + std::log1p(std::exp(-std::fabs(a - b))); }
 
+/// Leapfrogs on a round normal posterior err in the energy alike in every dimension, so with many they must be short.
+/// Shortening the drift between the kicks by 1 + c step²/4 takes a share c off that error, and any drift keeps the move
+/// reversible and its volume. This c leaves the error of 50 dimensions, so that steps stay short enough for a
+/// posterior that is far from normal in a few of them.
+double drift_of(double step, Eigen::Index dimensions) {
+  const double share = std::max(0.0, 1 - std::sqrt(50 / static_cast<double>(dimensions)));
+  return step / (1 + share * step * step / 4);
+}
+
 }  // namespace
 
 double Trajectories::Particle::energy() const { return point.f + momentum.squaredNorm() / 2; }
@@ -23,7 +32,8 @@ Trajectories::Particle Trajectories::launch(const Point& at) {
 
 double Trajectories::leapfrog(Particle& particle, double step) {
   particle.momentum -= step / 2 * particle.gradient;
-  particle.point = density_.evaluate(particle.point.x + step * metric_.to_values(particle.momentum));
+  const double drift = metric_.is_informed() ? drift_of(step, particle.momentum.size()) : step;
+  particle.point = density_.evaluate(particle.point.x + drift * metric_.to_values(particle.momentum));
   double lost = -HUGE_VAL;
   if (particle.point.is_finite()) {
     particle.gradient = metric_.round_gradient(particle.point.gradient);
