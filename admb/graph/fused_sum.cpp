@@ -2,6 +2,7 @@
 
 #include "admb/device/threads.hpp"
 #include "admb/tape/linearisation.hpp"
+#include "admb/tape/values_only.hpp"
 
 namespace admb {
 namespace {
@@ -116,7 +117,7 @@ Index FusedSum::append_to(Tape& tape, Index first_input) {
 }
 
 void FusedSum::compute(const double* inputs, double* results) {
-  rows_.run(skips_gradient ? value_ : gradient_, inputs, results);
+  rows_.run(ValuesOnly::is_on() ? value_ : gradient_, inputs, results);
 }
 
 void FusedSum::add_curvature(const double* inputs, Range on_tape, double weight, Linearisation& graph) {

@@ -30,8 +30,6 @@ class FusedSum {
 
   /// Fills `results` with the sum, then its derivative in each input.
   void compute(const double* inputs, double* results);
-  /// While this is set, compute() gives the sum alone.
-  bool skips_gradient = false;
   /// Adds `weight` times the second-order term of the sum.
   void add_curvature(const double* inputs, Range on_tape, double weight, Linearisation& graph);
 

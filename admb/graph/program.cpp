@@ -4,6 +4,7 @@
 
 #include "admb/graph/fused_sum.hpp"
 #include "admb/graph/graph.hpp"
+#include "admb/tape/values_only.hpp"
 
 namespace admb {
 
@@ -31,9 +32,8 @@ double Program::run(std::span<const double> inputs, std::span<double> gradient) 
 
 double Program::value(std::span<const double> inputs) {
   std::ranges::copy(inputs, tape_.values() + 1);
-  for (const auto& sum : fused_sums_) sum->skips_gradient = true;
+  const ValuesOnly no_partials;
   tape_.recompute();
-  for (const auto& sum : fused_sums_) sum->skips_gradient = false;
   return tape_.values()[output_];
 }
 

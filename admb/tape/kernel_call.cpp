@@ -10,6 +10,7 @@
 #include "admb/tape/domain_fault.hpp"
 #include "admb/tape/linearisation.hpp"
 #include "admb/tape/tape.hpp"
+#include "admb/tape/values_only.hpp"
 
 namespace admb {
 namespace {
@@ -46,9 +47,9 @@ struct RecordedKernel final : LargeOperation {
 
   /// The whole batch, with the first partials if anything varies.
   [[nodiscard]] Batch batch_into(const Tape& tape, double* values) const {
-    Batch whole = batch(tape, varies() ? 1 : 0, 0, rows);
+    Batch whole = batch(tape, varies() && !ValuesOnly::is_on() ? 1 : 0, 0, rows);
     whole.outputs[0] = {values, summed};
-    for (int i = 0; i < kernel->arity; ++i) {
+    for (int i = 0; whole.order > 0 && i < kernel->arity; ++i) {
       if (!arguments[i].constant)
         whole.outputs[JetLayout::first(i - whole.first_variable)] = {partials[i], summed && arguments[i].shared};
     }
