@@ -111,10 +111,13 @@ ProfileCurve::ProfileCurve(std::vector<ProfilePoint> points, std::array<End, 2> 
 }
 
 std::vector<Sample> ProfileCurve::samples() const {
-  std::size_t stride = cells_a_step;
-  while (stride > 1 && grid_.size() / stride < 80) stride /= 2;
-  std::vector<Sample> chosen;
-  for (std::size_t i = 0; i < grid_.size(); i += stride) chosen.push_back(grid_[i]);
+  const Interval likely = likelihood_ratio(0.9);
+  std::vector<Sample> chosen{grid_[0]};
+  for (std::size_t i = cells_a_step / 8; i < grid_.size(); i += cells_a_step / 8) {
+    const bool is_apart = grid_[i].value - chosen.back().value > (likely.high - likely.low) / 30 ||
+                          std::fabs(grid_[i].rise - chosen.back().rise) > 0.25;
+    if (is_apart || i + 1 == grid_.size()) chosen.push_back(grid_[i]);
+  }
   return chosen;
 }
 

@@ -51,7 +51,7 @@ class ProfileCurve {
   struct Sample {
     double value, rise, density, below;  ///< `rise` is over the least objective, and `below` a probability.
   };
-  /// At least 80 along the curve, for a table or a plot.
+  /// Enough along the curve for a table or a plot.
   [[nodiscard]] std::vector<Sample> samples() const;
 
   /// The value with this probability below it.

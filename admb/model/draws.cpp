@@ -265,8 +265,8 @@ std::string diagnostics_table(const Findings::Sampling& sampling) {
                       "97.5%", "R-hat", "bulk ESS", "tail ESS");
   for (const std::size_t i : rows) {
     const auto [mean, deviation, low, median, high, rhat, bulk, tail] = sampling.summaries[i];
-    text += fmt::format("{:{}} {:11.5g} {:11.5g} {:11.5g} {:11.5g} {:6.3f} {:9.0f} {:9.0f}\n", sampling.names[i], width,
-                        mean, deviation, low, high, rhat, bulk, tail);
+    text += fmt::format("{:{}} {:>11.5g} {:>11.5g} {:>11.5g} {:>11.5g} {:>6.3f} {:>9.0f} {:>9.0f}\n", sampling.names[i],
+                        width, mean, deviation, low, high, rhat, bulk, tail);
   }
   return text;
 }

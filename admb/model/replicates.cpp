@@ -158,7 +158,7 @@ void print_summary(const Findings::Replicates& replicates) {
     if (replicates.rows.size() > most_rows) continue;
     if (index == 0) text += "replicate        seed  status               objective   gradient  optimum\n";
     text +=
-        fmt::format("{:9} {:11}  {:13} {:16.10g} {:10.2e}  {}\n", index, seed, status, objective, steepest, optimum);
+        fmt::format("{:9} {:11}  {:13} {:>16.10g} {:>10.2e}  {}\n", index, seed, status, objective, steepest, optimum);
   }
   text += fmt::format("Of {} replicates, {} converged, {} did not and {} failed; see {}.\n", replicates.rows.size() - 1,
                       by_status["converged"], by_status["not converged"], by_status["failed"],

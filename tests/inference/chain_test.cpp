@@ -1,5 +1,7 @@
 #include "admb/inference/chain.hpp"
 
+#include <utility>
+
 #include "admb/inference/convergence.hpp"
 #include "tests/support/helpers.hpp"
 
@@ -108,7 +110,8 @@ TEST_CASE("warm-up learns a metric, and a step with the acceptance that was aske
   };
   CHECK(tally_with(Learning::dense, 0.8).evaluations * 5 < tally_with(Learning::diagonal, 0.8).evaluations);
   // The averaged step is a little cautious, as in Stan.
-  for (const double target : {0.8, 0.95}) CHECK(tally_with(Learning::dense, target).acceptance / 500 == near(target, 0.12));
+  for (const double target : {0.8, 0.95})
+    CHECK(tally_with(Learning::dense, target).acceptance / 500 == near(target, 0.12));
 }
 
 TEST_CASE("a chain that is loaded in the middle of a window goes on as it would have") {

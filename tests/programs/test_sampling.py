@@ -31,7 +31,8 @@ PROCEDURE_SECTION
   twice(5) = boundp(value(level), 0, 1);
   if (mode == 1 && value(level) > centre + 1) f += 3.0*(level - centre - 1);
   if (mode == 2 && level > centre + 1) f += log(centre - level);
-  if (mode == 3) for (int i = 0; i < 600; ++i) f -= log_density_poisson(i % 5, exp(level));
+  if (mode == 3) for (int i = 0; i < 600; ++i) f -= log_density_poisson(i % 5, exp(level + 0.001*i));
+  if (mode == 3) f -= log_normal_density(1.0, level, 1.0 + rate);
   if (mceval_phase()) cout << setprecision(12) << level << " " << dev(0) << endl;
 """
 PARAMETERS = ["share[1]", "share[2]", "rate", "dev[0]", "dev[1]", "dev[2]", "level"]
@@ -103,9 +104,10 @@ class Sampling(ProgramTest):
     def test_a_walk_replays_values_alone(self):
         self.write("m.dat", "3 3")
         printed = self.call("m", "-mcmc", "5000", "-mcsave", "50", "-profile")
-        calls = dict(re.findall(r"fused sum +(\d) \w+ +(\d+)", printed))
-        self.assertGreater(int(calls["0"]), 4500)
-        self.assertLess(int(calls["1"]), 50)
+        for work in ("fused sum", "log_normal"):
+            calls = dict(re.findall(rf"{work} +(\d) \w+ +(\d+)", printed))
+            self.assertGreater(int(calls["0"]), 4500)
+            self.assertLess(int(calls["1"]), 50)
 
     def test_the_files_of_adnuts(self):
         self.call("m")
