@@ -211,7 +211,7 @@ void Rows::run_on(Backend& backend, const RowProgram& program, const double* inp
 
 void Rows::run(const RowProgram& program, const double* inputs, double* results) {
   placement_.run([&](Backend& backend, double* to) { run_on(backend, program, inputs, to); },
-                 {results, program.result_count}, program.order == 1 ? 1 + data_.column_count * data_.rows : 0);
+                 {results, program.result_count}, program.order <= 1 ? 1 + data_.column_count * data_.rows : 0);
 }
 
 void Arrays::run_on(Backend& backend, const Work& work, double* results) {

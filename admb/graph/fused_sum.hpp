@@ -40,7 +40,7 @@ class FusedSum final : public ResidentWork {
 
   std::optional<std::pair<std::size_t, std::vector<Source>>> unfilled_;
   std::vector<Symbol> slopes_;  ///< By variable.
-  RowProgram gradient_;
+  RowProgram value_, gradient_;
   std::optional<RowProgram> hessian_;
   dispatch::Rows rows_{data};
 };

@@ -4,6 +4,7 @@
 
 #include "admb/graph/fused_sum.hpp"
 #include "admb/graph/graph.hpp"
+#include "admb/tape/values_only.hpp"
 
 namespace admb {
 
@@ -23,6 +24,13 @@ double Program::run(std::span<const double> inputs, std::span<double> gradient) 
   tape_.recompute();
   tape_.differentiate(tape_.cell(output_));
   std::copy_n(tape_.adjoints() + 1, gradient.size(), gradient.begin());
+  return tape_.values()[output_];
+}
+
+double Program::value(std::span<const double> inputs) {
+  std::ranges::copy(inputs, tape_.values() + 1);
+  const ValuesOnly no_partials;
+  tape_.recompute();
   return tape_.values()[output_];
 }
 

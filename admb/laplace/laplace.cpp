@@ -119,6 +119,17 @@ double Laplace::time() const {
              : sweeps * (2000 + 3 * static_cast<double>(finder_.problem().program->tape().slot_count()));
 }
 
+Point Laplace::at_mode(const Vector& x, const std::function<Cell()>& quantity) {
+  if (!finder_.find(x)) return {x, NAN, Vector::Constant(x.size(), NAN)};
+  finder_.record(x, finder_.mode());
+  const Cell found = quantity();
+  const Vector slopes = finder_.joint().gradient_of(found);
+  StagedProgram& program = *finder_.problem().program;
+  program.seed(InnerProblem::gradient, -finder_.problem().factor->solve(slopes.tail(finder_.mode().size())));
+  static_cast<void>(program.effect_slopes(InnerProblem::gradient));
+  return {x, found.value, slopes.head(x.size()) + program.parameter_slopes()};
+}
+
 /// The mode moves by -H^-1 times the change in the gradient. That is smooth on a program, so differences serve.
 Laplace::Spread Laplace::spread_at(const Vector& x) {
   if (!finder_.find(x)) throw finder_.explain(x);

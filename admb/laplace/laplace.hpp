@@ -23,6 +23,9 @@ class Laplace : public Objective::Computed {
   /// Whether the model's own code bears out a result. If not, it checks every later one.
   [[nodiscard]] bool confirms(const Point& point);
 
+  /// A value that `quantity` reads from the model at the mode, and its gradient, which allows for the mode's movement.
+  [[nodiscard]] Point at_mode(const Vector& x, const std::function<Cell()>& quantity);
+
   /// What the effects' standard errors come from.
   struct Spread {
     Vector mode;

@@ -68,13 +68,26 @@ std::vector<initial_params*> integrated_effects() {
   return effects;
 }
 
-Integration::Integration(function_minimizer& model, Eigen::Index parameters)
-    : Laplace(joint_model(model, parameters), quadrature_asked_for(), settings().replay == ReplayMode::never) {}
+Integration::Integration(function_minimizer& model, std::function<dvariable()> term)
+    : Laplace(joint_model(model, initial_params::nvarcalc()), quadrature_asked_for(),
+              settings().replay == ReplayMode::never),
+      term_(std::move(term)) {}
+
+std::unique_ptr<Integration> Integration::of(function_minimizer& model, std::function<dvariable()> term) {
+  return integrated_effects().empty() ? nullptr : std::make_unique<Integration>(model, std::move(term));
+}
 
 double Integration::value(const Vector& x) {
   const double result = Laplace::value(x);
   *objective_function_value::pobjfun = result;
-  return result;
+  return term_ ? result + ::value(term_()) : result;
+}
+
+Point Integration::evaluate(const Vector& x) {
+  Point point = Laplace::evaluate(x);
+  if (!term_ || !point.is_finite()) return point;
+  const Point added = at_mode(x, [&] { return term_().cell(); });
+  return {x, point.f + added.f, point.gradient + added.gradient};
 }
 
 }  // namespace admb

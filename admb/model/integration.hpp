@@ -11,10 +11,35 @@ namespace admb {
 /// A model's objective with those effects integrated out, for one phase.
 class Integration final : public Laplace {
  public:
-  Integration(function_minimizer& model, Eigen::Index parameters);
+  /// `term`, if there is one, is computed at the mode and added. It has no part in finding the mode.
+  explicit Integration(function_minimizer& model, std::function<dvariable()> term = {});
+  /// Null if the phase has no such effects.
+  [[nodiscard]] static std::unique_ptr<Integration> of(function_minimizer& model, std::function<dvariable()> term = {});
 
   /// Leaves the result in the model's objective_function_value, as reports and .par give it.
   double value(const Vector& x) override;
+  [[nodiscard]] Point evaluate(const Vector& x) override;
+
+ private:
+  std::function<dvariable()> term_;
+};
+
+/// While one exists, random effects count as parameters, or do not.
+class EffectsAsParameters {
+ public:
+  explicit EffectsAsParameters(bool are_parameters) : were_parameters_(initial_params::effects_are_parameters()) {
+    set(are_parameters);
+  }
+  EffectsAsParameters(const EffectsAsParameters&) = delete;
+  EffectsAsParameters& operator=(const EffectsAsParameters&) = delete;
+  ~EffectsAsParameters() { set(were_parameters_); }
+
+ private:
+  static void set(bool are_parameters) {
+    are_parameters ? initial_params::set_active_random_effects() : initial_params::set_inactive_random_effects();
+  }
+
+  bool were_parameters_;
 };
 
 }  // namespace admb

@@ -31,6 +31,7 @@ class initial_params {
   /// Whether random effects count among the parameters in all of the above, or are left to be integrated out.
   static void set_active_random_effects() { effects_are_parameters_ = true; }
   static void set_inactive_random_effects() { effects_are_parameters_ = false; }
+  static bool effects_are_parameters() { return effects_are_parameters_; }
 
   [[nodiscard]] virtual const char* label() const = 0;
   [[nodiscard]] virtual admb::Value contents() const = 0;
@@ -52,6 +53,9 @@ class initial_params {
 
   /// Its elements, last index fastest.
   [[nodiscard]] std::vector<admb::Cell*> cells() const;
+  [[nodiscard]] bool is_centred() const { return mapping_ == Mapping::centred; }
+  /// The scale factor that is in force.
+  [[nodiscard]] double scale() const { return scalefactor == 0 || is_centred() ? 1 : scalefactor; }
   /// d(natural value) / dx at an internal value.
   [[nodiscard]] double slope(double x) const;
 
@@ -72,7 +76,6 @@ class initial_params {
   [[nodiscard]] virtual admb::Cell* single() const = 0;
 
  private:
-  [[nodiscard]] double scale() const { return scalefactor == 0 || mapping_ == Mapping::centred ? 1 : scalefactor; }
   void find_starting_values();
   void set_from(const dvar_vector& x, const prevariable& penalty) const;
 

@@ -13,8 +13,8 @@ namespace admb {
 
 /// Runs a model's PROCEDURE_SECTION at these internal values, and adds the penalties of its bounds.
 [[nodiscard]] Cell run_procedure(function_minimizer& model, std::span<Cell> inputs);
-/// That as an objective.
-[[nodiscard]] Objective objective_of(function_minimizer& model);
+/// That as an objective. `term`, if there is one, is called after that section, and is added too.
+[[nodiscard]] Objective objective_of(function_minimizer& model, const std::function<dvariable()>& term = {});
 
 /// One run of a model program: its phases, standard errors and reports, in ADMB's order.
 class Run {
@@ -32,6 +32,10 @@ class Run {
   void integrate_effects();
   [[nodiscard]] Fit fit_phase();
   void find_standard_errors();
+  /// These three are in after_fit.cpp.
+  void prepare_for_after_fit();
+  [[nodiscard]] Fit polish_phase();
+  void follow_fit();
   [[nodiscard]] Namer namer() const {
     return [this](Eigen::Index i) { return active_->elements()[i].name; };
   }

@@ -9,6 +9,7 @@
 #include "admb/laplace/joint_errors.hpp"
 #include "admb/math/eigen_bridge.hpp"
 #include "admb/model/console.hpp"
+#include "admb/model/fit_notes.hpp"
 #include "admb/model/flags.hpp"
 #include "admb/model/result_files.hpp"
 #include "admb/model/run.hpp"
@@ -133,6 +134,7 @@ void Run::find_standard_errors() {
   }
   hessian = Matrix((hessian + hessian.transpose()) / 2);
   const Curvature curvature = invert_hessian(hessian);
+  findings().hessian = Findings::Hessian::unusable;
 
   std::optional<Laplace::Spread> spread;
   if (integration_) spread = integration_->spread_at(estimate_.x);
@@ -182,6 +184,7 @@ void Run::find_standard_errors() {
   }
   scale_to_correlations(estimates);
   write_estimates(estimates);
+  notes::take_errors(estimates, curvature);
   const double* errors = estimates.errors.data() + n + q;
   for (Reported* each : Reported::all()) errors = each->take_errors(errors);
   fill_wanted_matrix(estimates);

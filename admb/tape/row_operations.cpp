@@ -7,6 +7,7 @@
 #include "admb/device/dispatch.hpp"
 #include "admb/device/lane_sums.hpp"
 #include "admb/device/lstm.hpp"
+#include "admb/tape/effects.hpp"
 #include "admb/tape/linearisation.hpp"
 #include "admb/tape/rules.hpp"
 
@@ -274,7 +275,7 @@ void RecordedRows::linearise_lstm(const Tape& tape, Linearisation& graph) const 
 
 void apply(const RowOperation& operation, const Operand& m, const Operand& w, Cell* result) {
   const std::size_t count = operation.result_size();
-  if (records_rows_by_scalars)
+  if (depends_on_effects(m, operation.m_size()) || depends_on_effects(w, operation.w_size()))
     return apply_by_scalars(operation, cells_of(m, operation.m_size()), cells_of(w, operation.w_size()),
                             {result, count});
   const std::size_t data_before = tape.data_size();

@@ -5,12 +5,9 @@
 
 namespace admb {
 
-/// Computes an operation on the chosen back end, and records it as one entry unless its operands are constants.
+/// Computes an operation on the chosen back end, and records it as one entry unless its operands are constants. If they
+/// depend on random effects, it records what apply_by_scalars() does.
 void apply(const RowOperation& operation, const Operand& m, const Operand& w, Cell* result);
-
-/// While this is set, apply() records what apply_by_scalars() does, for a user of the tape that knows only elementary
-/// operations.
-inline thread_local bool records_rows_by_scalars = false;
 
 /// The same result from scalar operations and comparisons alone.
 void apply_by_scalars(const RowOperation& operation, std::span<const Cell> m, std::span<const Cell> w,

@@ -10,7 +10,7 @@
 #include "admb/math/densities.hpp"
 #include "admb/math/linear_algebra.hpp"
 #include "admb/math/statslib.hpp"
-#include "admb/tape/row_operations.hpp"
+#include "admb/tape/effects.hpp"
 #include "tests/support/derivatives.hpp"
 #include "tests/support/devices.hpp"
 #include "tests/support/helpers.hpp"
@@ -175,7 +175,11 @@ void check_against_loops(const Case& c, const Vector& x, double tolerance) {
       CHECK((hessian_of_recording(x.size(), recording)->matrix - hessian).norm() <= tolerance * (1 + hessian.norm()));
   };
   check(library.evaluate(x), tape);
-  if (records_rows_by_scalars) return;
+  {
+    const EffectTracker all_are_effects(0, x.size());
+    check(library.evaluate(x), tape);
+    CHECK(std::ranges::none_of(tape.entries(), [](const Entry& entry) { return entry.op == Op::large; }));
+  }
   Program program = compiled(library, x.reverse(), 2);
   CHECK((program.has_fused_sums() || x.size() == 1));
   check(replayed(program, x), program.tape());
@@ -276,14 +280,13 @@ TEST_CASE("row operations agree with plain loops to second order, on every back 
   }
 }
 
-TEST_CASE("row operations made of scalar operations agree with plain loops, and leave no large entry") {
-  records_rows_by_scalars = true;
-  check_random_shapes(16, 1e-11);
-  check_every_function(2, 60, 1, 1e-11);
-  CHECK(std::ranges::none_of(tape.entries(), [](const Entry& entry) { return entry.op == Op::large; }));
-  const dvar_matrix scaled = normalize_rows(dvar_matrix(matrix_of(3, 2, {0, 0, 1e-200, 7e-200, 1e200, -7e200})), 5);
-  CHECK(norm(value(scaled) - matrix_of(3, 2, {0, 0, 1, 7, 1, -7})) < 1e-14);
-  records_rows_by_scalars = false;
+TEST_CASE("rows of random effects are normalised at any size") {
+  const EffectTracker all_are_effects(0, 6);
+  objective_from([](const dvar_vector& x) {
+    const dvar_matrix scaled = normalize_rows(MAT(x, 3, 2), 5);
+    CHECK(norm(value(scaled) - matrix_of(3, 2, {0, 0, 1, 7, 1, -7})) < 1e-14);
+    return sum(scaled);
+  }).record(Vector{{0, 0, 1e-200, 7e-200, 1e200, -7e200}});
 }
 
 TEST_CASE("row operations agree with finite differences, on every back end and precision") {

@@ -57,6 +57,9 @@ class ProgramTest(unittest.TestCase):
         cls.write(f"{name}.tpl", template)
         cls.call("admb", name)
 
+    def numbers(self, file):
+        return [float(word) for line in self.read(file).splitlines() for word in line.split("#")[0].split()]
+
     def estimates(self, model):
         """Each name's first value and standard error in the .std file."""
         rows = [line.split() for line in self.read(f"{model}.std").splitlines()[1:]]

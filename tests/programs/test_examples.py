@@ -15,9 +15,6 @@ class Examples(ProgramTest):
         self.assertNotIn("warning:", self.call(name))
         return self.estimates(name)
 
-    def numbers(self, file):
-        return [float(word) for line in self.read(file).splitlines() for word in line.split("#")[0].split()]
-
     def test_birth_weight(self):
         self.fit("birth_weight")
         # With an intercept, a logistic regression expects as many cases as there are.

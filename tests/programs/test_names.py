@@ -1,4 +1,4 @@
-"""Every name that public ADMB projects use for fixed effects compiles, links and runs."""
+"""Every name that public ADMB projects use compiles, links and runs. Those of random effects have their own tests."""
 
 import re
 
