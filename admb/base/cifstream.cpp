@@ -93,10 +93,12 @@ void cifstream::blank_comments() {
   for (std::size_t at = 0; (at = text.find(no_break_space, at)) != std::string::npos;) text.replace(at, 2, "  ");
   for (std::size_t at = 0; (at = text.find('#', at)) != std::string::npos; ++at) {
     const auto start = text.begin() + static_cast<std::ptrdiff_t>(at);
+    const char* word = &*start;
+    while (word > buffer_.at() && std::string_view("0123456789+-.eE,;\"").find(word[-1]) != std::string_view::npos)
+      --word;
+    if (word > buffer_.at() && !is_blank(word[-1])) continue;  // Part of a name.
+    const std::string_view before(word, &*start);
     auto stop = std::find_if(start, text.end(), is_line_end);
-    const auto word = std::find_if(std::make_reverse_iterator(start), text.rend(), is_blank).base();
-    const std::string_view before(std::max<const char*>(&*word, buffer_.at()), &*start);
-    if (before.find_first_not_of("0123456789+-.eE,;\"") != std::string_view::npos) continue;  // Part of a name.
     if (!before.empty() && !is_separator(before.back()) && before.back() != '"') {
       // After "5#note" ADMB goes on reading the line, and files that hold only numbers there rely on it.
       const auto word_end = std::find_if(start, stop, is_blank);

@@ -10,6 +10,8 @@ namespace admb::tpl {
 namespace {
 
 constexpr auto npos = std::string_view::npos;
+constexpr std::size_t longest_line = 100'000;
+constexpr int deepest_nesting = 250;  // Clang takes 256.
 constexpr std::string_view section_suffix = "_SECTION";
 constexpr std::array<std::string_view, 13> section_names{
     "DATA",   "INITIALIZATION", "PARAMETER",   "PRELIMINARY_CALCS", "PROCEDURE",
@@ -58,6 +60,9 @@ class Parser {
     text_ = lines_[line_++];
     if (text_.find('\0') != npos)
       throw SyntaxError(line_, "this is not plain text; save the template as UTF-8, not as UTF-16");
+    if (text_.size() > longest_line)
+      throw SyntaxError(line_, fmt::format("this line has {} characters, and the limit is {}; break it up",
+                                           text_.size(), longest_line));
     if (!masker_.in_comment()) comment_line_ = line_;
     const bool is_embedded =
         code_ == nullptr && (in_block_ || (!masker_.in_comment() && trimmed(text_).starts_with("!!")));
@@ -66,6 +71,12 @@ class Parser {
     for (std::size_t at = 0; (at = masked_.find("\xC2\xA0", at)) != npos;) {
       masked_.replace(at, 2, "  ");
       text_.replace(at, 2, "  ");
+    }
+    if (opens_function(word()) || !section_of(word()).empty()) depth_ = 0;
+    for (const char c : masked_) {
+      if ((depth_ = std::max(0, depth_ + depth_change(c))) > deepest_nesting)
+        throw SyntaxError(
+            line_, fmt::format("brackets are nested more than {} deep here; is one never closed?", deepest_nesting));
     }
     return true;
   }
@@ -228,6 +239,7 @@ class Parser {
   std::vector<std::string> lines_;
   int line_ = 0;  ///< Of the text being read, counted from 1.
   int comment_line_ = 0;
+  int depth_ = 0;  ///< Of brackets, in this section or function.
   std::string text_, masked_;
   Masker masker_;
   std::string section_;

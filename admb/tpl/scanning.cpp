@@ -5,11 +5,8 @@
 #include <algorithm>
 
 namespace admb::tpl {
-namespace {
 
 int depth_change(char c) { return c == '(' || c == '[' || c == '{' ? 1 : c == ')' || c == ']' || c == '}' ? -1 : 0; }
-
-}  // namespace
 
 std::string Masker::mask(std::string_view line) {
   std::string masked(line.size(), ' ');

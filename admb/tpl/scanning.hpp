@@ -28,6 +28,9 @@ class Masker {
 [[nodiscard]] std::string_view first_word(std::string_view text);
 [[nodiscard]] bool contains_word(std::string_view text, std::string_view word);
 
+/// 1 for an opening bracket of any kind, -1 for a closing one, and otherwise 0.
+[[nodiscard]] int depth_change(char c);
+
 /// The position of the bracket that closes the one at `open`, or npos.
 [[nodiscard]] std::size_t closing_bracket(std::string_view masked, std::size_t open);
 /// Splits at the commas outside all brackets and literals. Nothing for blank text.

@@ -226,22 +226,23 @@ TEST_CASE("the effect that has no mode is named") {
 }
 
 TEST_CASE("quadrature and importance sampling approach the exact integral, with exact gradients") {
-  // With u the log of a gamma variate, each integral is Gamma(shape) / rate^shape.
-  const Vector x{{2.5, 1.3}};
-  const double exact = 2 * (std::lgamma(x[0]) - x[0] * std::log(x[1]));
-  const Joint smooth = [](auto& shape, auto& rate, auto& u) { return sum(rate * exp(u) - shape * u); };
-  const Joint linked = [&](auto& shape, auto& rate, auto& u) {
+  // Each integral is twice a Bessel function, which is elementary at order 1/2. The tails are light, so the draws'
+  // weights are bounded.
+  const Vector x{{0.5, 0.8}};
+  const double exact = log_two_pi - std::log(x[1]) - 2 * x[1];
+  const Joint smooth = [](auto& order, auto& rate, auto& u) { return sum(rate * cosh(u) - order * u); };
+  const Joint linked = [&](auto& order, auto& rate, auto& u) {
     dvar_vector sheared = u + 0.0;
     sheared(2) += u(1) * rate;
-    return smooth(shape, rate, sheared);
+    return smooth(order, rate, sheared);
   };
-  const Joint branching = [&](auto& shape, auto& rate, auto& u) {
-    return u(1) > 1.0 ? linked(shape, rate, u) : log(exp(linked(shape, rate, u) / 1e3)) * 1e3;
+  const Joint branching = [&](auto& order, auto& rate, auto& u) {
+    return u(1) > 1.0 ? linked(order, rate, u) : 0.25 * (4.0 * linked(order, rate, u));
   };
   for (const Joint& joint : {smooth, linked, branching}) {
     CHECK(std::fabs(Laplace(model_of(joint, Vector::Zero(2)), {}, false).value(x) + exact) > 0.06);
     // The draws' error is a few times their Monte Carlo error.
-    for (const auto& [quadrature, tolerance] : {std::pair(hermite(12), 1e-3),
+    for (const auto& [quadrature, tolerance] : {std::pair(hermite(20), 1e-3),
                                                 {{.draws = 3000, .seed = 5}, 0.04},
                                                 {{.draws = 1500, .seed = 5, .mirrors_draws = true}, 0.04}}) {
       Laplace laplace(model_of(joint, Vector::Zero(2)), quadrature, false);

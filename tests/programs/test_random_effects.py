@@ -60,7 +60,7 @@ class NormalModel(ProgramTest):
 
     def test_the_objective_and_errors_are_exact_by_every_rule(self):
         exact = sum((y - 4) ** 2 / 4 + math.log(4 * math.pi) / 2 for y in Y)
-        for flags in ([], ["-gh", "3"], ["-is", "20", "7"], ["-is", "20", "-isb"], ["-replay", "never"]):
+        for flags in ([], ["-gh", "3"], ["-is", "20", "7"], ["-isb", "20"], ["-replay", "never"]):
             with self.subTest(flags=flags):
                 self.assertIn(": passed.", self.fit(*flags))
                 self.assertAlmostEqual(self.objective("m"), exact, places=7)
@@ -89,6 +89,8 @@ class NormalModel(ProgramTest):
             self.assertIn("a draw holds their modes", self.fit(*flags))
             self.check_moments("centre", 4, 0.5)
             self.check_moments("u[4]", 2.5, 0.125)
+
+    def test_a_chain_goes_on_from_a_psv_with_effects(self):
         self.fit("-mcmc", "100", "-mcsave", "1")
         (self.folder / "m.chain").unlink()
         self.fit("-mcmc", "100", "-mcsave", "1", "-mcr", "-mcec")

@@ -1,0 +1,6 @@
+foreach(name translator data)
+  add_executable(${name}_fuzzer ${name}_fuzzer.cpp)
+  target_link_options(${name}_fuzzer PRIVATE -fsanitize=fuzzer)
+endforeach()
+target_link_libraries(translator_fuzzer PRIVATE admb_tpl)
+target_link_libraries(data_fuzzer PRIVATE admb_base)
