@@ -1,5 +1,6 @@
 include(${PROJECT_SOURCE_DIR}/cmake/Layers.cmake)
 include(${PROJECT_SOURCE_DIR}/cmake/Embed.cmake)
+include(${PROJECT_SOURCE_DIR}/cmake/RuntimeLibraries.cmake)
 
 add_library(admb_settings INTERFACE)
 target_include_directories(admb_settings INTERFACE ${PROJECT_SOURCE_DIR} ${CMAKE_CURRENT_BINARY_DIR})
@@ -9,7 +10,7 @@ target_compile_definitions(admb_settings INTERFACE ADMB_VERSION="${PROJECT_VERSI
 target_compile_options(admb_settings INTERFACE
   -Wall -Wextra -Wno-missing-field-initializers -Wno-psabi $<$<BOOL:${ADMB_WARNINGS_AS_ERRORS}>:-Werror>
   $<$<CXX_COMPILER_ID:Clang,AppleClang>:-Wno-bitwise-instead-of-logical>
-  $<$<CONFIG:Release>:-O2> -fno-math-errno -fno-trapping-math
+  "$<$<CONFIG:Release>:-O2>" "$<$<STREQUAL:$<CONFIG>,>:-O2;-DNDEBUG>" -fno-math-errno -fno-trapping-math
   $<$<PLATFORM_ID:Linux>:-ftls-model=initial-exec -fno-semantic-interposition>)
 target_link_libraries(admb_settings INTERFACE fmt::fmt Eigen3::Eigen Boost::headers FastFloat::fast_float)
 
@@ -28,29 +29,31 @@ admb_layer(tpl)
 set_source_files_properties(device/count_kernels.cpp device/kernel_parts.cpp device/continuous_kernels.cpp PROPERTIES
   COMPILE_OPTIONS $<$<CXX_COMPILER_ID:GNU>:-fschedule-insns>)
 
-# What a model must be linked with, beside the library. By name, so that a copy on another machine finds them too.
-set(link_arguments -L$<TARGET_LINKER_FILE_DIR:fmt::fmt> -lfmt -pthread)
 target_link_libraries(admb_device PUBLIC Threads::Threads)
+get_target_property(libraries fmt::fmt LOCATION)
 if(ADMB_OPENCL)
   admb_embed_kernels(${CMAKE_CURRENT_BINARY_DIR}/opencl_sources.hpp)
   target_link_libraries(admb_device PUBLIC OpenCL::OpenCL ${CLBLAST_LIBRARY})
-  foreach(library ${OpenCL_LIBRARY} ${CLBLAST_LIBRARY})
-    get_filename_component(folder ${library} DIRECTORY)
-    get_filename_component(name ${library} NAME_WE)
-    string(REGEX REPLACE "^lib" "" name ${name})
-    list(APPEND link_arguments -L${folder} -l${name})
-  endforeach()
+  list(APPEND libraries ${OpenCL_LIBRARY} ${CLBLAST_LIBRARY})
   set_source_files_properties(device/no_opencl.cpp PROPERTIES HEADER_FILE_ONLY ON)
 else()
   file(GLOB opencl_sources device/opencl_*.cpp)
   set_source_files_properties(${opencl_sources} PROPERTIES HEADER_FILE_ONLY ON)
 endif()
-list(JOIN link_arguments "\", \"" link_arguments)
+
+# How a model is compiled and linked, by `admb` and by other CMake projects.
+set(model_options -fno-math-errno -fno-trapping-math -Wno-psabi -D_USE_MATH_DEFINES -DUSE_ADMB_CONTRIBS)
+admb_link_arguments(link_arguments ${libraries})
+set(model_options ${model_options} PARENT_SCOPE)
+set(link_arguments ${link_arguments} PARENT_SCOPE)
+list(JOIN model_options "\", \"" quoted_options)
+list(JOIN link_arguments "\", \"" quoted_arguments)
 file(GENERATE OUTPUT build_settings.hpp CONTENT "#pragma once
 #include <array>
 namespace admb::build_settings {
 constexpr const char* compiler = \"${CMAKE_CXX_COMPILER}\";
-constexpr std::array link_arguments{\"${link_arguments}\"};
+constexpr std::array model_options{\"${quoted_options}\"};
+constexpr std::array link_arguments{\"${quoted_arguments}\"};
 }
 ")
 
@@ -58,23 +61,17 @@ add_library(admb STATIC)
 target_link_libraries(admb PUBLIC admb_base admb_device admb_tape admb_graph admb_arrays admb_math admb_inference admb_laplace
   admb_model)
 target_include_directories(admb PUBLIC include)
-
-add_library(admb_builder OBJECT tools/builder.cpp)
-target_link_libraries(admb_builder PUBLIC admb_settings)
-foreach(tool admb admb-check)
-  string(REPLACE "-" "_" source ${tool})
-  add_executable(${source}_tool tools/${source}.cpp)
-  set_target_properties(${source}_tool PROPERTIES OUTPUT_NAME ${tool})
-  target_link_libraries(${source}_tool PRIVATE admb_builder admb_tpl admb)
-  install(TARGETS ${source}_tool)
-endforeach()
-add_executable(admb_bench_tool tools/admb_bench.cpp tools/bench/workloads.cpp tools/bench/row_workloads.cpp
-  tools/bench/report.cpp)
-set_target_properties(admb_bench_tool PROPERTIES OUTPUT_NAME admb-bench)
-target_link_libraries(admb_bench_tool PRIVATE admb nlohmann_json::nlohmann_json)
-install(TARGETS admb_bench_tool)
-install(PROGRAMS ${PROJECT_SOURCE_DIR}/scripts/gpu-check TYPE BIN)
 install(TARGETS admb ARCHIVE DESTINATION lib)
+
+# For a project that fetches this one: the same target as find_package(admb) gives, with none of our own settings.
+add_library(admb_for_models INTERFACE)
+target_link_libraries(admb_for_models INTERFACE $<LINK_ONLY:admb>)
+target_include_directories(admb_for_models SYSTEM INTERFACE ${PROJECT_BINARY_DIR}/include/admb-cl)
+target_compile_features(admb_for_models INTERFACE cxx_std_17)
+target_compile_options(admb_for_models INTERFACE ${model_options})
+add_library(admb::admb ALIAS admb_for_models)
+
+add_subdirectory(tools)
 
 # Models see the fronts in include/, what those include, and what compiles a user's kernel. All else is internal.
 file(GLOB fronts CONFIGURE_DEPENDS include/*)

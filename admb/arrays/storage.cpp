@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <array>
 #include <bit>
 #include <climits>
@@ -96,6 +97,21 @@ std::pair<int, int> low_and_size(const Value& low, const Value& high) {
 
 }  // namespace
 
+double count_within(std::span<const Value> bounds) {
+  if (bounds.size() < 2) return 1;
+  const auto [low, size] = low_and_size(bounds[0], bounds[1]);
+  if (size == 0) return 0;
+  const std::span<const Value> inner = bounds.subspan(2);
+  if (std::ranges::none_of(inner, &Value::rank)) return size * count_within(inner);
+  std::vector<Value> of_row(inner.begin(), inner.end());
+  double total = 0;
+  for (int i = 0; i < size; ++i) {
+    for (std::size_t k = 0; k < inner.size(); ++k) of_row[k] = inner[k].at(low + i);
+    total += count_within(of_row);
+  }
+  return total;
+}
+
 void add_owner(Block* block) noexcept {
   if (block != nullptr) ++block->owners;
 }
@@ -172,6 +188,9 @@ void Storage::allocate_shape(Kind kind, int rank, const Value* bounds, int count
     if (size > 0) std::memset(first_, 0, size * element_bytes(kind));
     return;
   }
+  if (const double total = count_within({bounds, bounds + count}); total >= INT_MAX)
+    throw Error(
+        fmt::format("an array with {:.0f} elements is past the limit of {}; check its bounds", total, INT_MAX - 1));
   allocate_rows(low, size);
   if (count < 4 || size == 0) return;
   if (rank == 2) {

@@ -77,4 +77,7 @@ class Flat {
   std::optional<Storage> copy_;
 };
 
+/// How many elements an array with these bounds, a low and a high one for each level, would have.
+[[nodiscard]] double count_within(std::span<const Value> bounds);
+
 }  // namespace admb

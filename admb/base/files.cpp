@@ -6,9 +6,9 @@
 #include <cmath>
 #include <cstring>
 #include <fstream>
+#include <list>
 #include <random>
 
-#include "admb/base/error.hpp"
 #include "admb/base/platform.hpp"
 
 namespace admb {
@@ -18,6 +18,38 @@ std::filesystem::path& input_folder() {
   static std::filesystem::path folder;
   return folder;
 }
+
+/// A file's next bytes, under a name that no other run has. It is removed unless it has been committed.
+class PartialFile {
+ public:
+  PartialFile(const std::filesystem::path& path, std::string_view bytes) : path_(path), partial_(path) {
+    partial_ += "." + std::to_string(std::random_device()()) + ".partial";
+    std::ofstream out(partial_, std::ios::binary);
+    out.write(bytes.data(), static_cast<std::streamsize>(bytes.size()));
+    if (out.is_open()) out.close();
+    if (out) return;
+    const int code = errno;
+    remove();
+    throw cannot_write(path, code);
+  }
+  PartialFile(const PartialFile&) = delete;
+  PartialFile& operator=(const PartialFile&) = delete;
+  ~PartialFile() { remove(); }
+
+  void commit() const {
+    std::error_code problem;
+    std::filesystem::rename(partial_, path_, problem);
+    if (problem) throw cannot_write(path_, problem.default_error_condition().value());
+  }
+
+ private:
+  void remove() const {
+    std::error_code ignored;
+    std::filesystem::remove(partial_, ignored);
+  }
+
+  std::filesystem::path path_, partial_;
+};
 
 }  // namespace
 
@@ -35,19 +67,19 @@ std::string read_file(const std::filesystem::path& path) {
   return bytes;
 }
 
-void write_file(const std::filesystem::path& path, std::string_view bytes) {
-  std::filesystem::path partial = path;
-  partial += "." + std::to_string(std::random_device()()) + ".partial";  // Another run may write the same file.
-  std::ofstream out(partial, std::ios::binary);
-  out.write(bytes.data(), static_cast<std::streamsize>(bytes.size()));
-  out.close();
-  std::error_code problem(out ? 0 : errno, std::generic_category());
-  if (out) std::filesystem::rename(partial, path, problem);
-  if (out && !problem) return;
-  const std::string reason = problem.message();
-  std::filesystem::remove(partial, problem);
-  throw Error("", "cannot write " + path.string() + ": " + reason);
+Error cannot_write(const std::filesystem::path& path, int code) {
+  return {"", "cannot write " + path.string() + ": " + std::strerror(code)};
 }
+
+void write_file(const std::filesystem::path& path, std::string_view bytes) { PartialFile(path, bytes).commit(); }
+
+void write_files(std::initializer_list<std::pair<std::filesystem::path, std::string_view>> files) {
+  std::list<PartialFile> written;
+  for (const auto& [path, bytes] : files) written.emplace_back(path, bytes);
+  for (const PartialFile& each : written) each.commit();
+}
+
+void require_writable(const std::filesystem::path& path) { const PartialFile trial(path, "\n"); }
 
 void seek_inputs_in(const std::filesystem::path& folder) { input_folder() = folder; }
 

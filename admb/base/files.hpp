@@ -4,6 +4,8 @@
 #include <string>
 #include <string_view>
 
+#include "admb/base/error.hpp"
+
 namespace admb {
 
 /// A file's bytes. Throws, naming the file and the reason, if it cannot be read.
@@ -11,6 +13,12 @@ namespace admb {
 
 /// Replaces a file, whole or not at all. Throws, leaving the old one as it was, if it cannot.
 void write_file(const std::filesystem::path& path, std::string_view bytes);
+/// The same for files that belong together: none is replaced until all have been written.
+void write_files(std::initializer_list<std::pair<std::filesystem::path, std::string_view>> files);
+/// Throws as write_file() would in a full or read-only folder, and changes nothing.
+void require_writable(const std::filesystem::path& path);
+/// `code` is a value of errno.
+[[nodiscard]] Error cannot_write(const std::filesystem::path& path, int code);
 
 /// Has input_path() look in `folder` for what the current folder lacks.
 void seek_inputs_in(const std::filesystem::path& folder);

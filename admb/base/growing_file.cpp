@@ -3,11 +3,10 @@
 #include <fmt/format.h>
 
 #include <cerrno>
-#include <cstring>
 #include <fstream>
 #include <iterator>
 
-#include "admb/base/error.hpp"
+#include "admb/base/files.hpp"
 
 namespace admb {
 
@@ -31,7 +30,7 @@ void GrowingFile::flush(const std::filesystem::path& folder) {
   file.seekp(static_cast<std::streamoff>(written));
   file.write(pending.data(), static_cast<std::streamsize>(pending.size()));
   file.close();
-  if (!file) throw Error("", fmt::format("cannot write {}: {}", (folder / name).string(), std::strerror(errno)));
+  if (!file) throw cannot_write(folder / name, errno);
   written += pending.size();
   pending.clear();
 }

@@ -1,5 +1,6 @@
 #include "admb/inference/minimise.hpp"
 
+#include "admb/base/interruption.hpp"
 #include "admb/device/dispatch.hpp"
 #include "admb/inference/costs.hpp"
 #include "admb/inference/hessian.hpp"
@@ -59,7 +60,9 @@ class Minimiser {
     double time_since_hessian;
   };
 
-  [[nodiscard]] bool has_evaluations_left() const { return now_->evaluations < options_.most_evaluations; }
+  [[nodiscard]] bool has_evaluations_left() const {
+    return now_->evaluations < options_.most_evaluations && !Interruption::has_come();
+  }
 
   [[nodiscard]] bool is_finished() const {
     return now_->method.best().steepest() <= options_.gradient_limit || !has_evaluations_left() ||

@@ -31,7 +31,7 @@ struct Fit {
 };
 
 /// Minimises from `start`. Throws, saying why, if the objective or its gradient is not finite there. The model is left
-/// evaluated somewhere near the result, not at it.
+/// evaluated somewhere near the result, not at it. An Interruption ends it as if it had used up its evaluations.
 ///
 /// BFGS does the stepping. Once its steps since the last Hessian have cost as much as a new one, the exact Hessian
 /// of the current recording replaces its metric, so at worst half of the time goes to Hessians that were not needed.

@@ -40,7 +40,7 @@ End step_out(const ProfileFitter& fit, const ProfilePoint& estimate, double firs
     // This is the cubic's own third-order term, so the error between the points is smaller still.
     const double roughness = std::fabs(rise - width * (last.slope + next.slope) / 2);
     const double height = last.objective - estimate.objective;
-    if (!(width / step > 0.5 && roughness < 0.02 * (1 + std::max(height, 0.0)) && rise < 3)) {
+    if (!(width / step > 0.5 && roughness < 0.008 * (1 + std::max(height, 0.0)) && rise < 3)) {
       if (std::fabs(step /= 4) < 1e-5 * std::fabs(first_step)) return End::edge;
       continue;
     }
@@ -50,7 +50,7 @@ End step_out(const ProfileFitter& fit, const ProfilePoint& estimate, double firs
     const bool is_as_far_as_asked = (last.value - estimate.value) / first_step > least_steps - 0.5;
     const bool has_no_tail = rise > 0 && density * std::fabs(width) / rise < 1e-5 * mass;
     if (has_no_tail && (is_as_far_as_asked || height > 25)) return End::negligible;
-    if (roughness < 0.004 && rise < 1 && (is_as_far_as_asked || step / first_step < 1)) step *= 2;
+    if (roughness < 0.001 && rise < 1 && (is_as_far_as_asked || step / first_step < 1)) step *= 2;
     if (step / first_step > 1e6) break;
   }
   return End::open;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "admb/base/interruption.hpp"
 #include "admb/inference/line_search.hpp"
 
 namespace admb {
@@ -22,7 +23,8 @@ Vector simplex_minimum(Objective& objective, const Vector& start, int most_evalu
     std::ranges::sort(vertices, {}, &Point::f);
     const Point& best = vertices.front();
     Point& worst = vertices.back();
-    if (evaluations >= most_evaluations || worst.f - best.f <= LineSearch::noise(best.f)) return best.x;
+    if (evaluations >= most_evaluations || Interruption::has_come() || worst.f - best.f <= LineSearch::noise(best.f))
+      return best.x;
     Vector centre = Vector::Zero(n);
     for (Eigen::Index i = 0; i < n; ++i) centre += vertices[i].x / static_cast<double>(n);
     const auto beyond = [&](double share) { return vertex(centre + share * (centre - worst.x)); };

@@ -1,6 +1,7 @@
 // The steps of a run that flags add to a plain fit, in their order.
 #include <fmt/format.h>
 
+#include "admb/base/interruption.hpp"
 #include "admb/inference/hessian.hpp"
 #include "admb/model/console.hpp"
 #include "admb/model/fit_notes.hpp"
@@ -63,7 +64,7 @@ Fit Run::polish_phase() {
     at.gradient.cwiseAbs().maxCoeff(&steepest);
     console::say(fmt::format("Hess step {}: Max gradient={:g} ({})\n", steps, at.steepest(), namer()(steepest)));
     notes::take_step(at, evaluations);
-    if (steps == asked.newton_steps || at.steepest() < asked.newton_limit) break;
+    if (steps == asked.newton_steps || at.steepest() < asked.newton_limit || Interruption::has_come()) break;
     std::optional<Point> next = newton_step(replay_, at, evaluations);
     if (!next) break;
     at = std::move(*next);

@@ -4,6 +4,7 @@
 
 #include <cmath>
 
+#include "admb/arrays/walk.hpp"
 #include "admb/base/error.hpp"
 
 objective_function_value* objective_function_value::pobjfun = nullptr;
@@ -37,13 +38,8 @@ double read_number(const char* name) {
 }
 
 void read_data(const Value& array, const char* name, const Value* arguments, std::size_t count) {
-  // A wrong size must be refused before it takes all memory. A ragged level counts here as one element.
-  double least = 1;
-  for (std::size_t i = 0; i + 1 < count; i += 2) {
-    if (arguments[i].rank() + arguments[i + 1].rank() > 0) continue;
-    least *= std::max(0.0, arguments[i + 1].cell().value - arguments[i].cell().value + 1);
-  }
-  admb::data_file().require_room(least, {name});
+  // A wrong size must be refused before it takes all memory.
+  admb::data_file().require_room(count_within({arguments, count}), {name});
   take_shape(array, name, arguments, count);
   const bool is_lacking = array.kind() == Kind::number && !admb::data_file().has_value() && element_count(array) > 0;
   if (is_lacking && admb::data_file().lacks({name}, "NaN")) return assign(array, NAN);

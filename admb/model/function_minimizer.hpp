@@ -2,12 +2,10 @@
 
 #include "admb/math/quadrature.hpp"
 #include "admb/model/random_effects.hpp"
+#include "admb/model/report_file.hpp"
 
 namespace admb {
 class Run;
-
-/// The current phase's report file, empty. Throws if it cannot be written.
-[[nodiscard]] std::ofstream open_report();
 }  // namespace admb
 
 /// What a translated model derives from: the sections that it fills in, and what they may ask about the fit.

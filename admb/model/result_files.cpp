@@ -100,14 +100,12 @@ std::string phase_extension(const std::string& last) {
 
 std::string model_file(const std::string& extension) { return ad_comm::adprogram_name.text() + extension; }
 
-void write_parameters() {
-  const bool rests_on_earlier_fit = settings().after_fit.sampling && !settings().finds_errors;
+std::string parameter_text() {
   int digits = 15;
   std::string text =
       fmt::format("# Number of parameters = {} Objective function value = {}  Maximum gradient component = {}\n",
                   initial_params::nvarcalc(), with_digits(digits, value(*objective_function_value::pobjfun)),
                   with_digits(digits, objective_function_value::gmax));
-  std::string bytes;
   for (const initial_params* parameter : initial_params::varsptr) {
     if (parameter->size_count() == 0) continue;
     const Value contents = parameter->contents();
@@ -118,13 +116,20 @@ void write_parameters() {
       for (const Cell cell : run_of<Cell>(row)) text += ' ' + with_digits(digits, cell.value);
       text += '\n';
     });
+  }
+  return text;
+}
+
+void write_parameters() {
+  std::string bytes;
+  for (const initial_params* parameter : initial_params::varsptr) {
     for (const Cell* cell : parameter->cells()) append_bytes(bytes, &cell->value, 1);
   }
-  write_file(model_file(phase_extension("par")), text);
+  write_files({{model_file(phase_extension("par")), parameter_text()}, {model_file(phase_extension("bar")), bytes}});
+  const bool rests_on_earlier_fit = settings().after_fit.sampling && !settings().finds_errors;
   if (phase_extension("par") == ".par" && !rests_on_earlier_fit) {
     for (const char* stale : {".std", ".cor"}) std::filesystem::remove(model_file(stale));
   }
-  write_file(model_file(phase_extension("bar")), bytes);
 }
 
 void write_hessian(const Matrix& hessian, const Vector& slopes, const Vector& estimates) {
@@ -216,8 +221,7 @@ void write_estimates(const Estimates& estimates) {
     for (Eigen::Index j = 0; j <= i; ++j) append_correlation(correlations, estimates.correlations(j, i));
     correlations += '\n';
   }
-  write_file(model_file(".std"), errors);
-  write_file(model_file(".cor"), correlations);
+  write_files({{model_file(".std"), errors}, {model_file(".cor"), correlations}});
 }
 
 }  // namespace admb

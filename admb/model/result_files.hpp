@@ -13,6 +13,8 @@ namespace admb {
 /// The model's name, and `extension`.
 [[nodiscard]] std::string model_file(const std::string& extension);
 
+/// What a .par file would hold now.
+[[nodiscard]] std::string parameter_text();
 /// The current phase's .par and .bar. A new .par takes the place of the .std and .cor that went with the old one,
 /// unless a chain is about to use that earlier fit's Hessian.
 void write_parameters();

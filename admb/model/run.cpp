@@ -4,10 +4,10 @@
 
 #include <algorithm>
 #include <climits>
-#include <cstring>
 #include <iostream>
 
 #include "admb/base/files.hpp"
+#include "admb/base/interruption.hpp"
 #include "admb/device/profile.hpp"
 #include "admb/inference/simplex.hpp"
 #include "admb/model/console.hpp"
@@ -30,6 +30,16 @@ double for_this_phase(const std::vector<double>& from_flag, const dvector& from_
   return list.empty() ? otherwise : list[std::min<std::size_t>(initial_params::current_phase, list.size()) - 1];
 }
 
+/// The model must hold its best point so far. Earlier results stay as they are.
+void save_if_interrupted() {
+  if (!Interruption::has_come()) return;
+  const std::string file = model_file(".stopped.pin");
+  write_file(file, parameter_text());
+  throw Error("", fmt::format("the fit was interrupted, and its best point so far is in {0}\nhint: to go on from "
+                              "there, add -ainp {0} -phase {1}",
+                              file, initial_params::current_phase));
+}
+
 }  // namespace
 
 Cell run_procedure(function_minimizer& model, std::span<Cell> inputs) {
@@ -46,13 +56,6 @@ Objective objective_of(function_minimizer& model, const std::function<dvariable(
     const Cell plain = run_procedure(model, inputs);
     return term ? apply<Op::add>(plain, term().cell()) : plain;
   });
-}
-
-std::ofstream open_report() {
-  const std::string file = model_file(phase_extension("rep"));
-  std::ofstream report(file);
-  if (!report) throw Error("", fmt::format("cannot write {}: {}", file, std::strerror(errno)));
-  return report;
 }
 
 int Run::execute() {
@@ -98,6 +101,8 @@ int Run::execute() {
 }
 
 void Run::fit_all_phases() {
+  require_writable(model_file(".par"));
+  const Interruption interruption;
   int& phase = initial_params::current_phase;
   for (phase = std::min(settings().first_phase, initial_params::max_number_phases);; ++phase) {
     start_phase();
@@ -114,12 +119,14 @@ void Run::fit_all_phases() {
     objective_function_value::gmax = fit.point.steepest();
     const double value = objective_.value(estimate_.x);
     if (!std::isfinite(value)) throw objective_.explain(fit.point);
+    save_if_interrupted();
     if (model_.maxfn > 0) console::end_phase(fit, *active_, model_.crit);
     notes::take_phase(fit, *active_, model_);
     // A run that only samples leaves an earlier fit's estimates in place of its own starting values.
     const bool only_samples = model_.maxfn <= 0 && settings().after_fit.sampling && !settings().finds_errors;
     if (!only_samples || !std::filesystem::exists(model_file(phase_extension("par")))) write_parameters();
     model_.report(to_dvector(fit.point.gradient));
+    save_if_interrupted();
     if (phase >= initial_params::max_number_phases) return;
   }
 }

@@ -1,9 +1,7 @@
-#include <fmt/format.h>
-
 #include <iostream>
 
 #include "admb/base/error.hpp"
-#include "admb/tools/builder.hpp"
+#include "admb/tools/build_flags.hpp"
 
 namespace {
 
@@ -25,32 +23,10 @@ CXX, CXXFLAGS and LDFLAGS are honoured. This is admb-cl, which is independent of
 )";
 
 int run(int argc, char** argv) {
-  admb::tools::BuildOptions options;
-  std::vector<admb::tools::Path> inputs;
-  for (int i = 1; i < argc; ++i) {
-    const std::string word = argv[i];
-    if (word == "-h" || word == "-help" || word == "--help") return std::cout << usage, 0;
-    if (word == "-f") {
-      options.unchecked = true;
-    } else if (word == "-g") {
-      options.debug = true;
-    } else if (word == "-c") {
-      options.objects_only = true;
-    } else if (word == "-d") {
-      options.shared_library = true;
-    } else if (word == "-p") {
-      options.static_runtime = true;
-    } else if (word == "-o") {
-      if (++i == argc) throw admb::Error("-o needs a name");
-      options.output = argv[i];
-    } else if (!word.starts_with('-')) {
-      inputs.emplace_back(word);
-    } else if (word != "-r" && word != "-s") {
-      throw admb::Error(fmt::format("there is no flag {}; see admb -help", word));
-    }
-  }
-  if (inputs.empty()) return std::cout << usage, argc == 1 ? 0 : 1;
-  admb::tools::build(inputs, options);
+  const admb::tools::BuildFlags flags(argc, argv);
+  if (flags.inputs.empty()) return std::cout << usage, flags.usage_status();
+  const admb::tools::BuildOptions& options = flags.options;
+  admb::tools::build(flags.inputs, options);
   std::cout << "\nSuccessfully built "
             << (options.objects_only     ? "object files"
                 : options.shared_library ? "shared library"

@@ -46,6 +46,9 @@ bool has_extension(const Path& file, std::initializer_list<const char*> extensio
   return std::ranges::any_of(extensions, [&](const char* extension) { return file.extension() == extension; });
 }
 
+bool is_source(const Path& file) { return has_extension(file, {".cpp", ".c", ".cc", ".cxx"}); }
+bool is_object(const Path& file) { return has_extension(file, {".o", ".obj", ".a"}); }
+
 Path with_extension(Path file, const char* extension) { return file.replace_extension(extension); }
 
 template <class Step>
@@ -74,6 +77,30 @@ void add_kernel_files_beside(const Path& model, const std::string& text, std::ve
   files.insert(files.end(), found.begin(), found.end());
 }
 
+/// The names and texts of C++ files.
+using Sources = std::vector<std::pair<Path, std::string>>;
+
+/// Writes the template's header. Returns its source, and then one for each of `kernel_files` and for each .cl file
+/// beside it that defines a kernel which it names.
+Sources translate(const Path& model, std::vector<Path> kernel_files, const Path& source) {
+  std::cout << "Translating " << model.string() << '\n';
+  const std::string text = read_file(model);
+  add_kernel_files_beside(model, text, kernel_files);
+  Sources sources{{source, ""}};
+  std::string prelude;
+  for (const Path& file : kernel_files) {
+    const tpl::KernelFile kernels = read_kernel_file(file, static_cast<int>(sources.size()));
+    prelude += kernels.declarations();
+    sources.emplace_back(Path(file) += ".cpp", kernels.definitions());
+  }
+  const Path header = with_extension(source, ".htp");
+  tpl::Translation translation = naming_the_file(
+      model, [&] { return generate(tpl::parse(text), model.string(), header.filename().string(), prelude); });
+  write_file(header, translation.header);
+  sources[0].second = std::move(translation.source);
+  return sources;
+}
+
 /// A template is mostly calls into the library, which -O2 takes twice as long to compile and makes no faster.
 Path compile(const Path& source, bool is_model, const BuildOptions& options) {
   Path object = options.objects_only && !options.output.empty() ? options.output : with_extension(source, ".obj");
@@ -82,8 +109,8 @@ Path compile(const Path& source, bool is_model, const BuildOptions& options) {
                                  options.debug ? "-O0"
                                  : is_model    ? "-O1"
                                                : "-O2",
-                                 "-fno-math-errno", "-fno-trapping-math", "-Wno-psabi", "-D_USE_MATH_DEFINES",
-                                 "-DUSE_ADMB_CONTRIBS", "-I.", "-I" + (installation() / "include/admb-cl").string()});
+                                 "-I.", "-I" + (installation() / "include/admb-cl").string()});
+  command.insert(command.end(), build_settings::model_options.begin(), build_settings::model_options.end());
   if (options.debug) command.insert(command.end(), {"-g", "-DDEBUG"});
   if (options.unchecked) command.insert(command.end(), {"-DADMB_UNCHECKED", "-DOPT_LIB"});
   if (options.shared_library) command.emplace_back("-fPIC");
@@ -116,29 +143,25 @@ void link(const std::vector<Path>& objects, const Path& output, const BuildOptio
 
 Path template_path(const Path& name) { return has_extension(name, {".tpl", ".TPL"}) ? name : Path(name) += ".tpl"; }
 
+std::vector<Path> with_usual_extension(std::vector<Path> names, const char* extension) {
+  for (Path& name : names) {
+    if (!is_source(name) && !is_object(name)) name += extension;
+  }
+  return names;
+}
+
 Path program_path(const Path& source) { return with_extension(source, platform::program_suffix); }
 
 tpl::KernelFile read_kernel_file(const Path& file, int tag) {
   return naming_the_file(file, [&] { return tpl::KernelFile(file.string(), read_file(file), tag); });
 }
 
-std::vector<Path> translate(const Path& model, std::vector<Path> kernel_files) {
-  std::cout << "Translating " << model.string() << '\n';
-  const std::string text = read_file(model);
-  add_kernel_files_beside(model, text, kernel_files);
-  std::vector<Path> sources{with_extension(model, ".cpp")};
-  std::string prelude;
-  for (const Path& file : kernel_files) {
-    const tpl::KernelFile kernels = read_kernel_file(file, static_cast<int>(sources.size()));
-    prelude += kernels.declarations();
-    write_file(sources.emplace_back(Path(file) += ".cpp"), kernels.definitions());
-  }
-  const Path header = with_extension(model, ".htp");
-  const tpl::Translation translation = naming_the_file(
-      model, [&] { return generate(tpl::parse(text), model.string(), header.filename().string(), prelude); });
-  write_file(header, translation.header);
-  write_file(sources[0], translation.source);
-  return sources;
+void translate_to_one_source(const Path& model, const Path& source) {
+  const Sources made = translate(model, {}, source.empty() ? with_extension(model, ".cpp") : source);
+  // A template's macros must not reach the kernels' headers, so those come first.
+  std::string text;
+  for (std::size_t i = 1; i < made.size(); ++i) text += made[i].second;
+  write_file(made[0].first, text + made[0].second);
 }
 
 Path build(const std::vector<Path>& inputs, const BuildOptions& options) {
@@ -147,10 +170,10 @@ Path build(const std::vector<Path>& inputs, const BuildOptions& options) {
   std::vector<Path> sources;
   std::vector<Path> objects;
   for (const Path& input : inputs) {
-    std::vector<Path>& kind = has_extension(input, {".cpp", ".c", ".cc", ".cxx"}) ? sources
-                              : has_extension(input, {".o", ".obj", ".a"})        ? objects
-                              : has_extension(input, {".cl"})                     ? kernel_files
-                                                                                  : models;
+    std::vector<Path>& kind = is_source(input)                ? sources
+                              : is_object(input)              ? objects
+                              : has_extension(input, {".cl"}) ? kernel_files
+                                                              : models;
     kind.push_back(&kind == &models ? template_path(input) : input);
     if (!std::filesystem::is_regular_file(kind.back()))
       throw Error("", fmt::format("there is no file {}", kind.back().string()));
@@ -172,8 +195,11 @@ Path build(const std::vector<Path>& inputs, const BuildOptions& options) {
   if (!options.objects_only && std::filesystem::is_regular_file(output)) std::filesystem::remove(output);
 
   if (!models.empty()) {
-    const std::vector<Path> made = translate(models[0], kernel_files);
-    sources.insert(sources.begin(), made.begin(), made.end());
+    auto place = sources.begin();
+    for (const auto& [file, text] : translate(models[0], kernel_files, with_extension(models[0], ".cpp"))) {
+      write_file(file, text);
+      place = sources.insert(place, file) + 1;
+    }
   }
   std::vector<Path> compiled;
   compiled.reserve(sources.size() + objects.size());

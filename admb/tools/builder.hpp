@@ -20,14 +20,16 @@ struct BuildOptions {
 /// Returns what it made. Throws if a step fails.
 Path build(const std::vector<Path>& inputs, const BuildOptions& options);
 
-/// Writes MODEL.cpp and MODEL.htp beside a template. Returns the C++ sources to compile, among them one for each of
-/// `kernel_files` and for each .cl file beside the template that defines a kernel which it names.
-std::vector<Path> translate(const Path& model, std::vector<Path> kernel_files);
+/// Writes a template's C++, with that of its kernels, to `source` and a header beside that; or, if `source` is empty,
+/// to MODEL.cpp and MODEL.htp.
+void translate_to_one_source(const Path& model, const Path& source);
 
 [[nodiscard]] tpl::KernelFile read_kernel_file(const Path& file, int tag);
 
 /// The template that a name on the command line stands for, whether or not it exists.
 [[nodiscard]] Path template_path(const Path& name);
+/// Adds the extension to those names that are no source, object or archive as they stand.
+[[nodiscard]] std::vector<Path> with_usual_extension(std::vector<Path> names, const char* extension);
 [[nodiscard]] Path program_path(const Path& source);
 
 }  // namespace admb::tools

@@ -232,7 +232,8 @@ class Generator {
     out_.write("(); " + additions + "}\n");
 
     out_.write("void model_parameters::report([[maybe_unused]] const dvector& gradients) {");
-    if (model_.sections.contains("REPORT")) out_.write("std::ofstream report = admb::open_report();");
+    if (model_.sections.contains("REPORT"))
+      out_.write("admb::ReportFile admb_report;\nstd::ofstream& report = admb_report.stream;");
     write_body(code_of("REPORT"));
 
     out_.write("void model_parameters::set_runtime() {");

@@ -9,6 +9,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
 BIN = Path(os.environ.get("ADMB_BIN", ROOT / "build/bin"))
+TOOLS = ("admb", "admb-check", "admb-bench", "tpl2cpp", "tpl2rem", "adcomp", "adlink")
 needs_opencl = unittest.skipIf(os.environ.get("ADMB_HAS_OPENCL") == "0", "built without OpenCL")
 
 
@@ -33,9 +34,9 @@ class ProgramTest(unittest.TestCase):
         return (cls.folder / name).read_text()
 
     @classmethod
-    def call(cls, program, *arguments, status=0, answer="", env=None):
+    def call(cls, program, *arguments, status=0, answer="", env=None, **options):
         """Runs one of our tools, or a program in the folder, and returns all that it printed."""
-        path = BIN / program if program in ("admb", "admb-check", "admb-bench") else cls.folder / program
+        path = BIN / program if program in TOOLS else cls.folder / program
         done = subprocess.run(
             [path, *arguments],
             cwd=cls.folder,
@@ -47,6 +48,7 @@ class ProgramTest(unittest.TestCase):
             env={**os.environ, "ADMB_DEVICE": "", **(env or {})},
             timeout=900,
             check=False,
+            **options,
         )
         if done.returncode != status:
             raise AssertionError(f"{program} {arguments} exited with {done.returncode}:\n{done.stdout}")

@@ -5,6 +5,7 @@ import re
 import subprocess
 import sys
 import unittest
+from concurrent.futures import ThreadPoolExecutor
 
 from harness import ROOT, ProgramTest, needs_opencl
 
@@ -119,3 +120,14 @@ class Resident(ProgramTest):
         self.traffic(self.fit(MODELS[0], ADMB_CACHE=str(cache)))
         cache.chmod(0o777)
         self.assertIn("another user can write", self.fit(MODELS[0], ADMB_CACHE=str(cache)))
+
+    def test_runs_that_fill_one_cache_at_once_do_not_disturb_each_other(self):
+        def fit(number):
+            (self.folder / str(number)).mkdir()
+            flags = ["-device", "opencl:0", "-profile", "-wd", str(number), "-ind", f"{MODELS[0]}.dat"]
+            self.traffic(self.call(MODELS[0], *flags, env={"ADMB_CACHE": str(self.folder / "shared")}))
+            return self.read(f"{number}/{MODELS[0]}.std")
+
+        with ThreadPoolExecutor() as pool:
+            self.assertEqual([*pool.map(fit, range(2)), fit(2)], [self.recorded[MODELS[0]]] * 3)
+        self.assertEqual(list((self.folder / "shared").glob("*.partial")), [])

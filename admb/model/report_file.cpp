@@ -1,0 +1,60 @@
+#include "admb/model/report_file.hpp"
+
+#include <cerrno>
+#include <cstdlib>
+#include <filesystem>
+
+#include "admb/base/files.hpp"
+#include "admb/model/result_files.hpp"
+
+namespace admb {
+namespace {
+
+namespace fs = std::filesystem;
+
+fs::path earlier;  ///< Empty if none waits.
+
+void drop_earlier() {
+  std::error_code ignored;
+  if (!earlier.empty()) fs::remove(earlier, ignored);
+  earlier.clear();
+}
+
+}  // namespace
+
+ReportFile::ReportFile() : file_(fs::absolute(model_file(phase_extension("rep"))).string()) {
+  [[maybe_unused]] static const int once = std::atexit(drop_earlier);  // A model may end the program in its report.
+  if (fs::is_regular_file(fs::symlink_status(file_))) {
+    std::error_code problem;
+    fs::rename(file_, file_ + ".before", problem);
+    if (problem) throw cannot_write(file_, problem.default_error_condition().value());
+    earlier = file_ + ".before";
+  }
+  stream.open(file_);
+  if (stream) return;
+  const int code = errno;
+  take_back();
+  throw cannot_write(file_, code);
+}
+
+// NOLINTNEXTLINE(bugprone-exception-escape): it throws only while nothing else is being thrown.
+ReportFile::~ReportFile() noexcept(false) {
+  const bool is_unwinding = std::uncaught_exceptions() > exceptions_;
+  bool has_failed = false;
+  if (stream.is_open()) has_failed = stream.rdbuf()->close() == nullptr || stream.bad();
+  const int code = errno;
+  has_failed || is_unwinding ? take_back() : drop_earlier();
+  if (has_failed && !is_unwinding) throw cannot_write(file_, code);
+}
+
+void ReportFile::take_back() {
+  std::error_code ignored;
+  if (!earlier.empty()) {
+    fs::rename(earlier, file_, ignored);
+  } else if (fs::is_regular_file(fs::symlink_status(file_, ignored))) {
+    fs::remove(file_, ignored);
+  }
+  earlier.clear();
+}
+
+}  // namespace admb

@@ -1,0 +1,21 @@
+add_library(admb_builder OBJECT builder.cpp build_flags.cpp)
+target_link_libraries(admb_builder PUBLIC admb_settings)
+
+# admb_tool(COMMAND SOURCE...) makes the target COMMAND_tool.
+function(admb_tool command)
+  string(REPLACE "-" "_" target ${command}_tool)
+  add_executable(${target} ${ARGN})
+  set_target_properties(${target} PROPERTIES OUTPUT_NAME ${command})
+  target_link_libraries(${target} PRIVATE admb_builder admb_tpl admb nlohmann_json::nlohmann_json)
+  install(TARGETS ${target})
+endfunction()
+
+admb_tool(admb admb.cpp)
+admb_tool(admb-check admb_check.cpp)
+admb_tool(admb-bench admb_bench.cpp bench/workloads.cpp bench/row_workloads.cpp bench/report.cpp)
+admb_tool(tpl2cpp tpl2cpp.cpp)
+admb_tool(tpl2rem tpl2cpp.cpp)
+admb_tool(adcomp adcomp.cpp)
+admb_tool(adlink adlink.cpp)
+add_executable(admb::tpl2cpp ALIAS tpl2cpp_tool)
+install(PROGRAMS ${PROJECT_SOURCE_DIR}/scripts/gpu-check TYPE BIN)
