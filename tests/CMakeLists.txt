@@ -2,9 +2,13 @@ find_package(doctest REQUIRED)
 find_package(Python3 3.9 REQUIRED COMPONENTS Interpreter)
 
 file(GLOB sources CONFIGURE_DEPENDS */*_test.cpp support/*.cpp)
+# Linked last, so that it comes after the library's -O2.
+add_library(unit_test_level INTERFACE)
+target_compile_options(unit_test_level INTERFACE $<$<CONFIG:Release>:-O1>)
 add_executable(unit_tests ${sources})
 target_link_libraries(unit_tests PRIVATE admb admb_tpl doctest::doctest)
-set_source_files_properties(${sources} PROPERTIES COMPILE_OPTIONS -O1)
+target_link_libraries(unit_tests PRIVATE unit_test_level)
+set_source_files_properties(support/main.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 add_test(NAME unit COMMAND unit_tests)
 
 set(conformance ${CMAKE_CURRENT_SOURCE_DIR}/conformance)

@@ -35,6 +35,12 @@ constexpr std::uint32_t small_classes = 32;  // Steps of 64 bytes; beyond them, 
 constexpr std::uint32_t first_large_class = small_classes + 8 * 9;  // From 1 MB.
 constexpr int most_large_spares = 8;
 
+#ifdef ADMB_SANITIZED
+constexpr bool is_pooled = false;  // The pool would hide faults.
+#else
+constexpr bool is_pooled = true;
+#endif
+
 struct Pool {
   std::array<Block*, 512> spares;
   int large_spares;
@@ -60,7 +66,7 @@ Block* take_block(std::size_t payload_bytes, std::size_t owners, int rows) {
   }
   Block* block = pool.spares[size_class];
   if (block == nullptr) {
-    block = new_block(((last_byte >> shift) + 1) << shift, size_class);
+    block = new_block(is_pooled ? ((last_byte >> shift) + 1) << shift : last_byte + 1, size_class);
   } else {
     pool.spares[size_class] = block->next_spare;
     if (size_class >= first_large_class) --pool.large_spares;
@@ -70,7 +76,10 @@ Block* take_block(std::size_t payload_bytes, std::size_t owners, int rows) {
   return block;
 }
 
-void recycle(Block* block) { block->next_spare = std::exchange(pool.spares[block->size_class], block); }
+void recycle(Block* block) {
+  if (!is_pooled) return std::free(block);
+  block->next_spare = std::exchange(pool.spares[block->size_class], block);
+}
 
 [[gnu::noinline]] void recycle_unusual(Block* block) {
   std::destroy_n(static_cast<Storage*>(block->payload()), block->rows);
@@ -120,13 +129,6 @@ void drop_owner(Block* block) noexcept {
   if (block == nullptr || --block->owners != 0) return;
   if (block->rows != 0 || block->size_class >= first_large_class) return recycle_unusual(block);
   recycle(block);
-}
-
-void release_spare_blocks() {
-  for (Block*& spare : pool.spares) {
-    while (spare != nullptr) std::free(std::exchange(spare, spare->next_spare));
-  }
-  pool.large_spares = 0;
 }
 
 void Storage::shallow_copy(const Storage& other) {

@@ -22,9 +22,6 @@ struct Block;
 void add_owner(Block* block) noexcept;
 void drop_owner(Block* block) noexcept;
 
-/// Gives the pool's spare memory back to the system.
-void release_spare_blocks();
-
 class Value;
 
 /// A range of indices on a run of elements, or of rows that are Storage themselves. Copies share the run.

@@ -158,7 +158,7 @@ double cifstream::unusual_number(const ReadTarget& target) {
   const char* end = buffer_.end();
   const char* line_start =
       std::find_if(std::make_reverse_iterator(start), std::make_reverse_iterator(gap), is_line_end).base();
-  const bool first_on_line = line_start != gap || gap == buffer_.text.data();
+  const bool first_on_line = line_start != gap || gap <= buffer_.text.data() + admb::byte_order_mark(buffer_.text);
   if (std::count_if(line_start, start, is_separator) > (first_on_line ? 0 : 1)) {
     refuse(start - 1, fmt::format("an empty field stands where {} should be", target.text()),
            "data files have no missing-value marker; write a code such as -1 and test for it in the model");

@@ -10,7 +10,7 @@
 namespace admb {
 namespace {
 
-constexpr Index none = UINT32_MAX;
+constexpr Index nothing = UINT32_MAX;
 
 bool is_row_operation(const Entry& entry, const Tape& tape) {
   return entry.op == Op::large && dynamic_cast<const RecordedRows*>(&tape.large(entry)) != nullptr;
@@ -21,7 +21,7 @@ Index result_count(const Entry& entry) {
 }
 
 /// Of any entry but a gather. A scalar entry's constants lie among the values.
-Outline outline_of(const Entry& entry, const Tape& tape) {
+Outline sized_outline_of(const Entry& entry, const Tape& tape) {
   if (entry.op == Op::large) return tape.large(entry).outline();
   Outline outline{
       Outline::Kind::other, entry.op < Op::add || entry.op == Op::sum ? 1 : 2, {left_of(entry), right_of(entry)}};
@@ -39,7 +39,7 @@ void for_each_source(const Entry& entry, const Tape& tape, const Visit& visit) {
     }
     return;
   }
-  const Outline outline = outline_of(entry, tape);
+  const Outline outline = sized_outline_of(entry, tape);
   for (int i = 0; i < outline.arity; ++i) {
     for (Index k = 0; !outline.operands.at(i).constant && k < outline.sizes.at(i); ++k)
       visit(outline.operands.at(i).start + k);
@@ -58,8 +58,8 @@ std::size_t extent_of(const Entry& entry, const Tape& tape) {
 class Partition {
  public:
   Partition(const Tape& tape, Cell output, std::size_t least_rows)
-      : makers(tape.slot_count(), none),
-        blocks(tape.entries().size(), none),
+      : makers(tape.slot_count(), nothing),
+        blocks(tape.entries().size(), nothing),
         is_live(blocks.size()),
         tape_(tape),
         entries_(tape.entries()),
@@ -83,14 +83,15 @@ class Partition {
 
   void link(Cell output) {
     for (Index e = 0; e < size(); ++e) std::fill_n(&makers[entries_[e].result], result_count(entries_[e]), e);
-    if (tape_.is_live(output) && makers[tape_.position(output)] != none) is_live[makers[tape_.position(output)]] = true;
+    if (tape_.is_live(output) && makers[tape_.position(output)] != nothing)
+      is_live[makers[tape_.position(output)]] = true;
     ends_.resize(size() + 1);
     for (Index e = size(); e-- > 0; ends_[e] = sources_.size()) {
       if (is_guard(entries_[e].op)) is_live[e] = true;
       if (!is_live[e]) continue;
       for_each_source(entries_[e], tape_, [&](Index slot) {
         const Index maker = makers[slot];
-        if (maker == none || (sources_.size() > ends_[e + 1] && sources_.back() == maker)) return;
+        if (maker == nothing || (sources_.size() > ends_[e + 1] && sources_.back() == maker)) return;
         sources_.push_back(maker);
         is_live[maker] = true;
       });
@@ -99,7 +100,7 @@ class Partition {
 
   /// Long entries, if others that are long join them to a row operation.
   void choose_members(std::size_t least_rows) {
-    std::vector<Index> parents(size(), none);
+    std::vector<Index> parents(size(), nothing);
     const auto root_of = [&](Index e) {
       while (parents[e] != e) e = parents[e] = parents[parents[e]];
       return e;
@@ -108,13 +109,13 @@ class Partition {
       if (!is_live[e] || extent_of(entries_[e], tape_) < std::max<std::size_t>(least_rows, 2)) continue;
       parents[e] = e;
       for (const Index source : sources(e)) {
-        if (parents[source] != none) parents[root_of(source)] = e;
+        if (parents[source] != nothing) parents[root_of(source)] = e;
       }
     }
     for (Index e = 0; e < size(); ++e) {
-      if (parents[e] != none && is_row_operation(entries_[e], tape_)) is_member_[root_of(e)] = true;
+      if (parents[e] != nothing && is_row_operation(entries_[e], tape_)) is_member_[root_of(e)] = true;
     }
-    for (Index e = 0; e < size(); ++e) is_member_[e] = parents[e] != none && is_member_[root_of(e)];
+    for (Index e = 0; e < size(); ++e) is_member_[e] = parents[e] != nothing && is_member_[root_of(e)];
   }
 
   /// Short work between two members, as in x - mean(x), would cut a block in two and send long arrays through the host.
@@ -143,7 +144,7 @@ class Partition {
         levels[e] = std::max(levels[e], levels[source] + (is_member_[source] && !is_member_[e] ? 1 : 0));
       if (is_member_[e] && is_row_operation(entries_[e], tape_)) has_row_operation[levels[e]] = true;
     }
-    for (Index e = 0; e < size(); ++e) blocks[e] = is_member_[e] && has_row_operation[levels[e]] ? levels[e] : none;
+    for (Index e = 0; e < size(); ++e) blocks[e] = is_member_[e] && has_row_operation[levels[e]] ? levels[e] : nothing;
   }
 
   const Tape& tape_;
@@ -156,7 +157,7 @@ class Partition {
 /// Copies entries of the recording to a block's tape.
 class Copier {
  public:
-  /// `places` has, by slot, `none` throughout, and is left so.
+  /// `places` has, by slot, `nothing` throughout, and is left so.
   Copier(const Tape& recording, const std::vector<const Entry*>& entries, std::vector<Index>& places)
       : recording_(recording), entries_(entries), places_(places) {}
 
@@ -165,7 +166,7 @@ class Copier {
     std::vector<double> fixed_values;
     for (const Entry* entry : entries_) {
       for_each_source(*entry, recording_, [&](Index slot) {
-        if (places_[slot] != none) return;
+        if (places_[slot] != nothing) return;
         inputs.push_back(slot);
         places_[slot] = static_cast<Index>(inputs.size());
       });
@@ -182,8 +183,8 @@ class Copier {
     }
     for (Index& slot : outputs) slot = places_[slot];
     block->finish(outputs);
-    for (const Index slot : inputs) places_[slot] = none;
-    for (const Entry* entry : entries_) std::fill_n(&places_[entry->result], result_count(*entry), none);
+    for (const Index slot : inputs) places_[slot] = nothing;
+    for (const Entry* entry : entries_) std::fill_n(&places_[entry->result], result_count(*entry), nothing);
     return block;
   }
 
@@ -213,7 +214,7 @@ class Copier {
       for (Index& source : sources) source = source == 0 ? next_fixed_++ : places_[source];
       return tape.append_gather(sources);
     }
-    const Outline outline = outline_of(entry, recording_);
+    const Outline outline = sized_outline_of(entry, recording_);
     constexpr Range unused{0, true, true};
     std::array operands{unused, unused, unused};
     for (int i = 0; i < outline.arity; ++i) {
@@ -252,14 +253,15 @@ Blocks::Blocks(Graph& graph, Cell output, std::size_t least_rows, std::span<Ref>
   for (std::size_t e = 0; e < entries.size(); ++e) {
     if (!partition.is_live[e]) continue;
     const Index block = partition.blocks[e];
-    is_held_[e] = block != none;
+    is_held_[e] = block != nothing;
     if (is_held_[e]) members[block].push_back(&entries[e]);
     for_each_source(entries[e], tape, [&](Index slot) {
-      if (partition.makers[slot] != none && partition.blocks[partition.makers[slot]] != block) is_output[slot] = true;
+      if (partition.makers[slot] != nothing && partition.blocks[partition.makers[slot]] != block)
+        is_output[slot] = true;
     });
   }
 
-  std::vector<Index> places(tape.slot_count(), none);
+  std::vector<Index> places(tape.slot_count(), nothing);
   for (const auto& [number, held] : members) {
     std::vector<Index> outputs;
     for (const Entry* entry : held) {

@@ -8,7 +8,7 @@ namespace admb {
 namespace {
 
 using Output = RowProgram::Output;
-using Kind = RowVariable::Kind;
+using Role = RowVariable::Kind;
 
 struct FusedOperation final : LargeOperation {
   FusedOperation(FusedSum& sum, Index first_input, Index result, double* results)
@@ -41,8 +41,8 @@ struct FusedOperation final : LargeOperation {
 /// The differential of a variable in one row.
 Term term_in_row(const RowData& data, const RowVariable& variable, std::size_t row, Range inputs,
                  Linearisation& graph) {
-  if (variable.kind == Kind::shared) return graph.term(inputs, variable.first_input);
-  if (variable.kind == Kind::gathered)
+  if (variable.kind == Role::shared) return graph.term(inputs, variable.first_input);
+  if (variable.kind == Role::gathered)
     return graph.term(inputs, variable.first_input + data.indices[variable.source][row]);
   for (Index j = 0; j < variable.inputs; ++j)
     graph.add_slope(graph.term(inputs, variable.first_input + j), data.column(variable.source + j)[row]);
@@ -74,7 +74,7 @@ void FusedSum::finish(const Symbol& term) {
   for (Index v = 0; v < slopes_.size(); ++v) {
     const RowVariable& variable = data.variables[v];
     if (slopes_[v].is(0)) continue;
-    outputs.push_back({variable.kind == Kind::shared ? Output::Kind::total : Output::Kind::slopes,
+    outputs.push_back({variable.kind == Role::shared ? Output::Kind::total : Output::Kind::slopes,
                        formula.step_of(slopes_[v]), v, RowProgram::none, 1 + variable.first_input});
   }
   gradient_ = formula.program(std::move(outputs));
@@ -90,12 +90,12 @@ void FusedSum::prepare_hessian() {
     for (Index v = 0; v <= u; ++v) {
       if (seconds[v].is(0)) continue;
       const auto [low, high] = data.variables[u].kind < data.variables[v].kind ? std::pair{u, v} : std::pair{v, u};
-      const Kind lower = data.variables[low].kind;
-      const Kind higher = data.variables[high].kind;
+      const Role lower = data.variables[low].kind;
+      const Role higher = data.variables[high].kind;
       // Two gathers, or a gather and a product, make a sparse block, which the tape's linear graph holds best.
-      const Output::Kind kind = higher == Kind::shared   ? Output::Kind::total
-                                : lower == Kind::shared  ? Output::Kind::slopes
-                                : higher == Kind::linear ? Output::Kind::cross
+      const Output::Kind kind = higher == Role::shared   ? Output::Kind::total
+                                : lower == Role::shared  ? Output::Kind::slopes
+                                : higher == Role::linear ? Output::Kind::cross
                                                          : Output::Kind::by_row;
       outputs.push_back({kind, formula.step_of(seconds[v]), high, low, results});
       results += outputs.back().size(data);
@@ -152,7 +152,7 @@ double FusedSum::gradient_time() const {
 
 double FusedSum::hessian_time() const {
   double columns = 0;
-  for (const RowVariable& variable : data.variables) columns += variable.kind == Kind::linear ? variable.inputs : 0;
+  for (const RowVariable& variable : data.variables) columns += variable.kind == Role::linear ? variable.inputs : 0;
   const double sparse = data.indices.empty() ? 0 : 20 * static_cast<double>(data.indices.size()) + 5 * columns;
   return 2 * gradient_time() + (0.1 * columns * columns + sparse) * static_cast<double>(data.rows);
 }

@@ -10,7 +10,7 @@ namespace admb {
 namespace {
 
 using Code = RowProgram::Code;
-constexpr std::uint32_t none = RowProgram::none;
+constexpr std::uint32_t no_step = RowProgram::none;
 
 double folded(Code code, double a, double b, double c) {
   using namespace simd;
@@ -79,7 +79,7 @@ Symbol RowFormula::add(const Step& step) {
   const auto [known, is_new] = known_.try_emplace(step, static_cast<std::uint32_t>(steps_.size()));
   if (is_new) {
     const bool compares = step.code == Code::below || step.code == Code::at_least || step.code == Code::equal;
-    const auto varies = [&](std::uint32_t operand) { return operand != none && varies_[operand]; };
+    const auto varies = [&](std::uint32_t operand) { return operand != no_step && varies_[operand]; };
     varies_.push_back(step.code == Code::variable || (!compares && std::ranges::any_of(step.operands, varies)));
     steps_.push_back(step);
   }
@@ -92,7 +92,7 @@ std::uint32_t RowFormula::step_of(const Symbol& symbol) {
 }
 
 Symbol RowFormula::symbol(std::uint32_t step) {
-  if (step == none) return 0.0;
+  if (step == no_step) return 0.0;
   return steps_[step].code == Code::number ? Symbol(std::bit_cast<double>(steps_[step].number)) : Symbol(this, step);
 }
 
@@ -150,7 +150,8 @@ std::vector<Symbol> RowFormula::gradient(const Symbol& f, std::size_t count) {
     if (steps_[step].code == Code::variable) slopes[steps_[step].source] = adjoints[step];
     for (int i = 0; i < 3; ++i) {
       const std::uint32_t operand = steps_[step].operands.at(i);
-      if (operand != none && varies_[operand]) adjoints[operand] = adjoints[operand] + share(step, i, adjoints[step]);
+      if (operand != no_step && varies_[operand])
+        adjoints[operand] = adjoints[operand] + share(step, i, adjoints[step]);
     }
   }
   return slopes;
@@ -161,7 +162,7 @@ RowProgram RowFormula::program(std::vector<RowProgram::Output> outputs) const {
   for (const RowProgram::Output& output : outputs) is_needed[output.step] = true;
   for (std::size_t step = steps_.size(); step-- > 0;) {
     for (const std::uint32_t operand : steps_[step].operands) {
-      if (is_needed[step] && operand != none) is_needed[operand] = true;
+      if (is_needed[step] && operand != no_step) is_needed[operand] = true;
     }
   }
 
@@ -174,12 +175,12 @@ RowProgram RowFormula::program(std::vector<RowProgram::Output> outputs) const {
     renamed[old] = static_cast<std::uint32_t>(program.steps.size());
     RowProgram::Step& made = program.steps.emplace_back(
         RowProgram::Step{step.code, step.operands, step.source, std::bit_cast<double>(step.number)});
-    for (std::uint32_t& operand : made.operands) operand = operand == none ? none : renamed[operand];
+    for (std::uint32_t& operand : made.operands) operand = operand == no_step ? no_step : renamed[operand];
     if (step.code != Code::call) continue;
     made.source = calls.try_emplace({step.kernel, step.operands}, calls.size()).first->second;
     if (made.source == program.calls.size()) {
       program.calls.push_back({step.kernel, 0, step.kernel->arity > 1 ? 1 : 0, {}});
-      program.calls.back().steps.fill(none);
+      program.calls.back().steps.fill(no_step);
     }
     RowProgram::Call& call = program.calls[made.source];
     call.order = std::max(call.order, std::reduce(step.orders.begin(), step.orders.end()));

@@ -206,7 +206,7 @@ void run_replicates(Objective& objective, int count) {
   fs::remove(model_file(".replicates.csv"));
   std::map<int, std::string> failures = run_missing(missing);
 
-  Findings::Replicates& all = findings().replicates.emplace();
+  Findings::Replicates& all = findings().replicates.emplace(Findings::Replicates{});
   std::map<std::string, int> by_optimum;
   std::pair<double, int> best{base.objective, 0};
   for (int index = 0; index <= count; ++index) {

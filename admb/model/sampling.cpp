@@ -147,7 +147,7 @@ std::string run_workers(const ChainSettings& asked) {
 
 void report(const std::vector<SavedChain>& chains, const ChainSettings& asked) {
   const SavedChain& first = chains[0];
-  Findings::Sampling& sampling = findings().sampling.emplace();
+  Findings::Sampling& sampling = findings().sampling.emplace(Findings::Sampling{});
   sampling.method = name_of(asked.sampler.method);
   std::vector<fs::path> files;
   for (const SavedChain& each : chains) {

@@ -29,6 +29,10 @@ TEST_CASE("files as people save them give the same numbers, without a word") {
   CHECK(warnings.text().empty());
 }
 
+TEST_CASE("an empty first field is refused after a byte-order mark too") {
+  CHECK_REFUSED(numbers_in("\xEF\xBB\xBF,35 1.7"), ":1:1: error: an empty field stands where x(1) should be");
+}
+
 TEST_CASE("a comma that could be a decimal one is refused") {
   CHECK_REFUSED(numbers_in("1 2\n3,5 4\n"),
                 ":2:1: error: the comma in \"3,5\", read for x(3), could be a decimal comma");

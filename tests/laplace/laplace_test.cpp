@@ -145,7 +145,8 @@ TEST_CASE("each function has three derivatives in random effects") {
                                       CASE(dlnorm(s, 0.1, 0.7)),
                                       CASE(dbeta(s, 2.0, 3.0)),
                                       CASE(log_negbinomial_density(3.0, s, 1.0 + t))}) {
-    INFO(std::string(name));
+    const std::string text = name;
+    CAPTURE(text);
     check_laplace(
         [&, formula = formula](const dvariable& a, const dvariable& b, const dvar_vector& u) {
           return formula(0.5 + 0.3 * sin(a * u(1)), b + 0.2 * tanh(u(2))) / 10.0 + spring(u);
@@ -163,7 +164,8 @@ TEST_CASE("matrix functions and row operations take random effects") {
         CASE(ln_det_choleski(m)), CASE(m * m / 9.0), CASE(expm(m / 9.0)), CASE(eigenvalues(m)), CASE(group_sum(m, 2)),
         CASE(group_median(m, 3)), CASE(group_max(m, 2)), CASE(normalize_rows(m, 1, true)),
         CASE(lstm_cell(VEC(m)(1, 5), MAT(m(3), 3, 1)))}) {
-    INFO(std::string(name));
+    const std::string text = name;
+    CAPTURE(text);
     check_laplace(
         [&, formula = formula](const dvariable& a, const dvariable& b, const dvar_vector& u) {
           dvar_matrix m = b * outer_prod(u, u);

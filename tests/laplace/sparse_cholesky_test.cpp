@@ -3,6 +3,7 @@
 #include <Eigen/Cholesky>
 #include <numeric>
 
+#include "admb/device/threads.hpp"
 #include "tests/support/helpers.hpp"
 
 using namespace admb;
@@ -86,6 +87,18 @@ TEST_CASE("crossed, dense and random patterns agree with a dense factorisation")
     CAPTURE(size);
     check_against_dense(size, [random = std::mt19937(size)](Index, Index) mutable { return random() % 12 == 0; });
   }
+}
+
+TEST_CASE("a large dense factor is shared among threads") {
+  set_thread_count(3);
+  const Problem problem(330, [](Index, Index) { return true; });
+  SparseCholesky factor(330, problem.pattern);
+  REQUIRE(factor.factorise(problem.entries(), {}).empty());
+  factor.invert();
+  set_thread_count(0);
+  const Vector column = factor.solve(Vector::Unit(330, 0));
+  CHECK((problem.dense * column - Vector::Unit(330, 0)).norm() < 1e-13);
+  CHECK(factor.inverse_form(std::array<Index, 1>{0}, std::array{1.0}) == near(column[0], 1e-12));
 }
 
 TEST_CASE("a pivot that is not positive is named, and spoils only its own block") {

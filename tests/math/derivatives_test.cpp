@@ -7,15 +7,15 @@
 // The expression may use x(1..n), its first elements a, b, c and d, its two halves u and v, and data w of that length.
 #define PROBE(n, ...)                                               \
   check_derivatives(#__VA_ARGS__, n, [](const dvar_vector& x) {     \
-    const Arguments arguments(x);                                   \
+    const Operands arguments(x);                                    \
     [[maybe_unused]] const auto& [a, b, c, d, u, v, w] = arguments; \
     return digest(__VA_ARGS__);                                     \
   })
 
 namespace {
 
-struct Arguments {
-  explicit Arguments(const dvar_vector& x)
+struct Operands {
+  explicit Operands(const dvar_vector& x)
       : a(x(1)),
         b(x(min(2, x.size()))),
         c(x(min(3, x.size()))),

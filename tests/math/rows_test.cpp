@@ -67,8 +67,8 @@ dvar_matrix lstm_by_loops(const dvar_matrix& m, const dvar_matrix& w) {
 }
 
 /// One function with random settings, on a matrix of some shape.
-struct Case {
-  Case(int which, int rows, int columns, std::mt19937& random) : rows(rows), columns(columns) {
+struct RowCase {
+  RowCase(int which, int rows, int columns, std::mt19937& random) : rows(rows), columns(columns) {
     const auto draw = [&](int low, int high) { return low + static_cast<int>(random() % (high - low + 1)); };
     const auto list = [&](int size, int low, int high) {
       ivector drawn(1, size);
@@ -156,7 +156,7 @@ Vector point(int n, bool has_ties, std::mt19937& random) {
 }
 
 /// Values and gradients as recorded, and as replayed in a block; and the Hessians of both, unless they would be large.
-void check_against_loops(const Case& c, const Vector& x, double tolerance) {
+void check_against_loops(const RowCase& c, const Vector& x, double tolerance) {
   const dvar_vector constants(1, c.inputs());
   constants.generate([&, i = 0]() mutable { return x[i++]; });
   const dmatrix expected = value(c.at(c.loops, constants));
@@ -189,7 +189,7 @@ void check_every_function(unsigned seed, int rows, int columns, double tolerance
   std::mt19937 random(seed);
   for (int which = 0; which < function_count; ++which) {
     INFO("seed ", seed, ", function ", which, ", ", rows, " x ", columns, ", on ", dispatch::backend().key());
-    const Case c(which, rows, columns, random);
+    const RowCase c(which, rows, columns, random);
     check_against_loops(c, point(c.inputs(), seed % 2 == 0, random), tolerance);
   }
 }
@@ -293,7 +293,7 @@ TEST_CASE("row operations agree with finite differences, on every back end and p
   std::mt19937 random(1);
   for (int which = 0; which < function_count; ++which) {
     CAPTURE(which);
-    const Case c(which, which == 16 ? 2 : 6, 2, random);
+    const RowCase c(which, which == 16 ? 2 : 6, 2, random);
     const Vector x = point(c.inputs(), false, random);
     check_derivatives(c.objective(c.library), x);
     Objective objective = objective_from(c.objective(c.library));

@@ -39,6 +39,18 @@ TEST_CASE("a value written through value() is the one that later operations see"
   CHECK(point.gradient == Vector{{46.0, 20.0}});
 }
 
+TEST_CASE("the directions of a large Hessian are shared among threads") {
+  constexpr int n = 600;
+  admb::Objective objective = objective_from([](const dvar_vector& x) { return square(norm2(x)); });
+  const Vector x = Vector::LinSpaced(n, -1, 2);
+  static_cast<void>(objective.evaluate(x));
+  admb::Matrix hessian = 8 * x * x.transpose();
+  hessian.diagonal().array() += 4 * x.squaredNorm();
+  admb::set_thread_count(3);
+  CHECK(admb::hessian_of_recording(n)->matrix.isApprox(hessian, 1e-12));
+  admb::set_thread_count(0);
+}
+
 TEST_CASE("long vectors and tall products give the closed form, whatever the number of threads") {
   constexpr int rows = 50001;
   const dmatrix design(1, rows, 1, 3);

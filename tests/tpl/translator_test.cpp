@@ -98,6 +98,16 @@ TEST_CASE("x ~ g(a) adds g(x, a), and C++'s own ~ is left alone") {
   CHECK_CONTAINS(source, "k = ~g(k);");
 }
 
+TEST_CASE("nesting and lines are taken up to their limits, and refused beyond") {
+  const auto nested = [](int depth) {
+    return "f = " + std::string(depth, '(') + "\na" + std::string(depth, ')') + ";";
+  };
+  CHECK(fault_in(with("", nested(250))).empty());
+  CHECK_CONTAINS(fault_in(with("", nested(251))), "7: brackets are nested more than 250 deep");
+  CHECK(fault_in(with("", std::string(100000, ';'))).empty());
+  CHECK_CONTAINS(fault_in(with("", std::string(100001, ';'))), "7: this line has 100001 characters");
+}
+
 TEST_CASE("a file name stays text in the C++") {
   CHECK_CONTAINS(generate(parse(with("")), "a\"b\\\n.tpl", "m.htp", "").source, R"("a\042b\134\012.tpl")");
 }
