@@ -25,6 +25,10 @@ admb_layer(laplace USES inference)
 admb_layer(model USES math laplace)
 admb_layer(tpl)
 
+# For scripts/sanitize. The unit tests spend less time in these layers than optimising them would take.
+foreach(layer base math model tpl)
+  target_compile_options(admb_${layer} PRIVATE $<$<CONFIG:Sanitized>:-O0>)
+endforeach()
 set_source_files_properties(model/mcmc_eval.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 # A density is long chains of dependent arithmetic, which run a third faster when GCC interleaves them.
 set_source_files_properties(device/count_kernels.cpp device/kernel_parts.cpp device/continuous_kernels.cpp PROPERTIES

@@ -1,8 +1,10 @@
 // Makes the graph of a recording.
 #include <algorithm>
 #include <map>
+#include <numbers>
 #include <unordered_map>
 
+#include "admb/device/builtin_kernels.hpp"
 #include "admb/graph/block_finder.hpp"
 #include "admb/graph/fingerprint.hpp"
 #include "admb/graph/long_vectors.hpp"
@@ -148,7 +150,18 @@ class Builder {
     }));
   }
 
+  /// The usual density of random effects. Taken apart, it shows that its curvature in them is constant.
+  Ref log_normal(Ref x, Ref mean, Ref deviation) {
+    const Ref precision = elementary(Op::divide, graph_.add_constant(-0.5), elementary(Op::square, deviation, 0));
+    const Ref rest =
+        elementary(Op::add, elementary(Op::log, deviation, 0), graph_.add_constant(std::log(2 * std::numbers::pi) / 2));
+    const Ref square = elementary(Op::square, is_zero(mean) ? x : elementary(Op::subtract, x, mean), 0);
+    return elementary(Op::subtract, elementary(Op::multiply, square, precision), rest);
+  }
+
   Ref kernel(const Kernel& kernel, std::array<Ref, 3> arguments) {
+    if (&kernel == &kernels::normal && least_rows_ == Graph::never_fuse)
+      return log_normal(arguments[0], arguments[1], arguments[2]);
     const Node node{Kind::kernel, {}, graph_.number_of(kernel), arguments};
     const std::int32_t newest = newest_of({arguments.data(), static_cast<std::size_t>(kernel.arity)});
     if (newest >= 0) return merged(node, newest);
