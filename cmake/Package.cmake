@@ -8,7 +8,7 @@ install(FILES ${PROJECT_BINARY_DIR}/admb-config.cmake ${PROJECT_BINARY_DIR}/admb
 # PBSadmb chooses its flags by the first line.
 file(WRITE ${PROJECT_BINARY_DIR}/VERSION "13.2\nThat is the ADMB that admb-cl ${PROJECT_VERSION} is compatible with.\n")
 install(FILES ${PROJECT_BINARY_DIR}/VERSION DESTINATION .)
-install(FILES README.md LICENSE DESTINATION share/admb-cl)
+install(FILES README.md CONTRIBUTING.md LICENSE DESTINATION share/admb-cl)
 install(DIRECTORY docs models examples DESTINATION share/admb-cl)
 
 if(PROJECT_IS_TOP_LEVEL)

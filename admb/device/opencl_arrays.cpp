@@ -96,7 +96,7 @@ class DeviceArrays final : public ResidentArrays {
 
  private:
   /// What a step's kernels need besides its operands.
-  struct Lists {  // NOLINT(bugprone-exception-escape): as for DeviceArray.
+  struct Lists {
     std::optional<RowSegments> segments;
     DeviceArray by_row;  ///< The picks of a selection, or the group of each row.
   };

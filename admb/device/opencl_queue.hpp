@@ -20,7 +20,7 @@ namespace admb {
 }
 
 /// Memory on a device. With unified memory, the buffer lies at an address that the host shares.
-struct DeviceArray {  // NOLINT(bugprone-exception-escape): the bindings throw if a buffer cannot be released.
+struct DeviceArray {
   std::shared_ptr<void> shared;
   cl::Buffer buffer;
   std::size_t bytes = 0;

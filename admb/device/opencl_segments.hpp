@@ -30,7 +30,7 @@ class RowSegments {
   std::size_t count = 0;
 
  private:
-  struct Stage {  // NOLINT(bugprone-exception-escape): as for DeviceArray.
+  struct Stage {
     DeviceArray starts, results;
     std::size_t count;
   };

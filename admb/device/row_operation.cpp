@@ -60,7 +60,7 @@ struct Stretch {
 /// Folds `count` vectors, or numbers, of neighbouring columns in registers.
 template <Kind kind, class T, std::size_t count>
 ADMB_INLINE void fold_columns(const RowOperation& operation, const double* m, Stretch stretch, double* to) {
-  constexpr std::size_t step = sizeof(T) / sizeof(double);
+  constexpr std::size_t step = std::is_same_v<T, Lanes> ? Lanes::count : 1;
   constexpr std::size_t ahead = 2048;  // Bytes. The processor's own prefetch stops at the end of each page.
   const auto row = [&](std::size_t k) {
     const double* at = m + operation.member(k) * operation.columns;

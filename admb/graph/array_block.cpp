@@ -6,6 +6,7 @@
 #include "admb/graph/row_formula.hpp"
 #include "admb/tape/linearisation.hpp"
 #include "admb/tape/row_operations.hpp"
+#include "admb/tape/values_only.hpp"
 
 namespace admb {
 namespace {
@@ -142,7 +143,7 @@ Index ArrayBlock::append_to(Tape& tape, Index first_input) {
 void ArrayBlock::compute_here(const double* inputs) {
   std::copy_n(inputs, input_count_, tape_.values() + 1);
   tape_.recompute();
-  is_computed_ = true;
+  is_computed_ = !ValuesOnly::is_on();
 }
 
 void ArrayBlock::reverse_here(const double* inputs, const double* weights) {

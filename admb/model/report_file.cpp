@@ -37,7 +37,6 @@ ReportFile::ReportFile() : file_(fs::absolute(model_file(phase_extension("rep"))
   throw cannot_write(file_, code);
 }
 
-// NOLINTNEXTLINE(bugprone-exception-escape): it throws only while nothing else is being thrown.
 ReportFile::~ReportFile() noexcept(false) {
   const bool is_unwinding = std::uncaught_exceptions() > exceptions_;
   bool has_failed = false;

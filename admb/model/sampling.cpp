@@ -60,7 +60,7 @@ std::vector<SavedChain> new_chains(Posterior& posterior, const ChainSettings& as
 }
 
 /// A chain that goes on from the last draw of a .psv, which is all that ADMB leaves of one.
-SavedChain chain_after_psv(Posterior& posterior, ChainSettings asked) {
+SavedChain chain_after_psv(Posterior& posterior, const ChainSettings& asked) {
   const std::string file = model_file(".psv");
   const std::string heading = psv_heading(posterior.names().size());
   const std::uintmax_t row = posterior.names().size() * sizeof(double), size = fs::file_size(file);

@@ -148,8 +148,8 @@ Vector point(int n, bool has_ties, std::mt19937& random) {
   Vector x(n);
   for (int i = 0; i < n; ++i) {
     const int level = static_cast<int>(random() % 8);
-    x[i] =
-        has_ties ? (level - 4 + level / 4) / 2.0 : std::floor(4096.0 * (i + 0.5) / n) / 1024 - 2 + 1.0 / 64 + 0x1p-12;
+    x[i] = has_ties ? (level - 4 + std::floor(level / 4.0)) / 2
+                    : std::floor(4096.0 * (i + 0.5) / n) / 1024 - 2 + 1.0 / 64 + 0x1p-12;
     std::swap(x[i], x[static_cast<int>(random() % (i + 1))]);
   }
   return x;
