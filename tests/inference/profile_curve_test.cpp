@@ -46,8 +46,9 @@ TEST_CASE("a profile ends at a bound, and says when it does not fall off") {
   CHECK(cut.minimum_width(0.95).low == near(-0.7, 1e-4));
   CHECK(std::erfc(cut.minimum_width(0.95).high / std::sqrt(2)) == near(0.05 * std::erfc(-0.7 / std::sqrt(2)), 1e-3));
 
-  const ProfileCurve level = ProfileCurve::trace(
-      fitter_of([](double x) { return -std::exp(-x * x); }, [](double x) { return 2 * x * std::exp(-x * x); }, -1e9, 1e9),
-      {0, -1, 0}, 0.3, 8);
+  const ProfileCurve level =
+      ProfileCurve::trace(fitter_of([](double x) { return -std::exp(-x * x); },
+                                    [](double x) { return 2 * x * std::exp(-x * x); }, -1e9, 1e9),
+                          {0, -1, 0}, 0.3, 8);
   CHECK(level.ends() == std::array{End::open, End::open});
 }
