@@ -17,6 +17,8 @@ template <class T>
   return {storage.run<T>(), static_cast<std::size_t>(storage.size())};
 }
 [[nodiscard]] inline std::span<Storage> rows_of(const Storage& storage) { return run_of<Storage>(storage); }
+/// Empty if there is none.
+[[nodiscard]] inline const Storage& first_row(const Storage& matrix) { return !matrix ? matrix : rows_of(matrix)[0]; }
 
 /// Calls visit(vector) for each innermost row, last index fastest.
 template <class Visit>

@@ -6,7 +6,7 @@
 namespace admb {
 
 /// A grouped reduction or another operation on the rows of a matrix m, which lies row after row, as its result does.
-/// docs/functions.md gives the formulas. Whoever fills one in has checked its lists.
+/// docs/rows.md gives the formulas. Whoever fills one in has checked its lists.
 struct RowOperation {
   enum class Kind : std::uint8_t {
     sum,

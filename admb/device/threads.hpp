@@ -7,8 +7,9 @@
 
 namespace admb {
 
-/// How many threads large loops may use; by default, one a core.
 constexpr int most_threads = 256;
+
+/// How many threads large loops may use; by default, one a core.
 void set_thread_count(int count);
 [[nodiscard]] int thread_count();
 
@@ -38,7 +39,7 @@ template <class Work>
   for_several_tiles(rows, work);
 }
 
-/// A sum that carries its rounding errors along (Neumaier's method).
+/// A sum that carries its rounding errors along (by Knuth's two-sum).
 class CompensatedSum {
  public:
   void add(double term) {

@@ -32,7 +32,7 @@ Step elements_step(const Entry& entry, std::span<const Range> operands, const Fo
     return formula.program({{RowProgram::Output::Kind::by_row, formula.step_of(symbol)}});
   };
   const Symbol value = formula_of(variables);
-  ArrayProgram::Elements work{entry.count, entry.op == Op::sum || entry.op == Op::dot, program_of(value)};
+  ArrayProgram::Elements work{entry.count, is_reduction(entry.op), program_of(value)};
   const std::vector<Symbol> slopes = formula.gradient(value, operands.size());
   for (std::size_t i = 0; i < operands.size(); ++i)
     work.slopes.push_back(operands[i].constant ? RowProgram{} : program_of(slopes[i]));
@@ -66,7 +66,7 @@ Step step_of(const Entry& entry, const Tape& tape) {
         entry.result};
   }
   const std::array operands{left_of(entry), right_of(entry)};
-  const std::size_t arity = entry.op < Op::add || entry.op == Op::sum ? 1 : 2;
+  const std::size_t arity = arity_of(entry.op);
   return elements_step(entry, {operands.data(), arity}, [&](const std::vector<Symbol>& x) {
     return entry.op == Op::sum ? x[0] : apply(entry.op == Op::dot ? Op::multiply : entry.op, x.front(), x.back());
   });

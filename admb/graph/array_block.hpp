@@ -14,9 +14,6 @@ class ArrayBlock final : public ResidentWork {
  public:
   /// The tape's first slots are then the inputs, and these values, which never change.
   ArrayBlock(std::size_t inputs, std::span<const double> fixed_values);
-  ArrayBlock(const ArrayBlock&) = delete;
-  ArrayBlock& operator=(const ArrayBlock&) = delete;
-  ~ArrayBlock() override { tape_.release(); }
 
   /// Append to this only vector entries, gathers, products, kernels with a result a row, and row operations; and then
   /// call finish().
@@ -37,7 +34,7 @@ class ArrayBlock final : public ResidentWork {
   void compute_here(const double* inputs);
   void reverse_here(const double* inputs, const double* weights);
 
-  Tape tape_;
+  OwnTape tape_;
   std::size_t input_count_, fixed_count_, output_count_ = 0;
   Index first_output_ = 0, weighted_sum_ = 0;
   Range weights_;

@@ -16,15 +16,10 @@ bool is_row_operation(const Entry& entry, const Tape& tape) {
   return entry.op == Op::large && dynamic_cast<const RecordedRows*>(&tape.large(entry)) != nullptr;
 }
 
-Index result_count(const Entry& entry) {
-  return entry.op == Op::sum || entry.op == Op::dot ? 1 : std::max<Index>(entry.count, 1);
-}
-
 /// Of any entry but a gather. A scalar entry's constants lie among the values.
 Outline sized_outline_of(const Entry& entry, const Tape& tape) {
   if (entry.op == Op::large) return tape.large(entry).outline();
-  Outline outline{
-      Outline::Kind::other, entry.op < Op::add || entry.op == Op::sum ? 1 : 2, {left_of(entry), right_of(entry)}};
+  Outline outline{Outline::Kind::other, arity_of(entry.op), {left_of(entry), right_of(entry)}};
   for (int i = 0; i < outline.arity; ++i)
     outline.sizes.at(i) = entry.count == 0 || outline.operands.at(i).shared ? 1 : entry.count;
   return outline;

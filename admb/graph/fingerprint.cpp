@@ -47,11 +47,11 @@ class Hasher {
                 : value == bits(tape_.values()[source]) ? hashes_[source]
                                                         : combine(tape_.base(), i);
       }
-    } else if (entry.op == Op::sum || entry.op == Op::dot) {
+    } else if (is_reduction(entry.op)) {
       *to = of_operation(entry.op, of_range(left, entry.count), entry.op == Op::dot ? of_range(right, entry.count) : 0);
     } else {
       for (Index i = 0; i < entry.count; ++i)
-        to[i] = of_operation(entry.op, of_element(left, i), entry.op < Op::add ? 0 : of_element(right, i));
+        to[i] = of_operation(entry.op, of_element(left, i), is_unary(entry.op) ? 0 : of_element(right, i));
     }
   }
 

@@ -26,7 +26,7 @@ Fuser::Fuser(const Graph& graph, const Shape& shape) : shape_(shape), sum_(std::
       result.value = sum_of(terms);
     } else if (token == Token::elementary) {
       const auto op = static_cast<Op>(detail);
-      const std::vector<Symbol> operands = values_of(take(op < Op::add ? 1 : 2));
+      const std::vector<Symbol> operands = values_of(take(arity_of(op)));
       result.value = apply(op, operands.front(), operands.back());
     } else if (token == Token::kernel) {
       const Kernel& kernel = *graph.kernels[detail];

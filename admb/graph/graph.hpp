@@ -6,7 +6,7 @@
 #include <stdexcept>
 #include <vector>
 
-#include "admb/base/platform.hpp"
+#include "admb/base/reserve.hpp"
 #include "admb/device/kernel.hpp"
 #include "admb/tape/tape.hpp"
 
@@ -23,13 +23,6 @@ class ResidentWork;
 inline Index checked(std::size_t size) {
   if (size >= constant_bit) throw std::length_error("the graph is too large");
   return static_cast<Index>(size);
-}
-
-/// Reserved memory costs nothing until it is used, and spares the copies that growing makes.
-template <class T>
-void reserve(std::vector<T>& items, std::size_t count) {
-  items.reserve(count);
-  platform::prefer_large_pages(items.data(), count * sizeof(T));
 }
 
 /// One number of a computation.
@@ -70,7 +63,7 @@ struct Graph {
   [[nodiscard]] std::span<const Ref> operands(Ref ref) const {
     const Node& node = nodes[ref];
     if (node.kind >= Node::Kind::sum) return {lists.data() + node.fields[0], node.fields[1]};
-    const int count = node.kind == Node::Kind::elementary ? (node.op < Op::add ? 1 : 2)
+    const int count = node.kind == Node::Kind::elementary ? arity_of(node.op)
                       : node.kind == Node::Kind::kernel || node.kind == Node::Kind::jet
                           ? kernels[node.tag]->arity
                           : node.kind == Node::Kind::element;

@@ -59,7 +59,7 @@ class Builder {
       const auto ref = [&](Range x) {
         return x.constant ? graph_.add_constant(tape_.values()[x.start]) : node_of(x.start);
       };
-      *results = elementary(entry.op, ref(left), entry.op < Op::add ? 0 : ref(right));
+      *results = elementary(entry.op, ref(left), is_unary(entry.op) ? 0 : ref(right));
     } else if (entry.op == Op::gather) {
       for (Index i = 0; i < entry.count; ++i) {
         const Index source = tape_.sources(entry)[i];
@@ -73,7 +73,7 @@ class Builder {
       add_large(tape_.large(entry), {results, entry.count});
     } else {
       for (Index i = 0; i < entry.count; ++i)
-        results[i] = elementary(entry.op, element(left, i), entry.op < Op::add ? 0 : element(right, i));
+        results[i] = elementary(entry.op, element(left, i), is_unary(entry.op) ? 0 : element(right, i));
     }
   }
 
@@ -143,7 +143,7 @@ class Builder {
     if (op == Op::multiply && !is_constant(a & b) && (is_zero(a) || is_zero(b)) && least_rows_ == Graph::never_fuse)
       return is_zero(a) ? a : b;
     const Node node{Kind::elementary, op, 0, {a, b}};
-    const std::int32_t newest = newest_of({node.fields.data(), op < Op::add ? 1U : 2U});
+    const std::int32_t newest = newest_of({node.fields.data(), static_cast<std::size_t>(arity_of(op))});
     if (newest >= 0) return merged(node, newest);
     return graph_.add_constant(rules::visit(op, [&]<class Rule>(Rule /*type*/) {
       return Rule::value(graph_.constant(a), Rule::arity == 2 ? graph_.constant(b) : 0.0);

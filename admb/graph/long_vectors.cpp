@@ -10,7 +10,7 @@ constexpr std::size_t most_vectors = 200;  // In a row.
 
 Outline outline_of(const Entry& entry, const Tape& tape) {
   if (entry.op == Op::large) return tape.large(entry).outline();
-  return {Outline::Kind::other, entry.op < Op::add ? 1 : 2, {left_of(entry), right_of(entry)}};
+  return {Outline::Kind::other, arity_of(entry.op), {left_of(entry), right_of(entry)}};
 }
 
 }  // namespace

@@ -187,14 +187,14 @@ class Scheduler {
     const Op op = graph_.nodes[nodes[0]].op;
     if (nodes.size() >= shortest_vector) {
       const Range left = operand(nodes, 0);
-      const Range right = op < Op::add ? Range{0, true, true} : operand(nodes, 1);
+      const Range right = is_unary(op) ? Range{0, true, true} : operand(nodes, 1);
       entries_.push_back({op, form_of(left, right), static_cast<Index>(nodes.size()), first, left.start, right.start});
       return;
     }
     for (const Ref ref : nodes) {
       const auto [a, b, unused] = graph_.nodes[ref].fields;
-      const std::uint8_t form = form_of({0, is_constant(a)}, {0, op < Op::add || is_constant(b)});
-      entries_.push_back({op, form, 0, first++, slot_of(a), op < Op::add ? 0 : slot_of(b)});
+      const std::uint8_t form = form_of({0, is_constant(a)}, {0, is_unary(op) || is_constant(b)});
+      entries_.push_back({op, form, 0, first++, slot_of(a), is_unary(op) ? 0 : slot_of(b)});
     }
   }
 

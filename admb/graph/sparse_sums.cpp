@@ -1,7 +1,6 @@
 #include "admb/graph/sparse_sums.hpp"
 
 #include <algorithm>
-#include <memory>
 
 #include "admb/device/lane_sums.hpp"
 #include "admb/device/threads.hpp"
@@ -15,12 +14,6 @@ struct Piece {
   Index sum, first, count;
   bool is_run;
 };
-
-template <class T>
-std::span<const T> kept_on(Tape& tape, std::span<const T> items) {
-  T* copy = reinterpret_cast<T*>(tape.scratch((items.size_bytes() + 7) / 8));
-  return {copy, std::uninitialized_copy(items.begin(), items.end(), copy)};
-}
 
 struct SparseSums final : LargeOperation {
   void recompute(const Tape& tape) const override {
@@ -91,9 +84,9 @@ Index append_sums(Tape& tape, std::span<const Index> ends, std::span<const Index
     }
   }
   SparseSums sums;
-  sums.pieces = kept_on<Piece>(tape, pieces);
-  sums.slots = kept_on(tape, slots);
-  sums.coefficients = kept_on(tape, coefficients);
+  sums.pieces = tape.keep<Piece>(pieces);
+  sums.slots = tape.keep(slots);
+  sums.coefficients = tape.keep(coefficients);
   sums.result = tape.take_slots(ends.size());
   tape.append_large(sums, sums.result, static_cast<Index>(ends.size()));
   return sums.result;

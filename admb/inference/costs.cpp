@@ -21,7 +21,7 @@ double compilation_time(const Tape& recording) {
   for (const Entry& entry : recording.entries()) {
     const bool is_long = entry.count >= least_rows_to_fuse && entry.op != Op::gather;
     (is_long ? in_long_vectors : singly) +=
-        entry.op == Op::sum || entry.op == Op::dot ? 1 + entry.count / 8.0 : std::max<Index>(entry.count, 1);
+        is_reduction(entry.op) ? 1 + entry.count / 8.0 : std::max<Index>(entry.count, 1);
   }
   return counted(recording, 2e5, 20, 3, 6) + 100 * (singly + std::min(in_long_vectors, 4 * singly));
 }

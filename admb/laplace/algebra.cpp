@@ -70,7 +70,7 @@ Ref Algebra::elementary(Op op, Ref a, Ref b) {
   };
   const auto is_same = [&](Ref x, Ref y) { return is_constant(x) == is_constant(y) && identity(x) == identity(y); };
   const std::size_t hash = combine(identity(a) + (static_cast<std::uint64_t>(op) << 40U), identity(b)) % recent_count;
-  Ref& known = recent_[hash + (varies(a) || (op >= Op::add && varies(b)) ? recent_count : 0)];
+  Ref& known = recent_[hash + (varies(a) || (!is_unary(op) && varies(b)) ? recent_count : 0)];
   const Node& node = graph_.nodes[known];
   if (known != 0 && node.op == op && is_same(node.fields[0], a) && is_same(node.fields[1], b)) return known;
   return known = add({Kind::elementary, op, 0, {a, b}});
@@ -133,7 +133,7 @@ Scaled Algebra::apply(Op op, Scaled a, Scaled b) {
   if (op == Op::gate && (a.is_number() || b.is_zero())) return a.is_zero() ? Scaled{} : b;
   if (op == Op::pow && b.is_number() && (b.scale == 0 || b.scale == 1)) return b.scale == 0 ? unit : a;
   const Ref left = plain(a);
-  return {elementary(op, left, op < Op::add ? 0 : plain(b)), 1};
+  return {elementary(op, left, is_unary(op) ? 0 : plain(b)), 1};
 }
 
 std::vector<Ref> Algebra::product(std::span<const Ref> left, std::span<const Ref> right, Index inner) {

@@ -69,7 +69,7 @@ Scaled Algebra::slope_of(const Node& node, Ref ref, int operand) {
   if (node.op == Op::add) return unit;
   if (node.op == Op::multiply) return scaled(node.fields[1 - operand]);
   const written::Expression a(this, scaled(node.fields[0]));
-  const written::Expression b(this, node.op < Op::add ? Scaled{} : scaled(node.fields[1]));
+  const written::Expression b(this, is_unary(node.op) ? Scaled{} : scaled(node.fields[1]));
   const written::Expression r(this, {ref, 1});
   return rules::visit(node.op, [&]<class Rule>(Rule /*type*/) {
     return (operand == 0 ? Rule::left(a, b, r) : Rule::right(a, b, r)).value;
@@ -106,11 +106,11 @@ void Algebra::add_slopes(Ref ref, std::vector<Slope>& slopes) {
     for (std::size_t i = 0, count = 0; std::cmp_less(i, graph_.kernels[node.tag]->arity); ++i) {
       if (varies(node.fields[i])) slopes.emplace_back(node.fields[i], partial_of_jet(jet, {count++}));
     }
-  } else if (node.op >= Op::add && node.fields[0] == node.fields[1]) {
+  } else if (!is_unary(node.op) && node.fields[0] == node.fields[1]) {
     const Scaled left = slope_of(node, ref, 0);
     slopes.emplace_back(node.fields[0], plus(left, slope_of(node, ref, 1)));
   } else {
-    for (int i = 0; i < (node.op < Op::add ? 1 : 2); ++i) {
+    for (int i = 0; i < arity_of(node.op); ++i) {
       if (varies(node.fields[i])) slopes.emplace_back(node.fields[i], slope_of(node, ref, i));
     }
   }
@@ -124,7 +124,7 @@ Scaled Algebra::derivative(Scaled x, Derivation& derivation) {
   Scaled total;
   if (node.op == Op::gate)
     total = apply(Op::gate, scaled(node.fields[0]), derivative(scaled(node.fields[1]), derivation));
-  for (int i = 0; node.op != Op::gate && node.op != Op::step && i < (node.op < Op::add ? 1 : 2); ++i) {
+  for (int i = 0; node.op != Op::gate && node.op != Op::step && i < arity_of(node.op); ++i) {
     const Scaled inner = derivative(scaled(node.fields[i]), derivation);
     if (!inner.is_zero()) total = plus(total, times(slope_of(node, x.node, i), inner));
   }

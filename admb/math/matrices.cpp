@@ -11,8 +11,6 @@
 namespace admb {
 namespace {
 
-const Storage& first_row(const Storage& matrix) { return !matrix ? matrix : rows_of(matrix)[0]; }
-
 [[noreturn]] void refuse_ragged(const char* function) {
   throw Error(fmt::format("{} needs a matrix whose rows all have the same range, but this one is ragged", function));
 }

@@ -12,7 +12,7 @@ void outer_product(const Value& a, const Value& b, Storage& result);
 
 /// Throws, naming `function`, unless every row of the matrix has the same range.
 void require_rectangle(const char* function, const Storage& matrix);
-/// The same, where that must also be the range of the rows.
+/// The same, and unless it has as many columns as rows.
 void require_square(const char* function, const Storage& matrix);
 
 }  // namespace admb

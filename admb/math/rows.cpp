@@ -38,16 +38,12 @@ constexpr std::array facts{Facts{"group_sum", Operation::sum},
                            Facts{"normalize_rows", Operation::normalize_with_log, true},
                            Facts{"lstm_cell", Operation::lstm, true}};
 
-const Storage& first_row(const Value& matrix) {
-  return !matrix.storage() ? matrix.storage() : rows_of(matrix.storage())[0];
-}
-
 /// Checks a model's arguments, and turns them into an operation, whose lists it owns.
 class Call {
  public:
   Call(RowFunction function, const Value& m, const Value& argument) : argument_(argument) {
     const auto [name, kind, as_row] = facts.at(static_cast<std::size_t>(function));
-    const Storage& columns = m.rank() == 2 ? first_row(m) : m.storage();
+    const Storage& columns = m.rank() == 2 ? first_row(m.storage()) : m.storage();
     operation = {name, kind, static_cast<std::size_t>(m.rank() == 2 || !as_row ? m.storage().size() : 1),
                  static_cast<std::size_t>(m.rank() == 2 || as_row ? columns.size() : 1)};
     if (operation.is_grouped()) argument.rank() == 0 ? take_block() : take_groups();
@@ -151,7 +147,7 @@ class Call {
 
   void check_peepholes() const {
     require_rectangle(operation.name, argument_.storage());
-    const std::size_t units = first_row(argument_).size();
+    const std::size_t units = first_row(argument_.storage()).size();
     if (list_size() != 3) refuse("w has {} rows, but it needs 3: w1, w2 and w3", list_size());
     if (operation.rows > 0 && operation.columns != 5 * units) {
       refuse("a row of m has {} elements, but it needs {}: the five blocks a, b, g, d and c0, each as wide as w",

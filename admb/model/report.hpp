@@ -2,7 +2,7 @@
 
 #include <filesystem>
 
-/// findings() for programs, and as one page that needs no other file. docs/report.md lists what they hold.
+/// findings() for programs, and as one page that needs no other file. docs/after-the-fit.md lists what they hold.
 namespace admb {
 
 void write_json_report(const std::filesystem::path& file);

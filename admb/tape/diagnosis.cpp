@@ -14,9 +14,9 @@ Index Tape::first_non_finite(Cell output) const {
     if (slot != 0 && !std::isfinite(values_[slot])) culprit = std::min(culprit, slot);
   };
   for (const Entry* entry = next_entry_; entry-- != entries_;) {
-    const bool reduces = entry->op == Op::sum || entry->op == Op::dot;
+    const bool reduces = is_reduction(entry->op);
     const Index element = culprit - entry->result;
-    if (element >= (reduces ? 1 : std::max<Index>(entry->count, 1))) continue;
+    if (element >= result_count(*entry)) continue;
     if (entry->op == Op::gather) {
       blame(sources(*entry)[element]);
     } else if (entry->op != Op::large) {
@@ -33,7 +33,7 @@ Index Tape::first_non_finite(Cell output) const {
 Index Tape::last_with_infinite_slope() const {
   for (const Entry* entry = next_entry_; entry-- != entries_;) {
     if (entry->op >= Op::sum) continue;
-    for (Index i = 0; i < std::max<Index>(entry->count, 1); ++i) {
+    for (Index i = 0; i < result_count(*entry); ++i) {
       const double weight = adjoints()[entry->result + i];
       for (const Range operand : {left_of(*entry), right_of(*entry)}) {
         if (operand.constant || weight == 0 || !std::isfinite(weight)) continue;

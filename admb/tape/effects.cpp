@@ -24,8 +24,7 @@ bool EffectTracker::reaches(Range range, std::size_t first, std::size_t count) c
 
 void EffectTracker::follow(const Entry& entry) {
   const auto operands_reach = [&](std::size_t first, std::size_t count) {
-    const bool is_binary = entry.op >= Op::add && entry.op != Op::sum;
-    return reaches(left_of(entry), first, count) || (is_binary && reaches(right_of(entry), first, count));
+    return reaches(left_of(entry), first, count) || (!is_unary(entry.op) && reaches(right_of(entry), first, count));
   };
   const auto results = is_reached_.begin() + entry.result;
   if (entry.op == Op::large) {
@@ -33,10 +32,10 @@ void EffectTracker::follow(const Entry& entry) {
     bool any = false;
     for (int i = 0; i < outline.arity; ++i) any = any || reaches(outline.operands.at(i), 0, outline.sizes.at(i));
     std::fill_n(results, entry.count, any);
-  } else if (entry.op == Op::sum || entry.op == Op::dot) {
+  } else if (is_reduction(entry.op)) {
     *results = operands_reach(0, entry.count);
   } else {
-    for (Index i = 0; i < std::max<Index>(entry.count, 1); ++i)
+    for (Index i = 0; i < result_count(entry); ++i)
       results[i] = entry.op == Op::gather ? bool(is_reached_[tape.sources(entry)[i]]) : operands_reach(i, 1);
   }
 }

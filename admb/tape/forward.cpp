@@ -20,7 +20,7 @@ void Tape::recompute(std::span<const Entry> part) const {
     } else if (entry.op == Op::gather) {
       double* to = values + entry.result;
       for (const Index source : std::span(sources(entry), entry.count)) *to++ = values[source];
-    } else if (entry.op == Op::sum || entry.op == Op::dot) {
+    } else if (is_reduction(entry.op)) {
       const double* left = at(left_of(entry));
       values[entry.result] =
           entry.op == Op::sum ? sum_values(left, entry.count) : dot_values(left, at(right_of(entry)), entry.count);

@@ -8,6 +8,7 @@
 #include "admb/device/dispatch.hpp"
 #include "admb/device/threads.hpp"
 #include "admb/tape/domain_fault.hpp"
+#include "admb/tape/jet_batch.hpp"
 #include "admb/tape/linearisation.hpp"
 #include "admb/tape/tape.hpp"
 #include "admb/tape/values_only.hpp"
@@ -30,7 +31,7 @@ struct RecordedKernel final : LargeOperation {
   }
 
   [[nodiscard]] Batch batch(const Tape& tape, int order, std::size_t first, std::size_t count) const {
-    Batch batch{kernel, order, kernel->arity > 1 && arguments[0].constant ? 1 : 0, count};
+    Batch batch{kernel, order, first_variable_of(*kernel, arguments[0].constant), count};
     for (int i = 0; i < kernel->arity; ++i) {
       batch.arguments[i] = {tape.at(arguments[i]) + (arguments[i].shared ? 0 : first), arguments[i].shared};
     }

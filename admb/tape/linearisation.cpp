@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "admb/base/platform.hpp"
+#include "admb/base/reserve.hpp"
 #include "admb/tape/rules.hpp"
 
 namespace admb {
@@ -19,11 +19,6 @@ TermMatrix TermMatrix::transposed() const {
 Linearisation::Linearisation(const Tape& tape, std::size_t inputs, bool wants_curvature)
     : tape_(tape), wants_curvature_(wants_curvature) {
   graph_.inputs_ = static_cast<Index>(inputs);
-  // Reserved memory costs nothing until it is used, and spares the copies that growing makes.
-  const auto reserve = [](auto& items, std::size_t count) {
-    items.reserve(count);
-    platform::prefer_large_pages(items.data(), count * sizeof items[0]);
-  };
   const std::size_t slots = std::max(tape.slot_count(), inputs + 1);
   reserve(terms_, slots);
   reserve(graph_.edge_ends_, slots);
@@ -63,7 +58,7 @@ void Linearisation::add_elementary(const Entry& entry) {
   const auto value = [&](Range operand, Index i) {
     return entry.count == 0 ? tape_.values()[operand.start] : tape_.at(operand)[operand.shared ? 0 : i];
   };
-  for (Index i = 0; i < std::max<Index>(entry.count, 1); ++i) {
+  for (Index i = 0; i < result_count(entry); ++i) {
     const Term da = term(left, i);
     const Term db = Rule::arity == 2 ? term(right, i) : Term{};
     const double a = value(left, i);
@@ -105,7 +100,7 @@ bool Linearisation::add_entries() {
       if (!tape_.large(entry).linearise(tape_, *this)) return false;
     } else if (entry.op == Op::gather) {
       for (Index i = 0; i < entry.count; ++i) terms_[entry.result + i] = terms_[tape_.sources(entry)[i]];
-    } else if (entry.op == Op::sum || entry.op == Op::dot) {
+    } else if (is_reduction(entry.op)) {
       add_reduction(entry);
     } else {
       rules::visit(entry.op, [&](auto rule) { add_elementary<decltype(rule)>(entry); });

@@ -100,7 +100,7 @@ void pass_reduction(const Entry& entry, const Tape& tape) {
 
 [[gnu::noinline]] void pass_array(const Entry& entry, const Tape& tape) {
   if (entry.op == Op::large) return tape.large(entry).reverse(tape, tape.adjoints());
-  if (entry.op == Op::sum || entry.op == Op::dot) return pass_reduction(entry, tape);
+  if (is_reduction(entry.op)) return pass_reduction(entry, tape);
   if (entry.op == Op::gather) {
     double* adjoints = tape.adjoints();
     const double* weights = adjoints + entry.result;

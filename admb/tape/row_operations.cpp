@@ -113,11 +113,6 @@ void reverse_normalized(const RowOperation& operation, const double* x, const do
   }
 }
 
-std::span<const std::uint32_t> copy_on(Tape& tape, std::span<const std::uint32_t> list) {
-  auto* copy = reinterpret_cast<std::uint32_t*>(tape.scratch((list.size() + 1) / 2));
-  return {copy, std::uninitialized_copy(list.begin(), list.end(), copy)};
-}
-
 template <class T>
 std::size_t hash_of(std::span<const T> items) {
   return std::hash<std::string_view>()({reinterpret_cast<const char*>(items.data()), items.size_bytes()});
@@ -133,8 +128,8 @@ std::vector<Cell> cells_of(const Operand& operand, std::size_t n) {
 }  // namespace
 
 Index RecordedRows::append(Tape& tape, RowOperation operation, Range m, Range w) {
-  operation.picks = copy_on(tape, operation.picks);
-  operation.starts = copy_on(tape, operation.starts);
+  operation.picks = tape.keep(operation.picks);
+  operation.starts = tape.keep(operation.starts);
   const Index result = tape.take_slots(operation.result_size());
   tape.append_large(RecordedRows(operation, m, w, result), result, static_cast<Index>(operation.result_size()));
   if (operation.kind == Kind::lstm) tape.count_kernel_rows(operation.result_size() / 2);

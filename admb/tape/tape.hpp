@@ -4,6 +4,7 @@
 #include <bit>
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <new>
 #include <span>
 #include <type_traits>
@@ -40,6 +41,14 @@ class Linearisation;
 class Tape;
 
 [[nodiscard]] constexpr bool is_guard(Op op) { return op >= Op::below && op <= Op::unequal; }
+[[nodiscard]] constexpr bool is_reduction(Op op) { return op == Op::sum || op == Op::dot; }
+/// These two are for an elementary operation or a reduction.
+[[nodiscard]] constexpr bool is_unary(Op op) { return op < Op::add || op == Op::sum; }
+[[nodiscard]] constexpr int arity_of(Op op) { return is_unary(op) ? 1 : 2; }
+
+[[nodiscard]] constexpr Index result_count(const Entry& entry) {
+  return entry.count == 0 || is_reduction(entry.op) ? 1 : entry.count;
+}
 
 /// What a large operation reads, and what it is.
 struct Outline {
@@ -188,6 +197,12 @@ class Tape {
   void count_kernel_rows(std::size_t rows) { kernel_time_ += 220 + 30 * static_cast<double>(rows); }
   /// Memory for n doubles that stays in place until the next rewind.
   [[nodiscard]] double* scratch(std::size_t n);
+  /// A copy that does the same.
+  template <class T>
+  [[nodiscard]] std::span<const T> keep(std::span<const T> items) {
+    T* copy = reinterpret_cast<T*>(scratch((items.size_bytes() + 7) / 8));
+    return {copy, std::uninitialized_copy(items.begin(), items.end(), copy)};
+  }
 
   // What sweeps read.
 

@@ -127,7 +127,7 @@ void apply(Op op, const Operand& a, const Operand& b, int n, Cell* result) {
   op = simplest(op, b);
   const std::size_t data_before = tape.data_size();
   const Range left = capture(a, n);
-  const Range right = op < Op::add ? Range{0, true, true} : capture(b, n);
+  const Range right = is_unary(op) ? Range{0, true, true} : capture(b, n);
   const auto elements = [](Range range) { return Elements{tape.at(range), range.shared}; };
   if (left.constant && right.constant) {
     double* unused = tape.spare_data(n);
