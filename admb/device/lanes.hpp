@@ -13,6 +13,11 @@ using Bits = std::uint64_t __attribute__((vector_size(32)));
 
 #define ADMB_INLINE [[gnu::always_inline]] inline
 
+// A sanitized build has the portable versions alone, which are thereby tested on every machine.
+#if defined(__x86_64__) && !defined(ADMB_SANITIZED)
+#define ADMB_AVX2_VERSIONS
+#endif
+
 /// The outcome of a comparison, lane by lane.
 struct Mask {
   Integers bits;
@@ -156,7 +161,7 @@ using std::log;
 using std::log1p;
 
 /// with_best_instructions(f) calls f(), compiled with all that it calls for the widest vectors that this CPU has.
-#ifdef __x86_64__
+#ifdef ADMB_AVX2_VERSIONS
 inline const bool has_avx2 = (__builtin_cpu_init(), __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma"));
 
 template <class Function>
@@ -167,7 +172,7 @@ template <class Function>
 
 template <class Function>
 ADMB_INLINE auto with_best_instructions(const Function& function) {
-#ifdef __x86_64__
+#ifdef ADMB_AVX2_VERSIONS
   if (has_avx2) return with_avx2(function);
 #endif
   return function();

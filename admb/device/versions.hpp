@@ -10,7 +10,7 @@ struct Versions;
 
 template <class Result, class... Arguments, Result (*function)(Arguments...)>
 struct Versions<function> {
-#ifdef __x86_64__
+#ifdef ADMB_AVX2_VERSIONS
   [[gnu::target("avx2,fma"), gnu::flatten]] static Result for_avx2(Arguments... arguments) {
     return function(arguments...);
   }
@@ -18,7 +18,7 @@ struct Versions<function> {
   [[gnu::noinline]] static Result for_any(Arguments... arguments) { return function(arguments...); }
 
   static Result best(Arguments... arguments) {
-#ifdef __x86_64__
+#ifdef ADMB_AVX2_VERSIONS
     if (has_avx2) [[likely]]
       return for_avx2(arguments...);
 #endif
