@@ -32,7 +32,8 @@ class Strip {
       : program_(program), data_(data), inputs_(inputs), values_(program.steps.size()), is_uniform_(values_.size()) {
     thread_local std::vector<double> memory;
     memory.resize(std::max(memory.size(), (values_.size() + 1) * strip_rows + block));
-    memory_ = memory.data() + (-reinterpret_cast<std::uintptr_t>(memory.data()) % 64) / sizeof(double);
+    const std::size_t padding = (-reinterpret_cast<std::uintptr_t>(memory.data()) % 64) / sizeof(double);
+    memory_ = memory.data() + padding;
     for (std::size_t i = 0; i < values_.size(); ++i) {
       const RowProgram::Step& step = program.steps[i];
       values_[i] = room(i);

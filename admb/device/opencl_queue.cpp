@@ -44,7 +44,7 @@ cl::Program OpenClQueue::build(const std::string& text, Keep keep) {
       cl::Program program(context_, {device_}, {{binary->begin(), binary->end()}});
       program.build(options);
       return program;
-    } catch (const cl::Error&) {
+    } catch (const cl::Error&) {  // NOLINT(bugprone-empty-catch)
       // A driver may refuse a sound binary of its own, as after an update that kept its version.
     }
   }

@@ -41,7 +41,8 @@ End step_out(const ProfileFitter& fit, const ProfilePoint& estimate, double firs
     const double roughness = std::fabs(rise - width * (last.slope + next.slope) / 2);
     const double height = last.objective - estimate.objective;
     if (!(width / step > 0.5 && roughness < 0.008 * (1 + std::max(height, 0.0)) && rise < 3)) {
-      if (std::fabs(step /= 4) < 1e-5 * std::fabs(first_step)) return End::edge;
+      step /= 4;
+      if (std::fabs(step) < 1e-5 * std::fabs(first_step)) return End::edge;
       continue;
     }
     points.push_back(last = next);
@@ -127,7 +128,7 @@ double ProfileCurve::quantile(double probability) const {
 }
 
 std::array<Sample, 2> ProfileCurve::within(double rise) const {
-  const auto crossing = [&](auto first, auto end) {
+  const auto crossing = [&](const auto& first, const auto& end) {
     const auto inside = std::find_if(first, end, [&](const Sample& each) { return each.rise <= rise; });
     return inside == first ? *first
                            : mixed(*inside, inside[-1], (rise - inside->rise) / (inside[-1].rise - inside->rise));

@@ -81,8 +81,9 @@ Point Replay::predict(const Vector& x, Wanted wanted) {
   Point point = record(x);
   if (!point.is_finite()) return point;
   ++failed_guards_;
-  if (program_ && (phase_.trouble += trouble_a_failure) > most_trouble)
-    suspend("comparisons of variables kept changing their outcome");
+  if (!program_) return point;
+  phase_.trouble += trouble_a_failure;
+  if (phase_.trouble > most_trouble) suspend("comparisons of variables kept changing their outcome");
   return point;
 }
 

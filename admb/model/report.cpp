@@ -117,6 +117,7 @@ Json parameter_json(const Quantity& each) {
 Json phase_json(const Findings::Phase& phase) {
   std::vector<Findings::Step> path;
   const std::size_t count = std::min(phase.path.size(), most_steps);
+  path.reserve(count);
   for (std::size_t i = 0; i < count; ++i)
     path.push_back(phase.path[i == 0 ? 0 : i * (phase.path.size() - 1) / (count - 1)]);
   return {{"phase", phase.number},

@@ -200,7 +200,7 @@ class Sweep {
 /// Calls task(sweep, first, count) after a forward sweep for each block of the input nodes in `order`.
 template <class Task>
 void LinearGraph::sweep_all_inputs(std::span<const std::uint32_t> order, const Task& task) const {
-  const auto run = [&]<class Directions>(Directions /*type*/) {
+  const auto run = [&]<class Directions>(const Directions& /*type*/) {
     const std::size_t blocks = (inputs_ + Directions::width - 1) / Directions::width;
     std::vector<Sweep<Directions>> sweeps;
     sweeps.reserve(thread_count());

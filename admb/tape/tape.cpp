@@ -59,7 +59,7 @@ void Tape::rewind() {
 void Tape::release() {
   for (Store<double>& block : std::span(scratch_.items, scratch_.size)) std::free(block.items);
   for (void* block : std::initializer_list<void*>{values_, entries_, data_.items, adjoints_.items, lists_.items,
-                                                  large_.items, scratch_.items}) {
+                                                  static_cast<void*>(large_.items), scratch_.items}) {
     std::free(block);
   }
   const std::uint64_t next_base = unpaused_base_ == no_base ? no_base : unpaused_base_ + slots_;

@@ -74,7 +74,8 @@ class Parser {
     }
     if (opens_function(word()) || !section_of(word()).empty()) depth_ = 0;
     for (const char c : masked_) {
-      if ((depth_ = std::max(0, depth_ + depth_change(c))) > deepest_nesting)
+      depth_ = std::max(0, depth_ + depth_change(c));
+      if (depth_ > deepest_nesting)
         throw SyntaxError(
             line_, fmt::format("brackets are nested more than {} deep here; is one never closed?", deepest_nesting));
     }

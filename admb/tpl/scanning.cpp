@@ -69,7 +69,8 @@ bool contains_word(std::string_view text, std::string_view word) {
 std::size_t closing_bracket(std::string_view masked, std::size_t open) {
   int depth = 0;
   for (std::size_t i = open; i < masked.size(); ++i) {
-    if ((depth += depth_change(masked[i])) == 0) return i;
+    depth += depth_change(masked[i]);
+    if (depth == 0) return i;
   }
   return std::string_view::npos;
 }

@@ -27,11 +27,11 @@ std::string message_of(const Action& action) {
   return "";
 }
 
-#define CHECK_CONTAINS(text, part)    \
-  do {                                \
-    const std::string whole = (text); \
-    CAPTURE(whole);                   \
-    CHECK(contains(whole, part));     \
+#define CHECK_CONTAINS(text, part)     \
+  do {                                 \
+    const std::string& whole = (text); \
+    CAPTURE(whole);                    \
+    CHECK(contains(whole, part));      \
   } while (false)
 #define CHECK_REFUSED(expression, part) CHECK_CONTAINS(message_of([&] { static_cast<void>(expression); }), part)
 
