@@ -47,8 +47,8 @@ class Known : public Density {
   double correlation_;
 };
 
-Chain chain_on(Known& density, const SamplerSettings& settings, const Metric& metric, int n) {
-  Chain chain(settings, {Vector::Zero(n)}, metric, RandomStream(1));
+Chain chain_on(Known& density, const SamplerSettings& settings, const Metric& metric, int n, int seed = 1) {
+  Chain chain(settings, {Vector::Zero(n)}, metric, RandomStream(seed));
   chain.refresh(density);
   return chain;
 }
@@ -100,18 +100,22 @@ TEST_CASE("every sampler recovers known moments") {
 }
 
 TEST_CASE("warm-up learns a metric, and a step with the acceptance that was asked for") {
-  const auto tally_with = [](Learning learning, double target) {
+  const auto tally_with = [](Learning learning, double target, int seed = 1) {
     Known density(0.999);
     SamplerSettings settings = no_u_turn(learning);
     settings.target_acceptance = target;
-    Chain chain = chain_on(density, settings, Metric(5), 5);
+    Chain chain = chain_on(density, settings, Metric(5), 5, seed);
     after(chain, density, 1500);
     return chain.tally();
   };
   CHECK(tally_with(Learning::dense, 0.8).evaluations * 5 < tally_with(Learning::diagonal, 0.8).evaluations);
-  // The averaged step is a little cautious, as in Stan.
-  for (const double target : {0.8, 0.95})
-    CHECK(tally_with(Learning::dense, target).acceptance / 500 == near(target, 0.12));
+  // The averaged step is a little cautious, as in Stan. One chain's result turns on rounding, so several are run.
+  constexpr int chains = 20;
+  for (const double target : {0.8, 0.95}) {
+    double acceptance = 0;
+    for (int seed = 1; seed <= chains; ++seed) acceptance += tally_with(Learning::dense, target, seed).acceptance / 500;
+    CHECK(acceptance / chains == near(target, 0.12));
+  }
 }
 
 TEST_CASE("a chain that is loaded in the middle of a window goes on as it would have") {
