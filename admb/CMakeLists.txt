@@ -15,34 +15,42 @@ target_compile_options(admb_settings INTERFACE
 target_link_libraries(admb_settings INTERFACE fmt::fmt Eigen3::Eigen Boost::headers FastFloat::fast_float)
 
 admb_layer(base)
-admb_layer(device USES base)
+admb_layer(process USES base)
+admb_layer(simd USES base)
+admb_layer(kernels USES simd)
+admb_layer(device USES kernels PARTS cpu opencl)
 admb_layer(tape USES device)
-admb_layer(graph USES tape)
+admb_layer(hessian USES tape)
+admb_layer(graph USES hessian)
 admb_layer(arrays USES tape)
-admb_layer(math USES arrays)
-admb_layer(inference USES graph)
-admb_layer(laplace USES inference)
-admb_layer(model USES math laplace)
+admb_layer(math USES arrays hessian)
+admb_layer(contrib USES math)
+admb_layer(objective USES graph)
+admb_layer(optimise USES objective)
+admb_layer(sampling USES objective)
+admb_layer(laplace USES objective)
+admb_layer(model USES math optimise sampling laplace process)
+get_property(library_layers GLOBAL PROPERTY ADMB_LAYERS)
 admb_layer(tpl)
 
 # For scripts/sanitize. The unit tests spend less time in these layers than optimising them would take.
-foreach(layer base math model tpl)
+foreach(layer base process math contrib model tpl)
   target_compile_options(admb_${layer} PRIVATE $<$<CONFIG:Sanitized>:-O0>)
 endforeach()
 set_source_files_properties(model/mcmc_eval.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 # A density is long chains of dependent arithmetic, which run a third faster when GCC interleaves them.
-set_source_files_properties(device/count_kernels.cpp device/kernel_parts.cpp device/continuous_kernels.cpp PROPERTIES
+set_source_files_properties(kernels/count_kernels.cpp kernels/kernel_parts.cpp kernels/continuous_kernels.cpp PROPERTIES
   COMPILE_OPTIONS $<$<CXX_COMPILER_ID:GNU>:-fschedule-insns>)
 
-target_link_libraries(admb_device PUBLIC Threads::Threads)
+target_link_libraries(admb_simd PUBLIC Threads::Threads)
 get_target_property(libraries fmt::fmt LOCATION)
 if(ADMB_OPENCL)
   admb_embed_kernels(${CMAKE_CURRENT_BINARY_DIR}/opencl_sources.hpp)
   target_link_libraries(admb_device PUBLIC OpenCL::OpenCL ${CLBLAST_LIBRARY})
   list(APPEND libraries ${OpenCL_LIBRARY} ${CLBLAST_LIBRARY})
-  set_source_files_properties(device/no_opencl.cpp PROPERTIES HEADER_FILE_ONLY ON)
+  set_source_files_properties(device/opencl/no_opencl.cpp PROPERTIES HEADER_FILE_ONLY ON)
 else()
-  file(GLOB opencl_sources device/opencl_*.cpp)
+  file(GLOB opencl_sources device/opencl/opencl_*.cpp)
   set_source_files_properties(${opencl_sources} PROPERTIES HEADER_FILE_ONLY ON)
 endif()
 
@@ -63,8 +71,7 @@ constexpr std::array link_arguments{\"${quoted_arguments}\"};
 ")
 
 add_library(admb STATIC)
-target_link_libraries(admb PUBLIC admb_base admb_device admb_tape admb_graph admb_arrays admb_math admb_inference admb_laplace
-  admb_model)
+target_link_libraries(admb PUBLIC ${library_layers})
 target_include_directories(admb PUBLIC include)
 install(TARGETS admb ARCHIVE DESTINATION lib)
 
@@ -80,4 +87,14 @@ add_subdirectory(tools)
 
 # Models see the fronts in include/, what those include, and what compiles a user's kernel. All else is internal.
 file(GLOB fronts CONFIGURE_DEPENDS include/*)
-admb_publish_headers(${fronts} ${CMAKE_CURRENT_SOURCE_DIR}/device/host_kernel.hpp ${CMAKE_CURRENT_SOURCE_DIR}/device/kernel_library.inc)
+admb_publish_headers(${fronts} ${CMAKE_CURRENT_SOURCE_DIR}/kernels/host_kernel.hpp ${CMAKE_CURRENT_SOURCE_DIR}/kernels/kernel_library.inc)
+
+# Programs may include a header by the name that an earlier release installed it under.
+admb_forward_header(device/host_kernel.hpp kernels/host_kernel.hpp)
+admb_forward_header(device/kernel.hpp kernels/kernel.hpp)
+admb_forward_header(device/kernel_library.inc kernels/kernel_library.inc)
+admb_forward_header(device/lanes.hpp simd/lanes.hpp)
+admb_forward_header(math/ecolib.hpp contrib/ecolib.hpp)
+admb_forward_header(math/qfclib.hpp contrib/qfclib.hpp)
+admb_forward_header(math/statslib.hpp contrib/statslib.hpp)
+admb_forward_header(model/r_file.hpp contrib/admb2r.hpp)

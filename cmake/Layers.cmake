@@ -5,17 +5,23 @@ function(admb_includes_of file result)
   set(${result} ${lines} PARENT_SCOPE)
 endfunction()
 
-# admb_layer(NAME [USES LAYER...]) makes the target admb_NAME from the sources in admb/NAME. It refuses a file there
-# that includes from any layer but those it uses, directly or not, so that dependencies point one way.
+# admb_layer(NAME [USES LAYER...] [PARTS FOLDER...]) makes the target admb_NAME from the sources in admb/NAME and in
+# those of its folders. It refuses a file there that includes from any layer but those it uses, directly or not, so
+# that dependencies point one way.
 function(admb_layer name)
-  cmake_parse_arguments(PARSE_ARGV 1 layer "" "" USES)
+  cmake_parse_arguments(PARSE_ARGV 1 layer "" "" "USES;PARTS")
   set(allowed ${name})
   foreach(used ${layer_USES})
     get_target_property(below admb_${used} ADMB_MAY_INCLUDE)
     list(APPEND allowed ${below})
   endforeach()
+  list(REMOVE_DUPLICATES allowed)
 
-  file(GLOB files CONFIGURE_DEPENDS ${name}/*.cpp ${name}/*.hpp)
+  set(patterns ${name}/*.?pp)
+  foreach(part ${layer_PARTS})
+    list(APPEND patterns ${name}/${part}/*.?pp)
+  endforeach()
+  file(GLOB files CONFIGURE_DEPENDS ${patterns})
   foreach(file ${files})
     admb_includes_of(${file} included)
     foreach(header ${included})
@@ -28,6 +34,7 @@ function(admb_layer name)
   add_library(admb_${name} OBJECT ${files})
   set_target_properties(admb_${name} PROPERTIES ADMB_MAY_INCLUDE "${allowed}")
   target_link_libraries(admb_${name} PUBLIC admb_settings)
+  set_property(GLOBAL APPEND PROPERTY ADMB_LAYERS admb_${name})
 endfunction()
 
 # Copies these headers, and all that they include, to include/admb-cl in the build folder and in an installation.
@@ -49,4 +56,12 @@ function(admb_publish_headers)
       list(APPEND waiting ${included})
     endif()
   endwhile()
+endfunction()
+
+# Publishes admb/OLD as a header that only includes admb/NEW.
+function(admb_forward_header old new)
+  set(file ${PROJECT_BINARY_DIR}/include/admb-cl/admb/${old})
+  file(CONFIGURE OUTPUT ${file} CONTENT "// This header has moved.\n#include \"admb/${new}\"\n")
+  get_filename_component(folder include/admb-cl/admb/${old} DIRECTORY)
+  install(FILES ${file} DESTINATION ${folder})
 endfunction()

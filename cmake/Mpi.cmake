@@ -4,7 +4,7 @@ if(ADMB_MPI)
   find_package(MPI COMPONENTS CXX)
 endif()
 if(ADMB_MPI AND MPI_FOUND)
-  add_library(admb_mpi MODULE admb/mpi/messenger.cpp)
+  add_library(admb_mpi MODULE admb/process/mpi/messenger.cpp)
   set_target_properties(admb_mpi PROPERTIES OUTPUT_NAME admb-mpi PREFIX lib WINDOWS_EXPORT_ALL_SYMBOLS ON
     LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib INSTALL_RPATH_USE_LINK_PATH ON)
   target_include_directories(admb_mpi PRIVATE ${PROJECT_SOURCE_DIR})

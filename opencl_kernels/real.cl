@@ -1,4 +1,4 @@
-// What `real` is on an OpenCL device: LANES scalars, one an observation. admb/device/lanes.hpp is its twin on the CPU.
+// What `real` is on an OpenCL device: LANES scalars, one an observation. admb/simd/lanes.hpp is its twin on the CPU.
 // Every lane runs the same instructions, so a kernel picks between values with choose() and never branches on one.
 #if SINGLE
 #define SCALAR float

@@ -7,7 +7,7 @@
 
 #include "admb/arrays/walk.hpp"
 #include "admb/base/error.hpp"
-#include "admb/device/threads.hpp"
+#include "admb/simd/threads.hpp"
 
 namespace admb {
 namespace {

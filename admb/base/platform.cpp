@@ -79,8 +79,8 @@ static std::string quoted(const std::string& word) {
   return text.append(backslashes, '\\') + '"';
 }
 
-Twin::Twin(const std::vector<std::string>& words, const std::filesystem::path& folder,
-           const std::filesystem::path& console) {
+ChildProcess::ChildProcess(const std::vector<std::string>& words, const std::filesystem::path& folder,
+                           const std::filesystem::path& console) {
   std::string line;
   for (const std::string& word : words) line += quoted(word) + ' ';
   SECURITY_ATTRIBUTES inherited{sizeof inherited, nullptr, TRUE};
@@ -98,20 +98,20 @@ Twin::Twin(const std::vector<std::string>& words, const std::filesystem::path& f
   handle_ = reinterpret_cast<std::intptr_t>(process.hProcess);
 }
 
-Twin::~Twin() {
+ChildProcess::~ChildProcess() {
   stop();
   WaitForSingleObject(reinterpret_cast<HANDLE>(handle_), INFINITE);
   CloseHandle(reinterpret_cast<HANDLE>(handle_));
 }
 
-std::optional<int> Twin::status() {
+std::optional<int> ChildProcess::status() {
   const auto process = reinterpret_cast<HANDLE>(handle_);
   if (DWORD code = 0; WaitForSingleObject(process, 0) == WAIT_OBJECT_0 && GetExitCodeProcess(process, &code) != 0)
     status_ = static_cast<int>(code);
   return status_;
 }
 
-void Twin::stop() {
+void ChildProcess::stop() {
   if (!status()) TerminateProcess(reinterpret_cast<HANDLE>(handle_), 128 + SIGTERM);
 }
 
@@ -159,8 +159,8 @@ std::filesystem::path executable_path() {
 
 static int exit_status(int status) { return WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status); }
 
-Twin::Twin(const std::vector<std::string>& words, const std::filesystem::path& folder,
-           const std::filesystem::path& console) {
+ChildProcess::ChildProcess(const std::vector<std::string>& words, const std::filesystem::path& folder,
+                           const std::filesystem::path& console) {
   const std::filesystem::path program = executable_path();
   std::vector<std::string> argv = words;
   posix_spawn_file_actions_t actions;
@@ -176,17 +176,17 @@ Twin::Twin(const std::vector<std::string>& words, const std::filesystem::path& f
   handle_ = child;
 }
 
-Twin::~Twin() {
+ChildProcess::~ChildProcess() {
   stop();
   while (!status_ && waitpid(static_cast<pid_t>(handle_), nullptr, 0) < 0 && errno == EINTR) continue;
 }
 
-std::optional<int> Twin::status() {
+std::optional<int> ChildProcess::status() {
   if (int code = 0; !status_ && waitpid(static_cast<pid_t>(handle_), &code, WNOHANG) != 0) status_ = exit_status(code);
   return status_;
 }
 
-void Twin::stop() {
+void ChildProcess::stop() {
   if (!status()) kill(static_cast<pid_t>(handle_), SIGTERM);
 }
 

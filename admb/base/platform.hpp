@@ -20,16 +20,16 @@ extern const char* const library_suffix;
 [[nodiscard]] int run(const std::vector<std::string>& command);
 
 /// Another run of this program, which goes on beside this one.
-class Twin {
+class ChildProcess {
  public:
   /// `words` is its whole argv. It works in `folder`, reads no input, and prints to the file `console`. Throws if it
   /// cannot start.
-  Twin(const std::vector<std::string>& words, const std::filesystem::path& folder,
-       const std::filesystem::path& console);
-  Twin(const Twin&) = delete;
-  Twin& operator=(const Twin&) = delete;
+  ChildProcess(const std::vector<std::string>& words, const std::filesystem::path& folder,
+               const std::filesystem::path& console);
+  ChildProcess(const ChildProcess&) = delete;
+  ChildProcess& operator=(const ChildProcess&) = delete;
   /// Stops it, and waits until it has gone.
-  ~Twin();
+  ~ChildProcess();
 
   /// Its exit status once it has ended, or 128 and the signal that ended it. Does not wait.
   [[nodiscard]] std::optional<int> status();

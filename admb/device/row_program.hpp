@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "admb/base/platform.hpp"
-#include "admb/device/kernel.hpp"
+#include "admb/kernels/kernel.hpp"
 
 namespace admb {
 

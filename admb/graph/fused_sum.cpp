@@ -1,6 +1,6 @@
 #include "admb/graph/fused_sum.hpp"
 
-#include "admb/device/threads.hpp"
+#include "admb/simd/threads.hpp"
 #include "admb/tape/linearisation.hpp"
 #include "admb/tape/values_only.hpp"
 

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "admb/base/reserve.hpp"
-#include "admb/device/kernel.hpp"
+#include "admb/kernels/kernel.hpp"
 #include "admb/tape/tape.hpp"
 
 namespace admb {

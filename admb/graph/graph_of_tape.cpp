@@ -4,10 +4,10 @@
 #include <numbers>
 #include <unordered_map>
 
-#include "admb/device/builtin_kernels.hpp"
 #include "admb/graph/block_finder.hpp"
 #include "admb/graph/fingerprint.hpp"
 #include "admb/graph/long_vectors.hpp"
+#include "admb/kernels/builtin_kernels.hpp"
 #include "admb/tape/rules.hpp"
 
 namespace admb {

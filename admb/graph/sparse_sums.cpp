@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "admb/device/lane_sums.hpp"
-#include "admb/device/threads.hpp"
+#include "admb/simd/lane_sums.hpp"
+#include "admb/simd/threads.hpp"
 #include "admb/tape/linearisation.hpp"
 
 namespace admb {

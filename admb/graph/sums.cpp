@@ -1,5 +1,5 @@
-#include "admb/device/threads.hpp"
 #include "admb/graph/graph.hpp"
+#include "admb/simd/threads.hpp"
 
 namespace admb {
 namespace {

@@ -1,7 +1,8 @@
 // Models include this by its name in ADMB2R. A copy beside the template takes its place.
 #pragma once
 
-#include "admb/model/r_file.hpp"
+#include "admb/contrib/admb2r.hpp"
+
 #include "fvar.hpp"
 
 /// What models put where they want NA.

@@ -1,4 +1,4 @@
 #pragma once
 
-#include "admb/math/ecolib.hpp"
+#include "admb/contrib/ecolib.hpp"
 #include "admodel.h"

@@ -1,4 +1,4 @@
 #pragma once
 
-#include "admb/math/qfclib.hpp"
+#include "admb/contrib/qfclib.hpp"
 #include "admodel.h"

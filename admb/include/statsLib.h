@@ -1,4 +1,4 @@
 #pragma once
 
-#include "admb/math/statslib.hpp"
+#include "admb/contrib/statslib.hpp"
 #include "admodel.h"

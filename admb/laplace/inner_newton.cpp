@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "admb/inference/directions.hpp"
+#include "admb/objective/directions.hpp"
 
 namespace admb {
 namespace {

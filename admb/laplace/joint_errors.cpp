@@ -1,6 +1,6 @@
 #include "admb/laplace/joint_errors.hpp"
 
-#include "admb/inference/dense.hpp"
+#include "admb/hessian/dense.hpp"
 
 namespace admb {
 

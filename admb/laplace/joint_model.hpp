@@ -1,7 +1,7 @@
 #pragma once
 
-#include "admb/inference/derivative_check.hpp"
 #include "admb/laplace/inner_newton.hpp"
+#include "admb/objective/derivative_check.hpp"
 
 namespace admb {
 

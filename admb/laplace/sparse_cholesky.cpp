@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <cmath>
 
-#include "admb/device/dot_products.hpp"
-#include "admb/device/threads.hpp"
+#include "admb/simd/dot_products.hpp"
+#include "admb/simd/threads.hpp"
 
 namespace admb {
 namespace {

@@ -3,7 +3,7 @@
 #include <span>
 #include <vector>
 
-#include "admb/inference/objective.hpp"
+#include "admb/objective/objective.hpp"
 #include "admb/tape/tape.hpp"
 
 namespace admb {

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "admb/inference/objective.hpp"
 #include "admb/laplace/algebra.hpp"
+#include "admb/objective/objective.hpp"
 
 namespace admb {
 

@@ -8,7 +8,7 @@
 #include <numbers>
 
 #include "admb/base/side_effects.hpp"
-#include "admb/device/builtin_kernels.hpp"
+#include "admb/kernels/builtin_kernels.hpp"
 #include "admb/math/kernel_functions.hpp"
 #include "admb/math/matrices.hpp"
 #include "admb/math/quadrature.hpp"

@@ -3,8 +3,8 @@
 #include <string>
 #include <vector>
 
-#include "admb/inference/objective.hpp"
 #include "admb/model/parameters.hpp"
+#include "admb/objective/objective.hpp"
 
 namespace admb {
 

@@ -13,9 +13,9 @@
 #include "admb/device/choice.hpp"
 #include "admb/device/dispatch.hpp"
 #include "admb/device/profile.hpp"
-#include "admb/device/threads.hpp"
 #include "admb/model/flags.hpp"
 #include "admb/model/job_folder.hpp"
+#include "admb/simd/threads.hpp"
 
 int ad_comm::argc = 0;
 char** ad_comm::argv = nullptr;

@@ -2,7 +2,6 @@
 #include <fmt/format.h>
 
 #include "admb/base/interruption.hpp"
-#include "admb/inference/hessian.hpp"
 #include "admb/model/console.hpp"
 #include "admb/model/fit_notes.hpp"
 #include "admb/model/likelihood_profiles.hpp"
@@ -10,6 +9,7 @@
 #include "admb/model/report.hpp"
 #include "admb/model/run.hpp"
 #include "admb/model/sampling.hpp"
+#include "admb/objective/hessian.hpp"
 
 namespace admb {
 namespace {

@@ -4,7 +4,7 @@
 #include <string>
 
 #include "admb/base/command_line.hpp"
-#include "admb/inference/sampler_settings.hpp"
+#include "admb/sampling/sampler_settings.hpp"
 
 namespace admb {
 

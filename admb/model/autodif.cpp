@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <iostream>
 
-#include "admb/inference/quasi_newton.hpp"
+#include "admb/optimise/quasi_newton.hpp"
 #include "admb/tape/tape.hpp"
 
 using admb::tape;

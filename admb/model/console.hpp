@@ -3,8 +3,8 @@
 #include <chrono>
 #include <string>
 
-#include "admb/inference/minimise.hpp"
 #include "admb/model/active_set.hpp"
+#include "admb/optimise/minimise.hpp"
 
 /// What a fit prints, in the forms that tools for ADMB look for. -display and -iprint say how much.
 namespace admb::console {

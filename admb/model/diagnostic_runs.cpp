@@ -7,7 +7,7 @@
 
 #include "admb/device/dispatch.hpp"
 #include "admb/device/profile.hpp"
-#include "admb/inference/directions.hpp"
+#include "admb/objective/directions.hpp"
 
 namespace admb {
 

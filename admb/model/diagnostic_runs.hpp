@@ -1,7 +1,7 @@
 #pragma once
 
-#include "admb/inference/derivative_check.hpp"
-#include "admb/inference/replay.hpp"
+#include "admb/objective/derivative_check.hpp"
+#include "admb/objective/replay.hpp"
 
 /// What a model program does instead of fitting.
 namespace admb {

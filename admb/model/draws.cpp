@@ -12,7 +12,7 @@
 
 #include "admb/base/error.hpp"
 #include "admb/base/files.hpp"
-#include "admb/device/dot_products.hpp"
+#include "admb/simd/dot_products.hpp"
 
 namespace admb {
 namespace {

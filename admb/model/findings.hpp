@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
-#include "admb/inference/convergence.hpp"
-#include "admb/inference/profile_curve.hpp"
+#include "admb/optimise/profile_curve.hpp"
+#include "admb/sampling/convergence.hpp"
 
 namespace admb {
 

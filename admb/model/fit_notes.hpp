@@ -1,11 +1,11 @@
 #pragma once
 
-#include "admb/inference/covariance.hpp"
-#include "admb/inference/minimise.hpp"
+#include "admb/hessian/covariance.hpp"
 #include "admb/model/active_set.hpp"
 #include "admb/model/findings.hpp"
 #include "admb/model/function_minimizer.hpp"
 #include "admb/model/result_files.hpp"
+#include "admb/optimise/minimise.hpp"
 
 /// How a fit adds to findings().
 namespace admb::notes {

@@ -6,8 +6,8 @@
 
 #include "admb/base/command_line.hpp"
 #include "admb/device/backend.hpp"
-#include "admb/inference/replay_mode.hpp"
 #include "admb/model/after_fit_flags.hpp"
+#include "admb/objective/replay_mode.hpp"
 
 namespace admb {
 

@@ -7,9 +7,9 @@
 
 #include "admb/base/files.hpp"
 #include "admb/base/platform.hpp"
-#include "admb/device/threads.hpp"
 #include "admb/model/ad_comm.hpp"
 #include "admb/model/flags.hpp"
+#include "admb/simd/threads.hpp"
 
 namespace admb {
 namespace {

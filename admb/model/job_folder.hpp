@@ -3,7 +3,7 @@
 #include <string_view>
 
 #include "admb/base/command_line.hpp"
-#include "admb/base/jobs.hpp"
+#include "admb/process/jobs.hpp"
 
 namespace admb {
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "admb/inference/objective.hpp"
 #include "admb/model/function_minimizer.hpp"
+#include "admb/objective/objective.hpp"
 
 namespace admb {
 

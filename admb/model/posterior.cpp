@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 
 #include "admb/base/files.hpp"
-#include "admb/inference/dense.hpp"
+#include "admb/hessian/dense.hpp"
 #include "admb/laplace/joint_errors.hpp"
 #include "admb/model/fit_notes.hpp"
 #include "admb/model/random_effects.hpp"

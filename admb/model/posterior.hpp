@@ -1,11 +1,11 @@
 #pragma once
 
-#include "admb/inference/chain.hpp"
-#include "admb/inference/replay.hpp"
 #include "admb/model/active_set.hpp"
 #include "admb/model/after_fit_flags.hpp"
 #include "admb/model/integration.hpp"
 #include "admb/model/sampling_map.hpp"
+#include "admb/objective/replay.hpp"
+#include "admb/sampling/chain.hpp"
 
 namespace admb {
 

@@ -7,11 +7,11 @@
 
 #include "admb/base/archive.hpp"
 #include "admb/base/files.hpp"
-#include "admb/inference/random_stream.hpp"
 #include "admb/model/console.hpp"
 #include "admb/model/fit_notes.hpp"
 #include "admb/model/flags.hpp"
 #include "admb/model/job_folder.hpp"
+#include "admb/sampling/random_stream.hpp"
 
 namespace admb {
 namespace {

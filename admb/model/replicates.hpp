@@ -1,6 +1,6 @@
 #pragma once
 
-#include "admb/inference/objective.hpp"
+#include "admb/objective/objective.hpp"
 
 namespace admb {
 

@@ -10,7 +10,7 @@
 
 #include "admb/arrays/walk.hpp"
 #include "admb/base/files.hpp"
-#include "admb/inference/dense.hpp"
+#include "admb/hessian/dense.hpp"
 #include "admb/math/elementary.hpp"
 #include "admb/model/active_set.hpp"
 #include "admb/model/flags.hpp"

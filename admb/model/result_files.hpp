@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "admb/inference/objective.hpp"
+#include "admb/objective/objective.hpp"
 
 /// ADMB 13.2's result files, to the byte. docs/files.md gives the layouts. Each is written whole or not at all.
 namespace admb {

@@ -9,12 +9,12 @@
 #include "admb/base/files.hpp"
 #include "admb/base/interruption.hpp"
 #include "admb/device/profile.hpp"
-#include "admb/inference/simplex.hpp"
 #include "admb/model/console.hpp"
 #include "admb/model/diagnostic_runs.hpp"
 #include "admb/model/fit_notes.hpp"
 #include "admb/model/flags.hpp"
 #include "admb/model/result_files.hpp"
+#include "admb/optimise/simplex.hpp"
 
 dvector function_minimizer::convergence_criteria;
 dvector function_minimizer::maximum_function_evaluations;

@@ -2,12 +2,12 @@
 
 #include <optional>
 
-#include "admb/inference/derivative_check.hpp"
-#include "admb/inference/minimise.hpp"
 #include "admb/model/active_set.hpp"
 #include "admb/model/flags.hpp"
 #include "admb/model/function_minimizer.hpp"
 #include "admb/model/integration.hpp"
+#include "admb/objective/derivative_check.hpp"
+#include "admb/optimise/minimise.hpp"
 
 namespace admb {
 

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "admb/inference/replay.hpp"
 #include "admb/model/after_fit_flags.hpp"
 #include "admb/model/function_minimizer.hpp"
+#include "admb/objective/replay.hpp"
 
 namespace admb {
 

@@ -3,9 +3,8 @@
 #include <numeric>
 
 #include "admb/arrays/walk.hpp"
-#include "admb/inference/covariance.hpp"
-#include "admb/inference/dense.hpp"
-#include "admb/inference/hessian.hpp"
+#include "admb/hessian/covariance.hpp"
+#include "admb/hessian/dense.hpp"
 #include "admb/laplace/joint_errors.hpp"
 #include "admb/math/eigen_bridge.hpp"
 #include "admb/model/console.hpp"
@@ -13,6 +12,7 @@
 #include "admb/model/flags.hpp"
 #include "admb/model/result_files.hpp"
 #include "admb/model/run.hpp"
+#include "admb/objective/hessian.hpp"
 
 namespace admb {
 namespace {

@@ -3,7 +3,7 @@
 #include <bit>
 #include <cstring>
 
-#include "admb/device/lane_sums.hpp"
+#include "admb/simd/lane_sums.hpp"
 #include "admb/tape/cell.hpp"
 
 namespace admb::simd {

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "admb/device/dispatch.hpp"
-#include "admb/device/threads.hpp"
+#include "admb/simd/threads.hpp"
 
 namespace admb {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "admb/device/kernel.hpp"
+#include "admb/kernels/kernel.hpp"
 #include "admb/tape/tape.hpp"
 
 namespace admb {

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "admb/device/dispatch.hpp"
-#include "admb/device/threads.hpp"
+#include "admb/simd/threads.hpp"
 #include "admb/tape/domain_fault.hpp"
 #include "admb/tape/jet_batch.hpp"
 #include "admb/tape/linearisation.hpp"

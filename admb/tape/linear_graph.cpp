@@ -7,8 +7,8 @@
 #include <utility>
 
 #include "admb/base/platform.hpp"
-#include "admb/device/lanes.hpp"
-#include "admb/device/threads.hpp"
+#include "admb/simd/lanes.hpp"
+#include "admb/simd/threads.hpp"
 
 namespace admb {
 namespace {

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "admb/device/dispatch.hpp"
-#include "admb/device/threads.hpp"
+#include "admb/simd/threads.hpp"
 #include "admb/tape/cell_lanes.hpp"
 #include "admb/tape/effects.hpp"
 #include "admb/tape/linearisation.hpp"

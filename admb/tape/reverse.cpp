@@ -1,8 +1,8 @@
 // The reverse sweep. An adjoint of zero passes nothing on, so that an unused result cannot spread a NaN or infinity.
 #include <algorithm>
 
-#include "admb/device/threads.hpp"
-#include "admb/device/versions.hpp"
+#include "admb/simd/threads.hpp"
+#include "admb/simd/versions.hpp"
 #include "admb/tape/cell_lanes.hpp"
 #include "admb/tape/rules.hpp"
 #include "admb/tape/tape.hpp"

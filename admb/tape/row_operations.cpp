@@ -5,8 +5,8 @@
 #include <string_view>
 
 #include "admb/device/dispatch.hpp"
-#include "admb/device/lane_sums.hpp"
-#include "admb/device/lstm.hpp"
+#include "admb/kernels/lstm.hpp"
+#include "admb/simd/lane_sums.hpp"
 #include "admb/tape/effects.hpp"
 #include "admb/tape/linearisation.hpp"
 #include "admb/tape/rules.hpp"

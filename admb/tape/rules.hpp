@@ -4,7 +4,7 @@
 #include <cstdlib>
 #include <numbers>
 
-#include "admb/device/lanes.hpp"
+#include "admb/simd/lanes.hpp"
 #include "admb/tape/cell.hpp"
 
 /// Each elementary operation, defined once: its value from the operands a and b, and its partials from those and the

@@ -7,8 +7,8 @@
 
 #include "admb/base/error.hpp"
 #include "admb/base/platform.hpp"
-#include "admb/device/threads.hpp"
-#include "admb/device/versions.hpp"
+#include "admb/simd/threads.hpp"
+#include "admb/simd/versions.hpp"
 #include "admb/tape/cell_lanes.hpp"
 
 namespace admb {

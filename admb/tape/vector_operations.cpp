@@ -1,5 +1,5 @@
-#include "admb/device/threads.hpp"
-#include "admb/device/versions.hpp"
+#include "admb/simd/threads.hpp"
+#include "admb/simd/versions.hpp"
 #include "admb/tape/cell_lanes.hpp"
 #include "admb/tape/rules.hpp"
 #include "admb/tape/tape.hpp"

@@ -7,7 +7,7 @@
 #include "admb/base/error.hpp"
 #include "admb/device/dispatch.hpp"
 #include "admb/device/profile.hpp"
-#include "admb/device/threads.hpp"
+#include "admb/simd/threads.hpp"
 #include "admb/tools/bench/report.hpp"
 #include "admb/tools/bench/workloads.hpp"
 

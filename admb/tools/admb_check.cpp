@@ -7,7 +7,7 @@
 #include "admb/base/error.hpp"
 #include "admb/base/files.hpp"
 #include "admb/base/platform.hpp"
-#include "admb/device/builtin_kernels.hpp"
+#include "admb/kernels/builtin_kernels.hpp"
 #include "admb/tools/builder.hpp"
 
 namespace {

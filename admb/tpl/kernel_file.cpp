@@ -60,10 +60,10 @@ std::string KernelFile::declarations() const {
 
 std::string KernelFile::definitions() const {
   std::string code = fmt::format(
-      "// Made from a kernel file; changes here will be lost.\n#include <admb/device/host_kernel.hpp>\n"
+      "// Made from a kernel file; changes here will be lost.\n#include <admb/kernels/host_kernel.hpp>\n"
       "#define __constant static constexpr\nnamespace admb::simd::file{0} {{\nconstexpr char text[] = {1};\n"
       "template <class real, int JET_ORDER, int JET_VARIABLES>\nstruct File {{\n#include "
-      "<admb/device/kernel_library.inc>\n#line 1 {2}\n{3}}};\n",
+      "<admb/kernels/kernel_library.inc>\n#line 1 {2}\n{3}}};\n",
       tag_, literal(text_), literal(file_), text_);
   std::string objects;
   for (const auto& [name, parameters] : kernels_) {

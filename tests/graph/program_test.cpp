@@ -3,10 +3,10 @@
 
 #include "admb/device/dispatch.hpp"
 #include "admb/device/profile.hpp"
-#include "admb/device/threads.hpp"
 #include "admb/graph/fingerprint.hpp"
-#include "admb/inference/directions.hpp"
-#include "admb/inference/hessian.hpp"
+#include "admb/objective/directions.hpp"
+#include "admb/objective/hessian.hpp"
+#include "admb/simd/threads.hpp"
 #include "tests/support/derivatives.hpp"
 #include "tests/support/devices.hpp"
 #include "tests/support/helpers.hpp"

@@ -3,9 +3,9 @@
 #include <Eigen/Cholesky>
 #include <numbers>
 
-#include "admb/inference/directions.hpp"
-#include "admb/inference/hessian.hpp"
 #include "admb/laplace/joint_errors.hpp"
+#include "admb/objective/directions.hpp"
+#include "admb/objective/hessian.hpp"
 #include "tests/support/derivatives.hpp"
 #include "tests/support/devices.hpp"
 #include "tests/support/helpers.hpp"

@@ -3,7 +3,7 @@
 #include <Eigen/Cholesky>
 #include <numeric>
 
-#include "admb/device/threads.hpp"
+#include "admb/simd/threads.hpp"
 #include "tests/support/helpers.hpp"
 
 using namespace admb;

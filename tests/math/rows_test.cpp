@@ -3,13 +3,13 @@
 
 #include <algorithm>
 
+#include "admb/contrib/statslib.hpp"
 #include "admb/device/profile.hpp"
-#include "admb/device/threads.hpp"
-#include "admb/inference/directions.hpp"
-#include "admb/inference/hessian.hpp"
 #include "admb/math/densities.hpp"
 #include "admb/math/linear_algebra.hpp"
-#include "admb/math/statslib.hpp"
+#include "admb/objective/directions.hpp"
+#include "admb/objective/hessian.hpp"
+#include "admb/simd/threads.hpp"
 #include "admb/tape/effects.hpp"
 #include "tests/support/derivatives.hpp"
 #include "tests/support/devices.hpp"

@@ -32,11 +32,11 @@ class Installed(ProgramTest):
         headers = self.home / "include/admb-cl"
         installed = {file.relative_to(headers).as_posix() for file in headers.rglob("*") if file.is_file()}
         reached = {name for name in installed if "/" not in name}
-        reached |= {"admb/device/host_kernel.hpp", "admb/device/kernel_library.inc"}
+        reached |= {name for name in installed if (headers / name).read_text().startswith("// This header has moved.")}
         for name in installed:
             reached |= set(re.findall(r'#include "(\w+/\S+)"', (headers / name).read_text()))
         self.assertEqual(installed, reached)
-        self.assertNotRegex(" ".join(installed), r"admb/(graph|inference|laplace|tpl|tools)/|tape\.hpp")
+        self.assertNotRegex(" ".join(installed), r"admb/(analysis|cli|graph|hessian|laplace|objective|output|tpl|tools)/|tape\.hpp")
 
     def test_find_package(self):
         examples = self.home / "share/admb-cl/examples"

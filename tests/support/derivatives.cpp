@@ -1,8 +1,8 @@
 #include "tests/support/derivatives.hpp"
 
 #include "admb/arrays/walk.hpp"
-#include "admb/inference/hessian.hpp"
 #include "admb/math/elementary.hpp"
+#include "admb/objective/hessian.hpp"
 #include "tests/support/helpers.hpp"
 
 using admb::Vector;

@@ -3,7 +3,7 @@
 #include <functional>
 
 #include "admb/arrays/array.hpp"
-#include "admb/inference/objective.hpp"
+#include "admb/objective/objective.hpp"
 
 using Function = std::function<dvariable(const dvar_vector&)>;
 

@@ -1,7 +1,7 @@
 #include "tests/support/programs.hpp"
 
 #include "admb/device/dispatch.hpp"
-#include "admb/inference/hessian.hpp"
+#include "admb/objective/hessian.hpp"
 #include "tests/support/helpers.hpp"
 
 namespace admb {

@@ -2,7 +2,7 @@
 
 #include "admb/graph/fingerprint.hpp"
 #include "admb/graph/program.hpp"
-#include "admb/inference/objective.hpp"
+#include "admb/objective/objective.hpp"
 
 namespace admb {
 

@@ -1,7 +1,7 @@
 #include "admb/tape/tape.hpp"
 
-#include "admb/device/threads.hpp"
-#include "admb/inference/hessian.hpp"
+#include "admb/objective/hessian.hpp"
+#include "admb/simd/threads.hpp"
 #include "contrib.h"
 #include "tests/support/derivatives.hpp"
 #include "tests/support/helpers.hpp"

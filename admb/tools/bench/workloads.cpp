@@ -4,11 +4,11 @@
 #include <numeric>
 #include <random>
 
-#include "admb/device/builtin_kernels.hpp"
 #include "admb/device/dispatch.hpp"
 #include "admb/graph/program.hpp"
 #include "admb/graph/row_formula.hpp"
-#include "admb/inference/objective.hpp"
+#include "admb/kernels/builtin_kernels.hpp"
+#include "admb/objective/objective.hpp"
 
 namespace admb::bench {
 namespace {

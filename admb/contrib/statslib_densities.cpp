@@ -1,0 +1,106 @@
+#include <algorithm>
+
+#include "admb/arrays/walk.hpp"
+#include "admb/contrib/statslib.hpp"
+#include "admb/kernels/builtin_kernels.hpp"
+#include "admb/math/densities.hpp"
+#include "admb/math/matrices.hpp"
+#include "admb/math/special.hpp"
+
+using admb::summed_kernel;
+using admb::Value;
+namespace kernels = admb::kernels;
+
+namespace {
+
+/// An argument cut to the range of the counts, where both are vectors and it covers them.
+class Beside {
+ public:
+  Beside(const Value& counts, const Value& argument) : value_(argument) {
+    if (counts.rank() != 1 || argument.rank() != 1) return;
+    const admb::Storage& range = counts.storage();
+    if (range.indexmin() < argument.storage().indexmin() || range.indexmax() > argument.storage().indexmax()) return;
+    part_.view(argument.storage(), element_bytes(argument.kind()), range.indexmin(), range.indexmax());
+    value_ = {part_, argument.kind(), 1};
+  }
+  [[nodiscard]] const Value& get() const { return value_; }
+
+ private:
+  admb::Storage part_;
+  Value value_;
+};
+
+template <class... Arguments>
+dvariable of_counts(const admb::Kernel& kernel, const char* function, const Value& counts,
+                    const Arguments&... arguments) {
+  return -summed_kernel(kernel, function, {counts, Beside(counts, arguments).get()...});
+}
+
+}  // namespace
+
+dvariable dnorm(const Value& x, const Value& mean, const Value& sd) {
+  return -summed_kernel(kernels::normal, "dnorm", {x, mean, sd});
+}
+
+dvariable dnorm(const Value& x, const Value& mean, const Value& sd, bool as_log) {
+  return as_log ? dnorm(x, mean, sd) : mfexp(-dnorm(x, mean, sd));
+}
+
+dvariable dnorm(const dvar_vector& residuals, const Value& sd) { return dnorm(residuals, 0.0, sd); }
+
+dvariable dnorm(const dvar_vector& residuals) { return 0.5 * residuals.size() * log(norm2(residuals)); }
+
+dvariable dnorm(const dmatrix& observed, const dvar_matrix& predicted) {
+  return 0.5 * size_count(observed) * log(sum(elem_div(square(observed - predicted), 0.01 + predicted)));
+}
+
+dvariable dlnorm(const Value& x, const Value& log_mean, const Value& log_sd) {
+  return -summed_kernel(kernels::lognormal, "dlnorm", {x, log_mean, log_sd});
+}
+
+dvariable dgamma(const Value& x, const Value& shape, const Value& rate) {
+  return -summed_kernel(kernels::gamma, "dgamma", {x, shape, rate});
+}
+
+dvariable dinvgamma(const Value& x, const Value& shape, const Value& scale) {
+  return -summed_kernel(kernels::inverse_gamma, "dinvgamma", {x, shape, scale});
+}
+
+dvariable dbeta(const Value& x, const Value& a, const Value& b) {
+  return -summed_kernel(kernels::beta, "dbeta", {x, a, b});
+}
+
+dvariable dstudent_t(const Value& x, const Value& freedom) {
+  return -summed_kernel(kernels::student_t, "dstudent_t", {x, freedom});
+}
+
+dvariable dunif(const admb::Scalar& /*x*/, double low, double high) { return std::log(high - low); }
+
+dvariable dpois(const Value& count, const Value& mean) { return of_counts(kernels::poisson, "dpois", count, mean); }
+
+dvariable dbinom(const Value& count, const Value& trials, const Value& chance) {
+  return of_counts(kernels::binomial, "dbinom", count, trials, chance);
+}
+
+dvariable dnbinom(const Value& count, const Value& mean, const Value& size) {
+  return of_counts(kernels::negative_binomial, "dnbinom", count, mean, size);
+}
+
+dvariable dnbinom_tau(const Value& count, const Value& mean, const Value& tau) {
+  return of_counts(kernels::negative_binomial_tau, "dnbinom_tau", count, mean, tau);
+}
+
+dvariable dzinbinom(const admb::Numbers& count, const Value& mean, const Value& size, const Value& zero_chance) {
+  const dvar_vector plain = admb::kernel_vector<admb::Cell>(
+      kernels::negative_binomial, "dzinbinom", {count, Beside(count, mean).get(), Beside(count, size).get()});
+  dvariable total;
+  for (int i = plain.indexmin(); i <= plain.indexmax(); ++i) {
+    const dvariable extra(zero_chance.at(i).cell());
+    total -= count.at(i).cell().value == 0 ? log(extra + (1.0 - extra) * exp(plain(i))) : log(1.0 - extra) + plain(i);
+  }
+  return total;
+}
+
+dvariable dmultinom(const dvector& counts, const dvar_vector& shares) {
+  return sum(factln(counts)) - factln(sum(counts)) - counts * log(shares / sum(shares));
+}

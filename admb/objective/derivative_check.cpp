@@ -1,0 +1,150 @@
+#include "admb/objective/derivative_check.hpp"
+
+#include <fmt/format.h>
+
+#include <ostream>
+
+#include "admb/device/differences.hpp"
+#include "admb/objective/directions.hpp"
+
+namespace admb {
+namespace {
+
+using Verdict = Comparison::Verdict;
+
+constexpr double first_step = 1e-5;
+constexpr double good_enough = 1e-5;
+constexpr double alarming = 1e-4;
+constexpr double noticeable_time = 1e7;
+constexpr double share_of_work = 0.02;
+
+double rounding_error(const Point& at) {
+  return 1e-15 * (1 + std::fabs(at.f) + at.gradient.cwiseProduct(at.x).cwiseAbs().sum());
+}
+
+/// The relative error of a one-sided difference, whose step balances rounding against the curvature that is expected.
+double one_sided_error(Objective& objective, const Point& at, const Vector& direction, const Vector& curvatures) {
+  const double terms = at.gradient.cwiseProduct(direction).cwiseAbs().sum();
+  const double curvature = curvatures.size() == 0 ? terms : direction.cwiseAbs2().dot(curvatures.cwiseAbs());
+  const double step = std::min(first_step, std::sqrt(rounding_error(at) / curvature));
+  const double slope = (objective.value(at.x + step * direction) - at.f) / step;
+  return std::fabs(slope - at.gradient.dot(direction)) / (terms + std::sqrt(curvature));
+}
+
+}  // namespace
+
+Comparison compare_along(Objective& objective, const Point& at, const Vector& direction) {
+  Comparison result{.automatic = at.gradient.dot(direction)};
+  double ahead = 0;
+  double corner = HUGE_VAL;  // The gap between the two one-sided slopes, at the shortest step so far.
+  double curvature = HUGE_VAL;
+  const auto along = [&](double step) {
+    const double f = objective.value(at.x + step * direction);
+    if (step > 0) return ahead = f;
+    corner = std::fabs((ahead - 2 * at.f + f) / step);
+    curvature = std::fmin(curvature, corner / -step);
+    return f;
+  };
+  const double terms = at.gradient.cwiseProduct(direction).cwiseAbs().sum();
+  const auto size = [&] { return terms + (std::isfinite(curvature) ? std::sqrt(curvature) : 0) + 1e-3; };
+  const double noise = rounding_error(at);
+  const auto is_close = [&](const Slope& slope) {
+    return std::fabs(slope.value - result.automatic) <= good_enough * size() + noise / first_step;
+  };
+
+  const Slope slope = extrapolated_slope(along, first_step, noise, 5, is_close);
+  result.differenced = slope.value;
+  const double gap = std::fabs(slope.value - result.automatic);
+  result.error = gap / size();
+  if (gap <= alarming * size() + noise / first_step) return result;
+
+  const double drift = std::fabs(objective.value(at.x) - at.f);
+  const double doubt = 10 * slope.error + corner + 100 * drift / first_step;
+  result.verdict = gap > doubt || (!std::isfinite(result.automatic) && std::isfinite(doubt)) ? Verdict::mismatch
+                                                                                             : Verdict::undecided;
+  return result;
+}
+
+int tabulate_derivatives(Objective& objective, const Point& at, const Namer& name, bool only_mismatches,
+                         std::ostream& out) {
+  const Eigen::Index n = at.x.size();
+  std::size_t width = 9;
+  for (Eigen::Index i = 0; i < n; ++i) width = std::max(width, name(i).size());
+  const Vector scales = natural_scales(at.x, {});
+  int mismatches = 0;
+  for (Eigen::Index i = 0; i < n; ++i) {
+    const Comparison row = compare_along(objective, at, scales[i] * Vector::Unit(n, i));
+    const bool fails = row.verdict == Verdict::mismatch;
+    if (only_mismatches ? fails && mismatches == 0 : i == 0) {
+      out << fmt::format("{:{}} {:>17} {:>17} {:>9}  verdict\n", "parameter", width, "AD", "finite difference",
+                         "error");
+    }
+    mismatches += fails ? 1 : 0;
+    if (only_mismatches && !fails) continue;
+    out << fmt::format("{:{}} {:17.9e} {:17.9e} {:9.1e}  {}\n", name(i), width, row.automatic / scales[i],
+                       row.differenced / scales[i], row.error,
+                       fails                            ? "MISMATCH"
+                       : row.verdict == Verdict::agrees ? "ok"
+                                                        : "undecided: not smooth here");
+  }
+  return mismatches;
+}
+
+void DerivativeCheck::check_gradient(Objective& objective, const Point& at, const Vector& curvatures,
+                                     const Namer& name) {
+  const Vector direction = natural_scales(at.x, curvatures).cwiseProduct(random_direction(at.x.size(), ++gradients_));
+  const double time = gradient_time_ = objective.recording_time();
+  if (is_thrifty()) {
+    spent_ += time / 2;
+    if (const double error = one_sided_error(objective, at, direction, curvatures); error <= alarming) {
+      largest_error_ = std::max(largest_error_, error);
+      return;
+    }
+  }
+  spent_ += 2 * time;
+  const auto compare_part = [&](Eigen::Index first, Eigen::Index count) {
+    Vector part = Vector::Zero(direction.size());
+    for (Eigen::Index i = first; i < first + count; ++i)
+      part[i] = !blamed_.empty() && blamed_.contains(name(i)) ? 0 : direction[i];
+    return compare_along(objective, at, part);
+  };
+  Comparison found = compare_part(0, direction.size());
+  if (found.verdict == Verdict::agrees) largest_error_ = std::max(largest_error_, found.error);
+
+  // Halve down to one parameter. Corners in several can pass for a mismatch together, but not alone.
+  Eigen::Index first = 0;
+  for (Eigen::Index count = direction.size(); found.verdict == Verdict::mismatch && count > 1;) {
+    const Eigen::Index half = count / 2;
+    found = compare_part(first, half);
+    if (found.verdict == Verdict::mismatch) {
+      count = half;
+    } else {
+      found = compare_part(first += half, count -= half);
+    }
+  }
+  if (found.verdict != Verdict::mismatch) return;
+  largest_error_ = std::max(largest_error_, found.error);
+  blamed_.insert(name(first));
+  warn(fmt::format(
+      "the derivative in {} is {:.6g}, but finite differences give {:.6g}, so the estimates and their standard errors "
+      "may be wrong.\nhint: look for a value() that cuts a derivative, or for wrong hand-written derivatives; "
+      "admb-check lists every parameter",
+      name(first), found.automatic / direction[first], found.differenced / direction[first]));
+}
+
+bool DerivativeCheck::is_thrifty() const { return spent_ + 2 * gradient_time_ > noticeable_time; }
+
+bool DerivativeCheck::can_afford_another() const {
+  return gradients_ == 0 || !is_thrifty() || spent_ + gradient_time_ <= share_of_work * work_;
+}
+
+std::string DerivativeCheck::summary() const {
+  if (gradients_ == 0) return "Derivative check: not run.";
+  return fmt::format(
+      "Derivative check: {} gradients and {} kernel rows compared with finite differences, largest relative error "
+      "{:.1e}: {}.",
+      gradients_, kernels_.rows, std::max(largest_error_, kernels_.largest_error),
+      mismatches() == 0 ? "passed" : "FAILED, see the warning above");
+}
+
+}  // namespace admb

@@ -1,0 +1,84 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "admb/base/error.hpp"
+#include "admb/base/matrix.hpp"
+#include "admb/tape/cell.hpp"
+
+namespace admb {
+
+/// A place, with the objective and its gradient there.
+struct Point {
+  Vector x;
+  double f = NAN;
+  Vector gradient;
+  bool is_replayed = false;  ///< It is a prediction, until the objective's own code confirms it.
+
+  [[nodiscard]] bool is_finite() const { return std::isfinite(f) && gradient.allFinite(); }
+  [[nodiscard]] double steepest() const { return gradient.size() == 0 ? 0 : gradient.cwiseAbs().maxCoeff(); }
+};
+
+/// A function of n numbers, known by a callback that records it on this thread's tape.
+class Objective {
+ public:
+  using Recorder = std::function<Cell(std::span<Cell> x)>;
+
+  /// A function that works its gradient out by itself, as the Laplace approximation does. No tape holds it, so it has
+  /// no replay and no exact Hessian.
+  class Computed {
+   public:
+    virtual double value(const Vector& x) = 0;
+    [[nodiscard]] virtual Point evaluate(const Vector& x) = 0;
+    [[nodiscard]] virtual Error explain(const Vector& x) = 0;
+    /// Of an evaluation; see costs.hpp.
+    [[nodiscard]] virtual double time() const = 0;
+
+   protected:
+    ~Computed() = default;
+  };
+
+  explicit Objective(Recorder recorder) : recorder_(std::move(recorder)) {}
+
+  /// Has value(), evaluate() and explain() ask `computed` in place of the callback; null undoes that.
+  void delegate_to(Computed* computed) { computed_ = computed; }
+  [[nodiscard]] bool is_recorded() const { return computed_ == nullptr; }
+
+  /// Runs the callback on constants, so that nothing is recorded.
+  double value(const Vector& x);
+  /// Records and differentiates. The tape keeps that recording until the next evaluation.
+  [[nodiscard]] Point evaluate(const Vector& x);
+  /// Records, and returns the result.
+  Cell record(const Vector& x);
+  /// The gradient of any variable of the last recording.
+  [[nodiscard]] Vector gradient_of(Cell output) const;
+
+  /// The result of the last recording.
+  [[nodiscard]] Cell output() const { return output_; }
+  [[nodiscard]] bool has_run() const { return has_run_; }
+  /// Of the last recording; see costs.hpp.
+  [[nodiscard]] double recording_time() const { return is_recorded() ? recording_time_ : computed_->time(); }
+
+  /// Turns its variables into constants, so that what the model does next is not recorded.
+  static void forget_recording();
+
+  /// Says why a point is not finite: which function was given what, or which line of the template it began in.
+  /// Evaluates there again.
+  [[nodiscard]] Error explain(const Point& point);
+
+ private:
+  Cell run();
+
+  Recorder recorder_;
+  Computed* computed_ = nullptr;
+  std::vector<Cell> inputs_, handed_out_;
+  std::optional<Error> fault_;
+  Cell output_{};
+  bool has_run_ = false;
+  double recording_time_ = 0;
+};
+
+}  // namespace admb

@@ -1,0 +1,259 @@
+#include "admb/objective/replay.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "admb/base/side_effects.hpp"
+#include "admb/device/dispatch.hpp"
+#include "admb/device/profile.hpp"
+#include "admb/objective/costs.hpp"
+
+namespace admb {
+namespace {
+
+constexpr int longest_pause = 64;
+constexpr int most_between_confirmations = 1024;
+constexpr int trouble_a_failure = 4, most_trouble = 10;  // Each good replay takes 1 off.
+
+bool differ(const Vector& a, const Vector& b) { return a.size() != b.size() || a != b; }
+
+/// Allows for sums in another order, and for the precision in use.
+bool agree(const Point& replayed, const Point& recorded) {
+  const bool is_single = dispatch::backend().precision() == Precision::single;
+  const double size = 1 + std::fabs(recorded.f);
+  return replayed.is_finite() && recorded.is_finite() &&
+         std::fabs(replayed.f - recorded.f) <= (is_single ? 1e-4 : 1e-9) * size &&
+         (replayed.gradient.size() == 0 || recorded.gradient.size() == 0 ||
+          (replayed.gradient - recorded.gradient).lpNorm<Eigen::Infinity>() <=
+              (is_single ? 1e-2 : 1e-8) * (size + recorded.steepest()));
+}
+
+}  // namespace
+
+void Replay::drop_program() {
+  if (program_ && phase_.saved < 0) wariness_ *= 2;
+  program_.reset();
+  was_replayed_ = false;
+}
+
+void Replay::start_phase() {
+  drop_program();
+  phase_ = {};
+}
+
+Point Replay::replayed(const Vector& x, Wanted wanted) {
+  Point point{x, NAN, Vector(wanted == Wanted::gradient ? x.size() : 0), true};
+  const auto size = static_cast<std::size_t>(x.size());
+  point.f = wanted == Wanted::gradient ? program_->run({x.data(), size}, {point.gradient.data(), size})
+                                       : program_->value({x.data(), size});
+  was_replayed_ = true;
+  return point;
+}
+
+Point Replay::evaluate(const Vector& x) { return program_ ? predict(x, Wanted::gradient) : record(x); }
+
+Point Replay::value(const Vector& x) {
+  if (program_ || is_worth_studying()) {
+    Point point = program_ ? predict(x, Wanted::value) : record(x);
+    point.gradient.resize(0);
+    return point;
+  }
+  phase_.credit += objective_.recording_time() / 2;
+  was_replayed_ = false;
+  ++recordings_;
+  return {x, objective_.value(phase_.last_x = x)};
+}
+
+Point Replay::predict(const Vector& x, Wanted wanted) {
+  const Traffic before = profile::traffic();
+  if (Point point = replayed(x, wanted); point.is_finite()) {
+    const Traffic after = profile::traffic();
+    traffic_ += {after.bytes - before.bytes, after.launches - before.launches};
+    profiled_replays_ += after.launches > before.launches ? 1 : 0;
+    ++replays_;
+    ++phase_.unconfirmed;
+    phase_.trouble = std::max(phase_.trouble - 1, 0);
+    phase_.saved += objective_.recording_time() - replay_time(*program_);
+    return point;
+  }
+  // A guard failed, or else the objective is not finite here and only its own code can say why.
+  Point point = record(x);
+  if (!point.is_finite()) return point;
+  ++failed_guards_;
+  if (!program_) return point;
+  phase_.trouble += trouble_a_failure;
+  if (phase_.trouble > most_trouble) suspend("comparisons of variables kept changing their outcome");
+  return point;
+}
+
+bool Replay::is_worth_studying() {
+  if (mode_ == ReplayMode::never || phase_.has_stopped || !objective_.is_recorded()) return false;
+  if (program_ || mode_ == ReplayMode::always) return true;
+  if (phase_.unstudied > 0) return --phase_.unstudied, false;
+  return phase_.credit + 2 * objective_.recording_time() >= wariness_ * phase_.price;
+}
+
+Point Replay::record(const Vector& x) {
+  // A phase starts where the one before it ended, so its first recording follows a run at the same point.
+  const Vector before = phase_.last_x.size() == 0 && objective_.has_run() ? x : phase_.last_x;
+  phase_.last_x = x;
+  std::optional<SideEffects> effects;
+  if (is_worth_studying()) effects.emplace();
+  Point point = objective_.evaluate(x);
+  was_replayed_ = false;
+  ++recordings_;
+  if (effects) phase_.price = compilation_time(tape);
+  phase_.credit += objective_.recording_time();
+  const bool is_in_reach = phase_.credit + objective_.recording_time() >= wariness_ * phase_.price;
+  if (effects && point.is_finite() && (program_ || is_in_reach || mode_ == ReplayMode::always))
+    study(point, before, *effects);
+  return point;
+}
+
+bool Replay::is_replayable(const Fingerprint& fingerprint, const SideEffects& effects) {
+  const char* deed = fingerprint.has_adjoint_code ? "runs adjoint code" : SideEffects::unrepeatable();
+  if (deed == nullptr && mode_ != ReplayMode::always && effects.has_written()) deed = "prints or writes to a file";
+  if (deed == nullptr) return true;
+  phase_.witness.reset();
+  suspend(fmt::format("the model {}", deed));
+  return false;
+}
+
+/// A guard is harmless if its other outcome changed nothing else, not even which other comparisons were made.
+bool Replay::reconcile_guards(const Fingerprint& a, const Fingerprint& b) {
+  if (!std::ranges::equal(a.guards, b.guards, {}, &Fingerprint::Guard::comparison, &Fingerprint::Guard::comparison))
+    return false;
+  for (std::size_t i = 0; i < a.guards.size(); ++i) {
+    if (a.guards[i] != b.guards[i]) phase_.harmless_guards.insert(a.guards[i].comparison);
+  }
+  return true;
+}
+
+void Replay::study(const Point& point, const Vector& before, const SideEffects& effects) {
+  Witness now{Fingerprint(tape, point.x.size(), objective_.output()), point.x, before};
+  if (!is_replayable(now.fingerprint, effects)) return;
+  if (program_ && phase_.compiled->hash == now.fingerprint.hash) {
+    const std::size_t harmless = phase_.harmless_guards.size();
+    reconcile_guards(*phase_.compiled, now.fingerprint);
+    if (phase_.harmless_guards.size() > harmless) suspend("");  // The next program goes without them.
+  }
+
+  const std::optional<Witness> last = std::exchange(phase_.witness, std::move(now));
+  const Witness& witness = *phase_.witness;
+  if (!last) return;
+  const bool is_same = last->fingerprint.hash == witness.fingerprint.hash;
+  if (!is_same || !reconcile_guards(last->fingerprint, witness.fingerprint)) {
+    phase_.have_agreed = false;
+    if (!program_) back_off("the operations or constants changed from one recording to the next");
+    return;
+  }
+  // What is left over from the evaluation before is a constant, so those two points must differ as well.
+  if (differ(last->x, witness.x) && differ(last->x_before, witness.x_before)) phase_.have_agreed = true;
+  const bool can_pay = mode_ == ReplayMode::always || phase_.credit >= wariness_ * phase_.price;
+  if (!program_ && phase_.unconfirmed == 0 && phase_.have_agreed && can_pay) compile(point);
+}
+
+void Replay::compile(const Point& point) {
+  const Fingerprint& fingerprint = phase_.witness->fingerprint;
+  std::vector<bool> keeps_guard;
+  keeps_guard.reserve(fingerprint.guards.size());
+  for (const Fingerprint::Guard guard : fingerprint.guards)
+    keeps_guard.push_back(!phase_.harmless_guards.contains(guard.comparison));
+  const std::size_t least_rows = mode_ == ReplayMode::always ? 8 : least_rows_to_fuse;
+  try {
+    program_ = std::make_unique<Program>(tape, point.x.size(), objective_.output(), keeps_guard, least_rows);
+  } catch (const std::length_error&) {
+    return stop("a recording had more than 2,000,000,000 values");
+  } catch (const std::bad_alloc&) {
+    return stop("there was not enough memory to optimise a recording");
+  }
+  ++programs_;
+  phase_.compiled = fingerprint;
+  phase_.credit = 0;
+  phase_.saved = -phase_.price;
+  phase_.trouble = 0;
+
+  if (!agree(replayed(point.x), point) && !blames_device(point))
+    stop("a replay did not reproduce its recording, as when a model assigns to a value()");
+}
+
+bool Replay::blames_device(const Point& recorded) {
+  if (!program_ || !program_->has_fused_sums() || !dispatch::uses_device()) return false;
+  const Point on_cpu = (dispatch::OnCpu(), replayed(recorded.x));
+  if (!agree(on_cpu, recorded)) return false;
+  dispatch::distrust_device("a replay on the device disagrees with the model's own code, and one on the CPU does not");
+  return true;
+}
+
+void Replay::back_off(const std::string& reason) {
+  if (!reason.empty() && std::ranges::find(reasons_, reason) == reasons_.end()) reasons_.push_back(reason);
+  phase_.unstudied = std::exchange(phase_.pause, std::min(2 * phase_.pause + 1, longest_pause));
+  if (phase_.unstudied > 0 && mode_ != ReplayMode::always) phase_.witness.reset();
+}
+
+void Replay::suspend(const std::string& reason) {
+  drop_program();
+  phase_.have_agreed = false;
+  back_off(reason);
+}
+
+void Replay::stop(const std::string& reason) {
+  suspend(reason);
+  phase_.has_stopped = true;
+}
+
+bool Replay::is_confirmation_due() const { return phase_.unconfirmed >= (program_ ? phase_.between_confirmations : 1); }
+
+std::optional<Point> Replay::confirm(const Point& point) {
+  if (std::exchange(phase_.unconfirmed, 0) >= phase_.between_confirmations)
+    phase_.between_confirmations = std::min(2 * phase_.between_confirmations, most_between_confirmations);
+  if (!point.is_replayed) return point;
+  const SideEffects effects;
+  Point own = objective_.evaluate(phase_.last_x = point.x);
+  was_replayed_ = false;
+  ++recordings_;
+  const Fingerprint fingerprint(tape, point.x.size(), objective_.output());
+  const bool is_same = fingerprint.hash == phase_.compiled->hash && !fingerprint.has_adjoint_code;
+  if (is_same && agree(point, own)) {
+    static_cast<void>(is_replayable(fingerprint, effects));
+    return own;
+  }
+  if (!is_same || !blames_device(own))
+    stop("the model's own code disagreed with a replay, as when it branches on a value() or a counter");
+  return std::nullopt;
+}
+
+bool Replay::confirm_value(const Point& point) {
+  const Point own{point.x, objective_.value(phase_.last_x = point.x)};
+  return !point.is_replayed || agree(point, own) || confirm(point);
+}
+
+const Tape& Replay::last_tape() const { return was_replayed_ ? program_->tape() : tape; }
+
+const Tape* Replay::fused_tape_at(const Point& confirmed) {
+  return program_ && program_->has_fused_sums() && agree(replayed(confirmed.x), confirmed) ? &program_->tape()
+                                                                                           : nullptr;
+}
+
+std::string Replay::summary() const {
+  if (!objective_.is_recorded()) return "";
+  if (mode_ == ReplayMode::never) return "Replay: not used, because of -replay never.\n";
+  std::string text =
+      replays_ == 0
+          ? "Replay: not used.\n"
+          : fmt::format("Replay: {} of {} gradients, from {} optimised recording{}; {} gave way to a failed guard.\n",
+                        replays_, replays_ + recordings_, programs_, programs_ == 1 ? "" : "s", failed_guards_);
+  if (profiled_replays_ > 0) {
+    const auto each = [&](std::size_t total) {
+      return static_cast<double>(total) / static_cast<double>(profiled_replays_);
+    };
+    text += fmt::format("  A replayed gradient on a device took {:.1f} launches and moved {:.0f} bytes.\n",
+                        each(traffic_.launches), each(traffic_.bytes));
+  }
+  for (const std::string& reason : reasons_) text += fmt::format("  It was not used while {}.\n", reason);
+  if (replays_ == 0 && reasons_.empty()) text += "  The fit was over before optimising a recording would have paid.\n";
+  return text;
+}
+
+}  // namespace admb

@@ -1,0 +1,113 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <unordered_set>
+
+#include "admb/device/backend.hpp"
+#include "admb/graph/fingerprint.hpp"
+#include "admb/graph/program.hpp"
+#include "admb/objective/objective.hpp"
+#include "admb/objective/replay_mode.hpp"
+
+namespace admb {
+
+class SideEffects;
+
+/// Evaluates an objective by replaying an optimised recording where that is safe and pays, and otherwise by its own
+/// code. A replay is a prediction: its user must have confirm() pass on a point before building on it.
+class Replay {
+ public:
+  Replay(Objective& objective, ReplayMode mode) : objective_(objective), mode_(mode) {}
+
+  [[nodiscard]] Objective& objective() const { return objective_; }
+
+  /// Forgets what was recorded, because the objective has become another function.
+  void start_phase();
+
+  /// Whether evaluate() will try a replay.
+  [[nodiscard]] bool is_ready() const { return program_ != nullptr; }
+  /// Whether it does not yet, but nothing has spoken against it.
+  [[nodiscard]] bool may_become_ready() const {
+    return mode_ != ReplayMode::never && objective_.is_recorded() && !program_ && phase_.pause == 0;
+  }
+  [[nodiscard]] Point evaluate(const Vector& x);
+  /// With no gradient, but for the few recordings that replay needs.
+  [[nodiscard]] Point value(const Vector& x);
+  /// By the objective's own code.
+  [[nodiscard]] Point record(const Vector& x);
+
+  [[nodiscard]] bool is_confirmation_due() const;
+  /// The same point by the objective's own code, unless that disagrees. Replay then ends for this phase, and no point
+  /// since the last confirmation is to be trusted.
+  [[nodiscard]] std::optional<Point> confirm(const Point& point);
+  /// The same for the value alone, which takes no recording. The objective's own code has then run at the point.
+  [[nodiscard]] bool confirm_value(const Point& point);
+  /// Ends replay for this phase. `reason` completes "replay was not used while".
+  void stop(const std::string& reason);
+
+  /// Counts work on the last evaluation, such as a Hessian, that a program would have made cheaper.
+  void count_work(double time) { phase_.credit += was_replayed_ ? 0 : time; }
+
+  /// The tape that holds the last evaluation with its adjoints.
+  [[nodiscard]] const Tape& last_tape() const;
+  /// Null unless that evaluation was replayed.
+  [[nodiscard]] const Program* last_program() const { return was_replayed_ ? program_.get() : nullptr; }
+  /// The tape of a replay that reproduces this point and has fused sums, which make its Hessian cheap; or else null.
+  [[nodiscard]] const Tape* fused_tape_at(const Point& confirmed);
+
+  /// A few lines on how often replay was used, and why not more often.
+  [[nodiscard]] std::string summary() const;
+
+ private:
+  struct Witness {
+    Fingerprint fingerprint;
+    Vector x, x_before;
+  };
+
+  enum class Wanted { value, gradient };
+
+  [[nodiscard]] Point predict(const Vector& x, Wanted wanted);
+  [[nodiscard]] Point replayed(const Vector& x, Wanted wanted = Wanted::gradient);
+  [[nodiscard]] bool is_worth_studying();
+  [[nodiscard]] bool is_replayable(const Fingerprint& fingerprint, const SideEffects& effects);
+  /// Returns whether they have the same guards with the same outcomes, once harmless ones are dropped.
+  bool reconcile_guards(const Fingerprint& a, const Fingerprint& b);
+  void study(const Point& point, const Vector& before, const SideEffects& effects);
+  void compile(const Point& point);
+  /// After a replay disagreed with this point: gives the device up if a replay on the CPU agrees.
+  bool blames_device(const Point& recorded);
+  /// Makes the next program wait longer if this one did not pay.
+  void drop_program();
+  void suspend(const std::string& reason);
+  void back_off(const std::string& reason);
+
+  Objective& objective_;
+  ReplayMode mode_;
+
+  struct Phase {
+    bool has_stopped = false;
+    double credit = 0;  ///< The time that recordings took, and that no compilation has been paid from.
+    double price = 0;   ///< Of a compilation, once a recording has shown it.
+    Vector last_x;      ///< Of the last recording.
+    std::optional<Witness> witness;
+    bool have_agreed = false;      ///< The latest recordings, at different points.
+    int unstudied = 0, pause = 0;  ///< Recordings to let pass now, and after the next disappointment.
+    std::optional<Fingerprint> compiled;
+    std::unordered_set<std::uint64_t> harmless_guards;
+    double saved = 0;  ///< By the program, less what it cost.
+    int trouble = 0;
+    int unconfirmed = 0, between_confirmations = 32;
+  } phase_;
+  std::unique_ptr<Program> program_;
+  bool was_replayed_ = false;
+  int wariness_ = 1;  ///< Doubles with each program that does not pay, and lasts from phase to phase.
+
+  std::size_t recordings_ = 0, replays_ = 0, programs_ = 0, failed_guards_ = 0;
+  Traffic traffic_;
+  std::size_t profiled_replays_ = 0;
+  std::vector<std::string> reasons_;
+};
+
+}  // namespace admb

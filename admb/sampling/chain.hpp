@@ -1,0 +1,114 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+
+#include "admb/base/archive.hpp"
+#include "admb/sampling/density.hpp"
+#include "admb/sampling/random_stream.hpp"
+#include "admb/sampling/sampler_settings.hpp"
+
+namespace admb {
+
+/// A guess at a posterior's covariance, as A A' with A = U' diag(scales) and U upper triangular. Samplers move in
+/// z = A⁻¹x, where that posterior is round. Copies share U.
+class Metric {
+ public:
+  /// The identity.
+  explicit Metric(Eigen::Index size = 0) : scales_(Vector::Ones(size)) {}
+  /// Nothing unless `covariance` is positive definite.
+  [[nodiscard]] static std::optional<Metric> of(Matrix covariance);
+
+  /// A z
+  [[nodiscard]] Vector to_values(const Vector& z) const;
+  /// A⁻¹x
+  [[nodiscard]] Vector to_round(const Vector& x) const;
+  /// A'g: a gradient in x as one in z.
+  [[nodiscard]] Vector round_gradient(const Vector& gradient) const;
+
+  /// Takes on board that z has these standard deviations, or this covariance.
+  void stretch(const Vector& deviations);
+  void reshape(Matrix covariance);
+  /// False for the identity, until it has taken something on board.
+  [[nodiscard]] bool is_informed() const { return is_informed_; }
+
+  void store(Archive& archive);
+
+ private:
+  std::shared_ptr<const Matrix> upper_;  ///< Null for the identity.
+  Vector scales_;
+  bool is_informed_ = false;
+};
+
+/// What one iteration did.
+struct Transition {
+  double acceptance = 0, step = 0, energy = 0;
+  int depth = 0, evaluations = 0;
+  bool is_divergent = false;
+};
+
+/// A Markov chain with all that it has learnt. A copy, or one loaded from an archive, goes on as it would have.
+class Chain {
+ public:
+  /// Sums over the iterations after warm-up.
+  struct Tally {
+    std::int64_t iterations = 0, divergences = 0, deepest_trees = 0, evaluations = 0;
+    double acceptance = 0;
+  };
+
+  Chain() = default;
+  /// `start` must be finite, and come from the model's own code.
+  Chain(const SamplerSettings& settings, Point start, Metric metric, const RandomStream& random);
+
+  /// The best for a random walk on a normal posterior (Roberts, Gelman and Gilks 1997, Ann. Appl. Probab. 7).
+  [[nodiscard]] static double usual_walk_step(Eigen::Index size) { return 2.38 / std::sqrt(size); }
+
+  /// Iterates until `pauses` says so of iteration(), and the density confirms the point. If it does not, those
+  /// iterations are made again. Returns the last. If the density throws, the chain stays as it was.
+  Transition advance(Density& density, const std::function<bool(std::int64_t)>& pauses);
+
+  /// Evaluates at() anew, as a chain that was loaded must.
+  void refresh(Density& density);
+
+  [[nodiscard]] const Point& at() const { return at_; }
+  [[nodiscard]] std::int64_t iteration() const { return iteration_; }
+  [[nodiscard]] const SamplerSettings& settings() const { return settings_; }
+  [[nodiscard]] const Metric& metric() const { return metric_; }
+  [[nodiscard]] double step() const { return step_; }
+  [[nodiscard]] const Tally& tally() const { return tally_; }
+
+  void store(Archive& archive);
+
+ private:
+  /// Dual averaging of the step's logarithm (Hoffman and Gelman 2014, JMLR 15, section 3.2).
+  struct StepTuner {
+    double count = 0, centre = 0, shortfall = 0, average = 0;
+  };
+  /// Running moments of a window's draws and gradients.
+  struct Window {
+    std::int64_t end = 0, length = 0;
+    double count = 0;
+    Vector mean, squares, gradient_mean, gradient_squares;
+    Matrix products;
+  };
+
+  Transition iterate(Density& density);
+  Transition walk(Density& density);
+  void restart_tuning();
+  void tune_step(double acceptance);
+  void open_window(std::int64_t after, std::int64_t length);
+  /// Returns whether the metric has changed.
+  bool learn_metric();
+
+  SamplerSettings settings_;
+  Point at_;
+  Metric metric_;
+  RandomStream random_;
+  std::int64_t iteration_ = 0;
+  double step_ = 0;
+  StepTuner tuner_;
+  Window window_;
+  Tally tally_;
+};
+
+}  // namespace admb
