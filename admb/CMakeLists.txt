@@ -14,7 +14,7 @@ target_compile_options(admb_settings INTERFACE
   $<$<PLATFORM_ID:Linux>:-ftls-model=initial-exec -fno-semantic-interposition>)
 target_link_libraries(admb_settings INTERFACE fmt::fmt Eigen3::Eigen Boost::headers FastFloat::fast_float)
 
-admb_layer(base)
+admb_layer(base PARTS input)
 admb_layer(process USES base)
 admb_layer(simd USES base)
 admb_layer(kernels USES simd)
@@ -57,6 +57,13 @@ endif()
 # How a model is compiled and linked, by `admb` and by other CMake projects.
 set(model_options -fno-math-errno -fno-trapping-math -Wno-psabi -D_USE_MATH_DEFINES -DUSE_ADMB_CONTRIBS)
 admb_link_arguments(link_arguments ${libraries})
+# These have the files that a model opens by itself found by find_file(); see base/platform_fopen.cpp.
+include(CheckCXXSymbolExists)
+check_cxx_symbol_exists(__GLIBC__ cstdio ADMB_HAS_GLIBC)
+if(ADMB_HAS_GLIBC)
+  set(own_files_argument -Wl,--wrap=fopen,--undefined=__wrap_fopen,--defsym=fopen64=__wrap_fopen,--export-dynamic-symbol=fopen64)
+endif()
+set_source_files_properties(base/platform_fopen.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 set(model_options ${model_options} PARENT_SCOPE)
 set(link_arguments ${link_arguments} PARENT_SCOPE)
 list(JOIN model_options "\", \"" quoted_options)
@@ -66,6 +73,7 @@ file(GENERATE OUTPUT build_settings.hpp CONTENT "#pragma once
 namespace admb::build_settings {
 constexpr const char* compiler = \"${CMAKE_CXX_COMPILER}\";
 constexpr std::array model_options{\"${quoted_options}\"};
+constexpr const char* own_files_argument = \"${own_files_argument}\";
 constexpr std::array link_arguments{\"${quoted_arguments}\"};
 }
 ")

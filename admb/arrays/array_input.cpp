@@ -2,6 +2,7 @@
 
 #include <fast_float/fast_float.h>
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <string_view>
@@ -9,21 +10,166 @@
 
 #include "admb/arrays/walk.hpp"
 #include "admb/base/error.hpp"
+#include "admb/base/input/data_text.hpp"
+#include "admb/base/input/row_layout.hpp"
 
 namespace admb {
 namespace {
 
-void read_level(cifstream& in, const Value& array, ReadTarget& target) {
-  const Storage& storage = array.storage();
-  int& index = target.index[target.rank - array.rank()];
-  for (int offset = 0; offset < storage.size(); ++offset) {
-    index = storage.indexmin() + offset;
-    if (array.rank() > 1) {
-      read_level(in, array.at(index), target);
-      continue;
+/// Reads an array from a data file, and warns of the first row that disagrees with its line; see row_layout.hpp.
+class ArrayReader {
+ public:
+  ArrayReader(cifstream& in, const Value& array, const char* name)
+      : in_(in),
+        array_(array),
+        is_by_hand_(name == nullptr),
+        target_{is_by_hand_ ? "element " : name, array.rank()},
+        start_(in.next_character()) {
+    if (array.rank() > 1 && starts_line(start_)) checks_left_ = most_checks;
+  }
+
+  void read() { read_level(array_); }
+
+ private:
+  /// An array with more broken or joined rows than this is laid out freely.
+  static constexpr int most_checks = 10;
+
+  void read_level(const Value& part) {
+    const Storage& storage = part.storage();
+    if (part.rank() == 1) {
+      if (storage.size() > 0) read_row(storage);
+      return;
     }
-    set_element(storage, array.kind(), offset,
-                {array.kind() == Kind::integer ? in.integer(target) : in.number(target), 0});
+    int& index = target_.index[target_.rank - part.rank()];
+    for (int offset = 0; offset < storage.size(); ++offset) {
+      index = storage.indexmin() + offset;
+      read_level(part.at(index));
+    }
+  }
+
+  void read_row(const Storage& row) {
+    const char* row_start = in_.next_character();
+    std::size_t line_ends = 0;
+    for (int offset = 0; offset < row.size(); ++offset) {
+      target_.index[target_.rank - 1] = row.indexmin() + offset;
+      target_.continues_row = offset > 0;
+      set_element(row, array_.kind(), offset, {next_value(), 0});
+      target_.continues_array = true;
+      if (offset == 0) line_ends = in_.line_ends_passed();
+    }
+    if (checks_left_ > 0 && (in_.line_ends_passed() != line_ends || !in_.line_ends_before_value()))
+      check_row(row_start);
+    ++rows_read_;
+  }
+
+  double next_value() {
+    if (array_.kind() != Kind::integer) return in_.number(target_);
+    // A model's own file of switches may predate its last ones, which ADMB leaves 0.
+    if (is_by_hand_ && array_.rank() == 1 && !in_.has_value()) {
+      if (!in_.fail()) {
+        in_.warn_at(
+            in_.next_character(),
+            fmt::format("the file ends before element {} of the integers that the model reads by hand, so that and "
+                        "the rest are left 0",
+                        target_.index[0]));
+      }
+      in_.setstate(std::ios::eofbit | std::ios::failbit);
+      return 0;
+    }
+    return in_.integer(target_);
+  }
+
+  /// Whether the first value from `at` on is the first of its line.
+  [[nodiscard]] bool starts_line(const char* at) const {
+    const std::string_view text = in_.text();
+    if (text.empty()) return false;
+    const char* value = std::find_if_not(at, text.data() + text.size(), is_between_values);
+    while (value > text.data() && is_between_values(value[-1]) && !is_line_end(value[-1])) --value;
+    return value == text.data() || is_line_end(value[-1]);
+  }
+
+  void check_row(const char* row_start) {
+    if (!starts_line(row_start)) return;
+    --checks_left_;
+    if (lengths_.empty()) {
+      for_each_vector(array_, [&](const Storage& row) {
+        if (row.size() > 0) lengths_.push_back(row.size());
+      });
+    }
+    const std::string_view after = in_.text().substr(row_start - in_.text().data());
+    const std::optional<RowMisfit> misfit = find_row_misfit({start_, row_start}, after, lengths_, rows_read_);
+    if (misfit) report(*misfit);
+  }
+
+  void report(const RowMisfit& misfit) {
+    checks_left_ = 0;
+    const auto length = static_cast<std::size_t>(lengths_[rows_read_]);
+    const DataLine& line = misfit.line;
+    const std::string name = is_by_hand_ ? "the array that is read by hand" : target_.name;
+    if (misfit.is_on_every_line) {
+      const char* cause = line.values < length ? "a column may be missing"
+                          : *line.start == '"' ? "the first column may hold row names"
+                                               : "there may be a surplus column";
+      in_.warn_at(line.start,
+                  fmt::format("{} has {} columns, but its lines hold {} values: {}. Values are read in order, "
+                              "whatever the lines, so they shift",
+                              name, length, line.values, cause));
+      return;
+    }
+    if (line.values < length && line.ends_with_separator()) {
+      ReadTarget missing = target_;
+      missing.index[missing.rank - 1] -= static_cast<int>(length - line.values - 1);
+      in_.refuse(line.end, fmt::format("an empty field stands where {} should be", missing.text()), no_missing_marker);
+    }
+    in_.warn_at(line.start,
+                fmt::format("this line holds {} values, but row {} of {} has {}, and the other rows lie one to a line. "
+                            "Values are read in order, so a cell too {} here shifts all that follow",
+                            line.values, fmt::join(target_.index, target_.index + target_.rank - 1, ","), name, length,
+                            line.values < length ? "few" : "many"));
+  }
+
+  cifstream& in_;
+  const Value& array_;
+  bool is_by_hand_;
+  ReadTarget target_;
+  const char* start_;
+  int checks_left_ = 0;
+  std::size_t rows_read_ = 0;
+  std::vector<int> lengths_;
+};
+
+/// A table's rows may differ in length, so a short one is suspect only if its line shows a cell without a number.
+void check_short_row(cifstream& in, const char* row_start, const ReadTarget& missing) {
+  const std::string_view text = in.text();
+  const DataLine line = first_line_of(text.substr(row_start - text.data()), text.size());
+  for (const DataNotes::ErrorCell& cell : in.notes().error_cells) {
+    const char* place = text.data() + cell.place;
+    if (place < line.start || place >= line.end) continue;
+    in.refuse(place, fmt::format("a spreadsheet's {} stands where {} should be", cell.text, missing.text()),
+              no_missing_marker);
+  }
+  const std::string_view cells(line.start, line.end);
+  const bool starts_with_tab = line.start > text.data() && line.start[-1] == '\t';
+  if (line.ends_with_separator() || starts_with_tab || cells.ends_with('\t') ||
+      cells.find("\t\t") != std::string_view::npos) {
+    in.warn_at(line.start, fmt::format("this line has an empty cell, so row {} of {} is shorter than most",
+                                       missing.index[0], missing.name));
+  }
+}
+
+void check_table(cifstream& in, const std::vector<std::vector<double>>& rows, const std::vector<const char*>& starts,
+                 const char* name) {
+  for (const DataNotes::ErrorCell& cell : in.notes().error_cells) {
+    if (!cell.has_values_after && (!cell.starts_line || rows[0].size() > 1)) continue;
+    in.refuse(in.text().data() + cell.place,
+              fmt::format("a spreadsheet's {} stands among the values of {}", cell.text, name), no_missing_marker);
+  }
+  const std::size_t longest = std::ranges::max_element(rows, {}, &std::vector<double>::size)->size();
+  const auto full_rows = static_cast<std::size_t>(std::ranges::count(rows, longest, &std::vector<double>::size));
+  if (2 * full_rows < rows.size()) return;
+  for (std::size_t i = 0; i < rows.size(); ++i) {
+    const ReadTarget missing{name, 2, {static_cast<int>(i) + 1, static_cast<int>(rows[i].size()) + 1}};
+    if (rows[i].size() < longest) check_short_row(in, starts[i], missing);
   }
 }
 
@@ -42,28 +188,40 @@ void fill_each(const Value& array, const Next& next) {
 void read(std::istream& in, const Value& array, const char* name) {
   if (auto* data = dynamic_cast<cifstream*>(&in)) {
     if (name == nullptr && !data->has_value() && element_count(array) > 0) return assign(array, data->number({}));
-    ReadTarget target{name != nullptr ? name : "element ", array.rank()};
-    return read_level(*data, array, target);
+    ArrayReader(*data, array, name).read();
+    return;
   }
-  fill_each(array, [&](auto number) { return in >> number, number; });
+  fill_each(array, [&](auto number) {
+    in >> number;
+    return number;
+  });
 }
 
 void read_binary(uistream& in, const Value& array) {
-  fill_each(array, [&](auto number) { return in >> number, number; });
+  fill_each(array, [&](auto number) {
+    in >> number;
+    return number;
+  });
 }
 
 void read_table(dmatrix& table, const char* file, const char* name) {
   cifstream in(file);
   if (!in) throw Error(fmt::format("cannot read the table {}: the file {} is missing or unreadable", name, file));
   std::vector<std::vector<double>> rows;
+  std::vector<const char*> starts;
   for (ReadTarget target{name, 2}; in.has_value();) {
+    starts.push_back(in.next_character());
     std::vector<double>& row = rows.emplace_back();
     target.index[0] = static_cast<int>(rows.size());
     do {
       target.index[1] = static_cast<int>(row.size()) + 1;
+      target.continues_row = !row.empty();
       row.push_back(in.number(target));
+      target.continues_array = true;
     } while (!in.line_ends_before_value());
   }
+  if (rows.empty()) throw Error(fmt::format("cannot read the table {}: the file {} holds no values", name, file));
+  check_table(in, rows, starts, name);
   table.allocate(1, rows.size());
   for (int i = 1; i <= table.indexmax(); ++i) {
     table(i).allocate(1, rows[i - 1].size());

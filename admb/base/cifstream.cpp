@@ -2,6 +2,7 @@
 
 #include <fast_float/fast_float.h>
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <climits>
@@ -10,43 +11,37 @@
 
 #include "admb/base/error.hpp"
 #include "admb/base/files.hpp"
+#include "admb/base/input/data_text.hpp"
 
 namespace {
 
-using admb::ReadTarget;
+using admb::DataNotes, admb::ends_field, admb::is_between_values, admb::is_blank, admb::is_digit, admb::is_line_end,
+    admb::is_separator, admb::ReadTarget;
 
 constexpr int most_warnings = 10;
-constexpr std::string_view no_break_space = "\xC2\xA0";
+/// More than a file of switches would lack. A model that reads on is looping until a value that will never come.
+constexpr int most_integers_lacking = 100;
+constexpr std::size_t longest_word_shown = 40;
 constexpr std::string_view minus_sign = "\xE2\x88\x92";
 
-// Control characters count as blanks, among them the ^Z that ends old DOS files. NUL does not: it marks UTF-16.
-bool is_blank(char c) { return static_cast<unsigned char>(c - 1) < ' '; }
-bool is_line_end(char c) { return c == '\n' || c == '\r'; }
-bool is_separator(char c) { return c == ',' || c == ';'; }
-bool is_digit(char c) { return c >= '0' && c <= '9'; }
-bool ends_field(char c) { return is_blank(c) || c == ';'; }
-
-/// Whether `word` has a comma between values that cannot be a decimal comma, as in 1,2,3 and 1.5,2.
-bool shows_separating_comma(std::string_view word) {
-  while (word.ends_with(',')) word.remove_suffix(1);
-  if (word.find_first_not_of("0123456789+-.eE,") != std::string_view::npos) return false;
-  const std::size_t comma = word.find(',');
-  if (comma == std::string_view::npos) return false;
-  const std::size_t point = word.find('.');
-  const bool grouped_by_points = point < comma && comma - word.rfind('.', comma) == 4;  // 1.234,5
-  if (word.rfind(',') != comma || word.find('.', comma) != std::string_view::npos) return true;
-  return point != std::string_view::npos && !grouped_by_points;
+/// Like fast_float::from_chars, but it also takes Fortran's exponent, as in 1.5D+02.
+fast_float::from_chars_result parse_number(const char* at, const char* end, double& value) {
+  const fast_float::from_chars_result plain = fast_float::from_chars(at, end, value);
+  if (plain.ec != std::errc() || (*plain.ptr != 'D' && *plain.ptr != 'd')) return plain;
+  std::string respelt(at, std::find_if(plain.ptr, end, is_between_values));
+  respelt[plain.ptr - at] = 'e';
+  fast_float::from_chars_result whole = fast_float::from_chars(respelt.data(), respelt.data() + respelt.size(), value);
+  whole.ptr = at + (whole.ptr - respelt.data());
+  return whole;
 }
 
-/// Whether `word` could be one number with commas between its thousands.
-bool looks_grouped(std::string_view word) {
-  if (word.starts_with('-')) word.remove_prefix(1);
-  word = word.substr(0, word.find('.'));
-  if (word.size() < 5 || word.size() % 4 == 0 || word[0] == '0') return false;
-  for (std::size_t i = 0; i < word.size(); ++i) {
-    if ((word.size() - i) % 4 == 0 ? word[i] != ',' : !is_digit(word[i])) return false;
-  }
-  return true;
+/// What stands between the thousands of the number in `word`, other than a comma; null if it is not written so.
+const char* thousands_mark(std::string_view word) {
+  word = word.substr(0, word.find('"'));
+  const std::string_view rest = word.substr(std::min(word.find_first_not_of("+-0123456789"), word.size()));
+  if (admb::wide_space_length(rest) > 0) return "no-break space";
+  if (admb::looks_grouped(word, "'") || admb::looks_grouped(word, "\xE2\x80\x99")) return "apostrophe";
+  return std::ranges::count(word, '.') > 1 && admb::looks_grouped(word, ".") ? "point" : nullptr;
 }
 
 }  // namespace
@@ -70,60 +65,42 @@ std::streampos cifstream::Buffer::seekpos(pos_type position, std::ios::openmode 
 void cifstream::open(const char* file) {
   close();
   file_ = file;
+  const std::filesystem::path path = admb::input_path(file);
   try {
-    buffer_.text = admb::read_file(admb::input_path(file));
+    buffer_.text = admb::read_file(path);
   } catch (const admb::Error&) {
     setstate(failbit);
     return;
   }
   clear();
   open_ = true;
-  buffer_.move_to(buffer_.text.data() + admb::byte_order_mark(buffer_.text));
-  blank_comments();
+  mark_length_ = admb::byte_order_mark(buffer_.text);
+  notes_ = std::make_shared<const DataNotes>(admb::blank_all_but_values(buffer_.text));
+  has_error_cells_ = !notes_->error_cells.empty();
+  buffer_.move_to(buffer_.text.data() + mark_length_);
+  for (const std::size_t comment : notes_->one_word_comments) {
+    warn_at(&buffer_.text[comment],
+            "the numbers after this comment are read as data; a blank before # would comment them out");
+  }
 }
 
 void cifstream::close() {
   std::string().swap(buffer_.text);
   buffer_.move_to(buffer_.text.data());
-  open_ = commas_separate_ = false;
+  notes_.reset();
+  open_ = has_error_cells_ = false;
+  mark_length_ = 0;
+  integers_lacking_ = 0;
 }
 
-void cifstream::blank_comments() {
-  std::string& text = buffer_.text;
-  for (std::size_t at = 0; (at = text.find(no_break_space, at)) != std::string::npos;) text.replace(at, 2, "  ");
-  for (std::size_t at = 0; (at = text.find('#', at)) != std::string::npos; ++at) {
-    const auto start = text.begin() + static_cast<std::ptrdiff_t>(at);
-    const char* word = &*start;
-    while (word > buffer_.at() && std::string_view("0123456789+-.eE,;\"").find(word[-1]) != std::string_view::npos)
-      --word;
-    if (word > buffer_.at() && !is_blank(word[-1])) continue;  // Part of a name.
-    const std::string_view before(word, &*start);
-    auto stop = std::find_if(start, text.end(), is_line_end);
-    if (!before.empty() && !is_separator(before.back()) && before.back() != '"') {
-      // After "5#note" ADMB goes on reading the line, and files that hold only numbers there rely on it.
-      const auto word_end = std::find_if(start, stop, is_blank);
-      const std::string_view rest(word_end, stop);
-      if (rest.find_first_not_of("0123456789+-.eE \t") == std::string_view::npos &&
-          std::any_of(word_end, stop, is_digit)) {
-        warn_at(&*start, "the numbers after this comment are read as data; a blank before # would comment them out");
-        stop = word_end;
-      }
-    }
-    std::fill(start, stop, ' ');
-  }
-  const char* end = buffer_.end();
-  for (std::size_t at = 0; !commas_separate_ && (at = text.find(',', at)) != std::string::npos;) {
-    const char* first = &text[at];
-    while (first > buffer_.at() && !ends_field(first[-1])) --first;
-    const char* last = std::find_if(first, end, ends_field);
-    commas_separate_ = shows_separating_comma({first, last}) && !looks_grouped({first, last});
-    at = last - text.data();
-  }
+const DataNotes& cifstream::notes() const {
+  static const DataNotes of_no_file;
+  return notes_ ? *notes_ : of_no_file;
 }
 
 const char* cifstream::next_value() const {
   const char* at = buffer_.at();
-  while (at < buffer_.end() && (is_blank(*at) || is_separator(*at))) ++at;
+  while (at < buffer_.end() && is_between_values(*at)) ++at;
   return at;
 }
 
@@ -131,17 +108,20 @@ bool cifstream::has_value() const { return next_value() < buffer_.end(); }
 
 bool cifstream::line_ends_before_value() const {
   const char* at = buffer_.at();
-  while (at < buffer_.end() && !is_line_end(*at) && (is_blank(*at) || is_separator(*at))) ++at;
+  while (at < buffer_.end() && !is_line_end(*at) && is_between_values(*at)) ++at;
   return at == buffer_.end() || is_line_end(*at);
 }
 
 double cifstream::number(const ReadTarget& target) {
   const char* at = buffer_.at();
   const char* end = buffer_.end();
-  while (at < end && is_blank(*at)) ++at;
+  for (; at < end && is_blank(*at); ++at) {
+    if (*at != ' ' && is_line_end(*at)) ++line_ends_passed_;
+  }
   double value = 0;
   const auto [stop, problem] = fast_float::from_chars(at, end, value);
-  if (problem != std::errc() || !is_blank(*stop) || !std::isfinite(value)) return unusual_number(target);
+  if (problem != std::errc() || !is_blank(*stop) || !std::isfinite(value) || has_error_cells_)
+    return unusual_number(target);
   last_number_ = at;
   buffer_.move_to(stop);
   return value;
@@ -149,38 +129,44 @@ double cifstream::number(const ReadTarget& target) {
 
 double cifstream::unusual_number(const ReadTarget& target) {
   const char* gap = buffer_.at();
-  buffer_.move_to(next_value());
-  if (!has_value()) {
+  const char* start = next_value();
+  const char* end = buffer_.end();
+  if (has_error_cells_) check_error_cells(gap, start, target);
+  buffer_.move_to(start);
+  if (start == end) {
     ran_out(target);
     return 0;
   }
-  const char* start = last_number_ = buffer_.at();
-  const char* end = buffer_.end();
+  last_number_ = start;
   const char* line_start =
       std::find_if(std::make_reverse_iterator(start), std::make_reverse_iterator(gap), is_line_end).base();
-  const bool first_on_line = line_start != gap || gap <= buffer_.text.data() + admb::byte_order_mark(buffer_.text);
-  if (std::count_if(line_start, start, is_separator) > (first_on_line ? 0 : 1)) {
-    refuse(start - 1, fmt::format("an empty field stands where {} should be", target.text()),
-           "data files have no missing-value marker; write a code such as -1 and test for it in the model");
-  }
+  if (line_start != gap) ++line_ends_passed_;
+  const bool first_on_line = line_start != gap || gap <= buffer_.text.data() + mark_length_;
+  if (std::count_if(line_start, start, is_separator) > (first_on_line ? 0 : 1))
+    refuse(start - 1, fmt::format("an empty field stands where {} should be", target.text()), admb::no_missing_marker);
 
   const char* at = start + (*start == '"' ? 1 : 0);
   const bool negative = std::string_view(at, end).starts_with(minus_sign);
   at += negative ? minus_sign.size() : *at == '+' ? 1 : 0;
   double value = 0;
-  auto [stop, problem] = fast_float::from_chars(at, end, value);
+  auto [stop, problem] = parse_number(at, end, value);
   if (problem != std::errc() || !std::isfinite(value) || (stop < end && *stop == '\0')) {
     const bool binary = std::find(start, std::min(start + 8, end), '\0') != std::min(start + 8, end);
     refuse(start, fmt::format("expected a number for {}, found \"{}\"", target.text(), binary ? "?" : word_at(start)),
            binary ? "this is not plain text; save the file as UTF-8, not as UTF-16 or a workbook"
-                  : "labels need a # before them, and data files have no missing-value marker; write a code such as "
-                    "-1 and test for it in the model");
+                  : std::string("labels need a # before them, and ") + admb::no_missing_marker);
   }
   if (*stop == ',' && is_digit(stop[1])) check_comma(start, stop, target);
   if (*start == '"' && *stop == '"') ++stop;
-  if (stop < end && !is_blank(*stop) && !is_separator(*stop)) {
+  if (stop < end && !is_between_values(*stop)) {
+    if (const char* mark = thousands_mark(word_at(at))) {
+      refuse(start,
+             fmt::format("the {} in \"{}\", read for {}, could be a thousands separator", mark, word_at(start),
+                         target.text()),
+             "write numbers as 1234.5, and put an ordinary blank between values");
+    }
     warn_at(start, fmt::format("{} is \"{}\", which is read as {}", target.text(), word_at(start), value));
-    stop = std::find_if(stop, end, [](char c) { return is_blank(c) || is_separator(c); });
+    stop = std::find_if(stop, end, is_between_values);
   }
   buffer_.move_to(stop);
   return negative ? -value : value;
@@ -188,25 +174,63 @@ double cifstream::unusual_number(const ReadTarget& target) {
 
 void cifstream::check_comma(const char* number, const char* comma, const ReadTarget& target) {
   const char* text = buffer_.text.data();
+  const char* hint = "write numbers as 1234.5, and put a blank after a comma that separates values";
+  if (*number == '"') {
+    const std::string_view quoted(number + 1,
+                                  std::find_if(comma, buffer_.end(), [](char c) { return c == '"' || is_blank(c); }));
+    refuse(number,
+           fmt::format("the comma in \"{}\", read for {}, could be a decimal comma or a thousands separator",
+                       quoted.substr(0, longest_word_shown), target.text()),
+           hint);
+  }
   if (number > text && number[-1] == ',') return;  // The word was judged at its first value.
   const std::string_view word(number, std::find_if(comma, buffer_.end(), ends_field));
   const auto is_content = [](char c) { return is_line_end(c) || !is_blank(c); };
   const auto before = std::find_if(std::make_reverse_iterator(number), std::make_reverse_iterator(text), is_content);
   const char* after = std::find_if(word.data() + word.size(), buffer_.end(), is_content);
-  const bool alone = (before.base() <= text + admb::byte_order_mark(buffer_.text) || is_line_end(*before)) &&
-                     (after == buffer_.end() || is_line_end(*after));
-  const bool could_be_decimal = *number == '"' || (!shows_separating_comma(word) && !(alone && commas_separate_));
-  if (could_be_decimal || (!alone && looks_grouped(word))) {
+  const bool alone = (before.base() == text || is_line_end(*before)) && (after == buffer_.end() || is_line_end(*after));
+  // A later value of the word may be in quotes, and is judged when it is read.
+  const bool has_quotes = word.find('"') != std::string_view::npos;
+  const bool could_be_decimal =
+      !has_quotes && !admb::shows_separating_comma(word) && !(alone && notes().commas_separate);
+  if (could_be_decimal || (!alone && admb::looks_grouped(word, ","))) {
     refuse(number,
-           fmt::format("the comma in \"{}\", read for {}, could be a {} or stand between values", word.substr(0, 40),
-                       target.text(), could_be_decimal ? "decimal comma" : "thousands separator"),
-           "write numbers as 1234.5, and put a blank after a comma that separates values");
+           fmt::format("the comma in \"{}\", read for {}, could be a {} or stand between values",
+                       word.substr(0, longest_word_shown), target.text(),
+                       could_be_decimal ? "decimal comma" : "thousands separator"),
+           hint);
+  }
+}
+
+/// Judges the error cells that lie between the last value and the next one.
+void cifstream::check_error_cells(const char* from, const char* to, const ReadTarget& target) {
+  const char* text = buffer_.text.data();
+  const std::vector<DataNotes::ErrorCell>& cells = notes().error_cells;
+  const auto first = static_cast<std::size_t>(from - text);
+  for (auto cell = std::ranges::lower_bound(cells, first, {}, &DataNotes::ErrorCell::place);
+       cell != cells.end() && text + cell->place < to; ++cell) {
+    const bool is_named_at_end = to == buffer_.end() && target.name != nullptr && target.rank > 0;
+    if (target.continues_row || (cell->starts_line && cell->has_values_after) || is_named_at_end) {
+      refuse(text + cell->place, fmt::format("a spreadsheet's {} stands where {} should be", cell->text, target.text()),
+             std::string(admb::no_missing_marker) + ". If it is a comment, put a blank after the #");
+    }
+    // Alone, #N/A is also how people mark a section that does not apply. After a whole row, any may be a side column.
+    const bool is_after_row = !cell->starts_line && target.continues_array;
+    const bool is_lone_value =
+        cell->starts_line && (target.continues_array || cell->has_comment_after || cell->text != "#N/A");
+    if (is_lone_value || (cell->has_values_after && !is_after_row)) {
+      warn_at(text + cell->place,
+              fmt::format("a spreadsheet's {} stands where {} may belong, but is taken for a comment; if it is one, "
+                          "put a blank after the #",
+                          cell->text, target.text()));
+    }
   }
 }
 
 bool cifstream::lacks(const ReadTarget& target, const char* instead) {
-  const bool was_read = buffer_.at() > buffer_.text.data() + admb::byte_order_mark(buffer_.text);
+  const bool was_read = buffer_.at() > buffer_.text.data() + mark_length_;
   if (target.name == nullptr || target.rank != 0 || !was_read || has_value()) return false;
+  if (has_error_cells_) check_error_cells(buffer_.at(), buffer_.end(), target);
   warn_at(end_of_values(), fmt::format("the file ends before {}, which is left {}. Unless the model does not use it, a "
                                        "value is missing here or earlier",
                                        target.text(), instead));
@@ -215,6 +239,11 @@ bool cifstream::lacks(const ReadTarget& target, const char* instead) {
 
 int cifstream::integer(const ReadTarget& target) {
   if (lacks(target, "0")) return 0;
+  if (target.name == nullptr && open_ && fail() && !has_value() && ++integers_lacking_ <= most_integers_lacking) {
+    if (integers_lacking_ == 1)
+      warn_at(end_of_values(), "the file ends before several integers that the model reads by hand, which are left 0");
+    return 0;
+  }
   const double value = number(target);
   if (std::fabs(value) > INT_MAX) {
     refuse(last_number_, fmt::format("{} is an integer, and {} is too large for one", target.text(), value),
@@ -242,6 +271,36 @@ std::string cifstream::line(const ReadTarget& target) {
   if (start == buffer_.end()) ran_out(target);
   while (stop > start && is_blank(stop[-1])) --stop;
   return {start, stop};
+}
+
+cifstream& cifstream::operator>>(double& value) {
+  value = number({});
+  return *this;
+}
+
+cifstream& cifstream::operator>>(float& value) {
+  value = static_cast<float>(number({}));
+  return *this;
+}
+
+cifstream& cifstream::operator>>(int& value) {
+  value = integer({});
+  return *this;
+}
+
+cifstream& cifstream::operator>>(long& value) {
+  value = static_cast<long>(number({}));
+  return *this;
+}
+
+cifstream& cifstream::operator>>(adstring& text) {
+  text = word({});
+  return *this;
+}
+
+cifstream& cifstream::operator>>(line_adstring& text) {
+  text = adstring(line({}));
+  return *this;
 }
 
 cifstream& cifstream::operator>>(char* text) {
@@ -284,7 +343,7 @@ void cifstream::warn_at(const char* at, const std::string& text) {
 }
 
 std::string cifstream::place(const char* at) const {
-  const char* line_start = buffer_.text.data() + admb::byte_order_mark(buffer_.text);
+  const char* line_start = buffer_.text.data() + mark_length_;
   int line = 1;
   for (const char* c = line_start; c < at; ++c) {
     if (*c == '\n' || (*c == '\r' && c[1] != '\n')) {
@@ -296,8 +355,7 @@ std::string cifstream::place(const char* at) const {
 }
 
 std::string_view cifstream::word_at(const char* at) const {
-  return {at,
-          std::find_if(at, std::min(at + 40, buffer_.end()), [](char c) { return is_blank(c) || is_separator(c); })};
+  return {at, std::find_if(at, std::min(at + longest_word_shown, buffer_.end()), is_between_values)};
 }
 
 void cifstream::refuse(const char* at, const std::string& text, const std::string& hint) const {

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <istream>
+#include <memory>
 #include <string>
 #include <string_view>
 
@@ -9,11 +10,15 @@
 
 namespace admb {
 
+struct DataNotes;
+
 /// What a read is for, so that a message can name it: landings(3,5).
 struct ReadTarget {
   const char* name = nullptr;  ///< Null when the model reads by hand, with >>.
   int rank = 0;
   int index[7] = {};
+  /// Whether the value before it belongs to the same array, and to the same row.
+  bool continues_array = false, continues_row = false;
 
   [[nodiscard]] std::string text() const;
 };
@@ -33,7 +38,8 @@ class cifstream : public std::istream {
   [[nodiscard]] adstring get_file_name() const { return file_; }
 
   /// The next value. At the end of the file a named target is an error, unless it is a lone integer or word; see
-  /// lacks(). A first try by hand fails the stream, so that a model can read until the file ends; a second is an error.
+  /// lacks(). A first try by hand fails the stream, so that a model can read until the file ends. A second is an error,
+  /// but for a few integers, which are left 0 with a warning.
   double number(const admb::ReadTarget& target);
   int integer(const admb::ReadTarget& target);
   std::string word(const admb::ReadTarget& target);
@@ -53,13 +59,24 @@ class cifstream : public std::istream {
   [[nodiscard]] bool has_value() const;
   [[nodiscard]] bool line_ends_before_value() const;
 
-  cifstream& operator>>(double& value) { return value = number({}), *this; }
-  cifstream& operator>>(float& value) { return value = static_cast<float>(number({})), *this; }
-  cifstream& operator>>(int& value) { return value = integer({}), *this; }
-  cifstream& operator>>(long& value) { return value = static_cast<long>(number({})), *this; }
+  /// For readers that check how values are laid out: the whole text with its comments blanked, where the next read
+  /// starts, how many line ends reading numbers has passed, and what the comments held.
+  [[nodiscard]] std::string_view text() const { return buffer_.text; }
+  [[nodiscard]] const char* next_character() const { return buffer_.at(); }
+  [[nodiscard]] std::size_t line_ends_passed() const { return line_ends_passed_; }
+  [[nodiscard]] const admb::DataNotes& notes() const;
+  /// Each gives the line and the column of `at`, which points into text(). Only a file's first few warnings are
+  /// printed.
+  void warn_at(const char* at, const std::string& text);
+  [[noreturn]] void refuse(const char* at, const std::string& text, const std::string& hint) const;
+
+  cifstream& operator>>(double& value);
+  cifstream& operator>>(float& value);
+  cifstream& operator>>(int& value);
+  cifstream& operator>>(long& value);
   cifstream& operator>>(char* text);
-  cifstream& operator>>(adstring& text) { return text = word({}), *this; }
-  cifstream& operator>>(line_adstring& text) { return text = adstring(line({})), *this; }
+  cifstream& operator>>(adstring& text);
+  cifstream& operator>>(line_adstring& text);
   using std::istream::operator>>;
 
  private:
@@ -76,22 +93,24 @@ class cifstream : public std::istream {
     pos_type seekpos(pos_type position, std::ios::openmode which) override;
   };
 
-  void blank_comments();
   [[nodiscard]] const char* next_value() const;
   [[nodiscard]] const char* end_of_values() const;
   double unusual_number(const admb::ReadTarget& target);
   void check_comma(const char* number, const char* comma, const admb::ReadTarget& target);
+  void check_error_cells(const char* from, const char* to, const admb::ReadTarget& target);
   void ran_out(const admb::ReadTarget& target);
-  void warn_at(const char* at, const std::string& text);
   [[nodiscard]] std::string place(const char* at) const;
   [[nodiscard]] std::string_view word_at(const char* at) const;
-  [[noreturn]] void refuse(const char* at, const std::string& text, const std::string& hint) const;
 
   Buffer buffer_;
   std::string file_;
+  std::shared_ptr<const admb::DataNotes> notes_;
   const char* last_number_ = nullptr;
+  std::size_t mark_length_ = 0;  ///< Of the byte-order mark that the file starts with.
+  std::size_t line_ends_passed_ = 0;
   bool open_ = false;
   bool warns_at_end_ = false;
-  bool commas_separate_ = false;  ///< Some word of the file has shown that its commas stand between values.
+  bool has_error_cells_ = false;
+  int integers_lacking_ = 0;
   int warnings_ = 0;
 };

@@ -9,6 +9,7 @@
 #include <list>
 #include <random>
 
+#include "admb/base/input/find_file.hpp"
 #include "admb/base/platform.hpp"
 
 namespace admb {
@@ -84,8 +85,9 @@ void require_writable(const std::filesystem::path& path) { const PartialFile tri
 void seek_inputs_in(const std::filesystem::path& folder) { input_folder() = folder; }
 
 std::filesystem::path input_path(const std::filesystem::path& name) {
-  std::error_code ignored;
-  return std::filesystem::exists(name, ignored) ? name : input_folder() / name;
+  std::optional<std::filesystem::path> found = find_file(name);
+  if (!found && !input_folder().empty()) found = find_file(name, input_folder());
+  return found.value_or(input_folder() / name);
 }
 
 std::string csv_cell(std::string_view text) {

@@ -22,7 +22,8 @@ void require_writable(const std::filesystem::path& path);
 
 /// Has input_path() look in `folder` for what the current folder lacks.
 void seek_inputs_in(const std::filesystem::path& folder);
-/// Where to read an input file that a model or a flag names.
+/// Where to read an input file that a model or a flag names, however Windows would let it be spelt; see find_file().
+/// If there is no such file, the result does not exist.
 [[nodiscard]] std::filesystem::path input_path(const std::filesystem::path& name);
 
 /// Text as one cell of a CSV file, which no spreadsheet takes for a formula.

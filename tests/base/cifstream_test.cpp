@@ -21,11 +21,14 @@ TEST_CASE("files as people save them give the same numbers, without a word") {
        {"1 2.5 -3 4", "1\r\n2.5\r\n-3\r\n4\r\n", "1\r2.5\r-3\r4\r", "\357\273\2771\t2.5\t-3\t4\n\x1A",
         "\xEF\xBB\xBF# \xE9t\xE9\n1 2.5 -3 4", "# a, b\r1 2.5 # c 9\r-3 4#end", "+1 25e-1 -3. .4E+1", "1, 2.5, -3, 4,",
         "1,2.5,-3,4,,\n", "1,2.5\n-3,4\n", "1;2.5;-3;4", "1\302\2402.5 \342\210\2223 4", "\"1\",\"2.5\"\n\"-3\",\"4\"",
-        "1#first value\n2.5 -3 4"}) {
+        "1#first value\n2.5 -3 4", "1.0D+00 25d-1 -.3D1 4D0#end", "1D0,2.5D0,-3,4",
+        "\"# a, b\"\t\n1 2.5,\" # c\"\n-3 4", "1\n\357\273\277# joined\n2.5\n\357\273\277-3 4",
+        "1\2402.5\342\200\257-3\343\200\2004"}) {
     INFO(std::string(bytes));
     CHECK(numbers_in(bytes) == std::vector{1.0, 2.5, -3.0, 4.0});
   }
   CHECK(numbers_in("3,4,5\n100,200,300\n") == std::vector<double>{3, 4, 5, 100, 200, 300});
+  CHECK(numbers_in("3\302\2404\n100\302\240200\n") == std::vector<double>{3, 4, 100, 200});
   CHECK(warnings.text().empty());
 }
 
@@ -42,6 +45,14 @@ TEST_CASE("a comma that could be a decimal one is refused") {
   CHECK_REFUSED(numbers_in("1.234,5 7"), "decimal comma");
   CHECK_REFUSED(numbers_in("1,2,3\n\"1,5\",2"), "decimal comma");
   CHECK_REFUSED(numbers_in("12 1,234,567"), "thousands separator");
+}
+
+TEST_CASE("a number with a mark between its thousands is refused") {
+  for (const char* bytes : {"5\t1\302\240250\t7", "5;1\342\200\257250;7", "1\240250\240000.5", "5 1'250",
+                            "5,\"1,250\",7", "5,6,\"1,250\"", "1.250.000", "# in 1\302\2402\n1\302\240250"}) {
+    INFO(std::string(bytes));
+    CHECK_REFUSED(numbers_in(bytes), "thousands separator");
+  }
 }
 
 TEST_CASE("what is not a number is refused with its line, column and element") {

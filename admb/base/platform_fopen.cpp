@@ -1,0 +1,38 @@
+// Has the files that a model opens by itself, with ifstream, ofstream or fopen, found as its data files are.
+// Nothing here calls these functions: on Linux, `admb` tells the linker to put them in the place of the C library's.
+#include <cerrno>
+#include <cstdio>
+
+#ifdef __GLIBC__
+
+#include "admb/base/error.hpp"
+#include "admb/base/input/find_file.hpp"
+
+extern "C" {
+
+/// The linker's name for the C library's own fopen.
+std::FILE* __real_fopen(const char* name, const char* mode);
+
+/// Stands for fopen in the model's code, and for fopen64, through which the C++ library opens its streams.
+std::FILE* __wrap_fopen(const char* name, const char* mode) {
+  const bool creates = mode[0] != 'r';
+  const bool has_backslash = name != nullptr && std::string_view(name).find('\\') != std::string_view::npos;
+  if (!creates || !has_backslash) {
+    std::FILE* file = __real_fopen(name, mode);
+    if (file != nullptr || errno != ENOENT) return file;
+  }
+  std::optional<std::filesystem::path> found;
+  try {
+    // A file that is written keeps its own spelling, so that it overwrites no other. Only its folder is sought.
+    const std::string_view text = name;
+    const std::size_t base_name = text.find_last_of("/\\") + 1;
+    found = admb::find_file(creates ? text.substr(0, base_name) : text);
+    if (found && creates) *found /= text.substr(base_name);
+  } catch (const std::exception& error) {
+    std::fprintf(stderr, "%s\n", error.what());  // C's callers cannot pass an exception on.
+  }
+  return __real_fopen(found ? found->c_str() : name, mode);
+}
+}
+
+#endif
