@@ -1,5 +1,3 @@
-#include <iostream>
-
 #include "admb/base/error.hpp"
 #include "admb/tools/build_flags.hpp"
 
@@ -7,8 +5,7 @@ namespace {
 
 int run(int argc, char** argv) {
   const admb::tools::BuildFlags flags(argc, argv);
-  if (flags.inputs.empty())
-    return std::cout << "Usage: adlink [flags of admb] MODEL[.obj] [more objects]\n", flags.usage_status();
+  if (flags.inputs.empty()) return flags.print_usage("Usage: adlink [flags of admb] MODEL[.obj] [more objects]\n");
   admb::tools::build(admb::tools::with_usual_extension(flags.inputs, ".obj"), flags.options);
   return 0;
 }

@@ -2,6 +2,7 @@
 
 #include "admb/base/error.hpp"
 #include "admb/tools/build_flags.hpp"
+#include "admb/tools/compiler.hpp"
 
 namespace {
 
@@ -19,12 +20,15 @@ program that uses the library.
   -p        link the C++ run-time library statically
   -r, -s    accepted, with no effect
 
+`admb -precompile [flags]` stores precompiled headers in the installation, with which GCC builds templates sooner.
+
 CXX, CXXFLAGS and LDFLAGS are honoured. This is admb-cl, which is independent of the ADMB Foundation.
 )";
 
 int run(int argc, char** argv) {
   const admb::tools::BuildFlags flags(argc, argv);
-  if (flags.inputs.empty()) return std::cout << usage, flags.usage_status();
+  if (flags.precompiles) admb::tools::precompile_headers(flags.options);
+  if (flags.inputs.empty()) return flags.precompiles ? 0 : flags.print_usage(usage);
   const admb::tools::BuildOptions& options = flags.options;
   admb::tools::build(flags.inputs, options);
   std::cout << "\nSuccessfully built "

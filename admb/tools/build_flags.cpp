@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <iostream>
 
 #include "admb/base/error.hpp"
 
@@ -26,6 +27,8 @@ BuildFlags::BuildFlags(int argc, char** argv, std::initializer_list<std::string_
       options.shared_library = true;
     } else if (word == "-p") {
       options.static_runtime = true;
+    } else if (word == "-precompile") {
+      precompiles = true;
     } else if (word == "-o") {
       if (++i == argc) throw Error("-o needs a name");
       options.output = argv[i];
@@ -35,6 +38,11 @@ BuildFlags::BuildFlags(int argc, char** argv, std::initializer_list<std::string_
       throw Error(fmt::format("there is no flag {}; see {} -help", word, Path(argv[0]).stem().string()));
     }
   }
+}
+
+int BuildFlags::print_usage(const char* usage) const {
+  std::cout << usage;
+  return has_flags_ ? 1 : 0;
 }
 
 }  // namespace admb::tools

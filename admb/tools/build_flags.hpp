@@ -9,10 +9,11 @@ struct BuildFlags {
   /// Throws at a flag that is neither one of `admb`'s nor `ignored`.
   BuildFlags(int argc, char** argv, std::initializer_list<std::string_view> ignored = {});
 
-  /// The exit status after the usage has been printed: only flags without a file are a fault.
-  [[nodiscard]] int usage_status() const { return has_flags_ ? 1 : 0; }
+  /// Returns the exit status to end with: asking for the usage is no fault, but flags without a file are.
+  [[nodiscard]] int print_usage(const char* usage) const;
 
   BuildOptions options;
+  bool precompiles = false;
   std::vector<Path> inputs;  ///< Empty if the usage is wanted.
 
  private:

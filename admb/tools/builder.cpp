@@ -3,47 +3,22 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cstdlib>
-#include <iomanip>
 #include <iostream>
-#include <sstream>
 
 #include "admb/base/error.hpp"
 #include "admb/base/files.hpp"
+#include "admb/base/input/find_file.hpp"
 #include "admb/base/platform.hpp"
+#include "admb/tools/compiler.hpp"
 #include "admb/tpl/scanning.hpp"
 #include "admb/tpl/syntax.hpp"
-#include "build_settings.hpp"
 
 namespace admb::tools {
 namespace {
 
-using Words = std::vector<std::string>;
-
-/// Adds the words of a setting such as CXXFLAGS. Double quotes hold a word with blanks together.
-void add_words(Words& command, const char* variable, const char* otherwise = "") {
-  const char* value = std::getenv(variable);
-  std::istringstream text(value != nullptr && *value != '\0' ? value : otherwise);
-  for (std::string word; text >> std::quoted(word, '"', '\0');) command.push_back(word);
-}
-
-Words compiler() {
-  Words command;
-  add_words(command, "CXX",
-            std::filesystem::exists(build_settings::compiler) ? fmt::format("\"{}\"", build_settings::compiler).c_str()
-                                                              : "c++");
-  return command;
-}
-
-Path installation() { return platform::executable_path().parent_path().parent_path(); }
-
-/// A file's name as an argument, which must not pass for a flag.
-std::string argument(const Path& file) {
-  return (file.is_relative() && !file.has_parent_path() ? "." / file : file).string();
-}
-
 bool has_extension(const Path& file, std::initializer_list<const char*> extensions) {
-  return std::ranges::any_of(extensions, [&](const char* extension) { return file.extension() == extension; });
+  const auto is_its = [&](const char* extension) { return equal_but_for_case(file.extension().string(), extension); };
+  return std::ranges::any_of(extensions, is_its);
 }
 
 bool is_source(const Path& file) { return has_extension(file, {".cpp", ".c", ".cc", ".cxx"}); }
@@ -64,7 +39,8 @@ void add_kernel_files_beside(const Path& model, const std::string& text, std::ve
   std::vector<Path> found;
   for (const auto& entry : std::filesystem::directory_iterator(model.has_parent_path() ? model.parent_path() : ".")) {
     const auto is_this = [&](const Path& known) { return std::filesystem::equivalent(known, entry.path()); };
-    if (entry.path().extension() != ".cl" || !entry.is_regular_file() || std::ranges::any_of(files, is_this)) continue;
+    if (!has_extension(entry.path(), {".cl"}) || !entry.is_regular_file() || std::ranges::any_of(files, is_this))
+      continue;
     try {
       const Words names = tpl::KernelFile("", read_file(entry.path()), 0).names();
       if (std::ranges::any_of(names, [&](const std::string& name) { return tpl::contains_word(text, name); }))
@@ -101,47 +77,42 @@ Sources translate(const Path& model, std::vector<Path> kernel_files, const Path&
   return sources;
 }
 
-/// A template is mostly calls into the library, which -O2 takes twice as long to compile and makes no faster.
-Path compile(const Path& source, bool is_model, const BuildOptions& options) {
-  Path object = options.objects_only && !options.output.empty() ? options.output : with_extension(source, ".obj");
-  Words command = compiler();
-  command.insert(command.end(), {"-c", "-x", "c++", "-std=c++17",
-                                 options.debug ? "-O0"
-                                 : is_model    ? "-O1"
-                                               : "-O2",
-                                 "-I.", "-I" + (installation() / "include/admb-cl").string()});
-  command.insert(command.end(), build_settings::model_options.begin(), build_settings::model_options.end());
-  if (options.debug) command.insert(command.end(), {"-g", "-DDEBUG"});
-  if (options.unchecked) command.insert(command.end(), {"-DADMB_UNCHECKED", "-DOPT_LIB"});
-  if (options.shared_library) command.emplace_back("-fPIC");
-  add_words(command, "CXXFLAGS");
-  command.insert(command.end(), {"-o", argument(object), argument(source)});
-  std::cout << "Compiling " << source.string() << '\n';
-  if (platform::run(command) != 0)
-    throw Error("", fmt::format("{} did not compile; the compiler's messages are above", source.string()));
-  return object;
-}
+/// The files that a build is given, by what they are.
+struct Inputs {
+  explicit Inputs(const std::vector<Path>& names) {
+    for (const Path& name : names) {
+      const bool is_kernel_file = has_extension(name, {".cl"});
+      const bool is_model = !is_source(name) && !is_object(name) && !is_kernel_file;
+      const Path file = is_model ? template_path(name) : input_path(name);
+      if (!std::filesystem::is_regular_file(file)) throw Error("", fmt::format("there is no file {}", file.string()));
+      if (is_model && !model.empty()) throw Error("", "give one template at a time");
+      if (is_model) model = file;
+      if (is_kernel_file) kernel_files.push_back(file);
+      if (is_source(file)) sources.push_back(file);
+      if (is_object(file)) objects.push_back(file);
+      all.push_back(file);
+    }
+    if (model.empty() && !kernel_files.empty()) throw Error("", "a .cl file needs a template that calls it");
+  }
 
-void link(const std::vector<Path>& objects, const Path& output, const BuildOptions& options) {
-  Words command = compiler();
-  if (options.shared_library) command.emplace_back("-shared");
-  if (options.static_runtime) command.insert(command.end(), {"-static-libstdc++", "-static-libgcc"});
-  command.insert(command.end(), {"-o", argument(output)});
-  std::ranges::transform(objects, std::back_inserter(command), argument);
-  command.push_back((installation() / "lib/libadmb.a").string());
-  command.insert(command.end(), build_settings::link_arguments.begin(), build_settings::link_arguments.end());
-  // Under an MPI launcher the program loads that library, and otherwise never looks for it.
-  if (std::filesystem::exists((installation() / "lib/libadmb-mpi").concat(platform::library_suffix)))
-    command.insert(command.end(), {"-Xlinker", "-rpath", "-Xlinker", (installation() / "lib").string()});
-  add_words(command, "LDFLAGS");
-  std::cout << "Linking " << output.string() << '\n';
-  if (platform::run(command) != 0)
-    throw Error("", fmt::format("{} did not link; the linker's messages are above", output.string()));
+  Path model;  ///< Empty if there is no template.
+  std::vector<Path> kernel_files, sources, objects, all;
+};
+
+/// What to call the program or the library. Throws if that would overwrite an input.
+Path result_path(const Inputs& inputs, const BuildOptions& options) {
+  const Path& first = inputs.model.empty() ? inputs.all.front() : inputs.model;
+  Path result = options.shared_library ? with_extension(first, platform::library_suffix) : program_path(first);
+  if (!options.output.empty()) result = options.output;
+  const auto is_result = [&](const Path& input) { return std::filesystem::equivalent(input, result); };
+  if (std::filesystem::exists(result) && std::ranges::any_of(inputs.all, is_result))
+    throw Error("", fmt::format("{} is an input, so it cannot be the result", result.string()));
+  return result;
 }
 
 }  // namespace
 
-Path template_path(const Path& name) { return has_extension(name, {".tpl", ".TPL"}) ? name : Path(name) += ".tpl"; }
+Path template_path(const Path& name) { return input_path(has_extension(name, {".tpl"}) ? name : Path(name) += ".tpl"); }
 
 std::vector<Path> with_usual_extension(std::vector<Path> names, const char* extension) {
   for (Path& name : names) {
@@ -164,50 +135,29 @@ void translate_to_one_source(const Path& model, const Path& source) {
   write_file(made[0].first, text + made[0].second);
 }
 
-Path build(const std::vector<Path>& inputs, const BuildOptions& options) {
-  std::vector<Path> models;
-  std::vector<Path> kernel_files;
-  std::vector<Path> sources;
-  std::vector<Path> objects;
-  for (const Path& input : inputs) {
-    std::vector<Path>& kind = is_source(input)                ? sources
-                              : is_object(input)              ? objects
-                              : has_extension(input, {".cl"}) ? kernel_files
-                                                              : models;
-    kind.push_back(&kind == &models ? template_path(input) : input);
-    if (!std::filesystem::is_regular_file(kind.back()))
-      throw Error("", fmt::format("there is no file {}", kind.back().string()));
-  }
-  if (models.size() > 1) throw Error("", "give one template at a time");
-  if (models.empty() && !kernel_files.empty()) throw Error("", "a .cl file needs a template that calls it");
-
-  Path output = !options.output.empty() ? options.output : program_path(models.empty() ? inputs[0] : models[0]);
-  if (options.shared_library && options.output.empty())
-    output = with_extension(models.empty() ? inputs[0] : models[0], platform::library_suffix);
-  for (const std::vector<Path>* kind : {&models, &kernel_files, &sources, &objects}) {
-    const auto is_output = [&](const Path& input) {
-      return std::filesystem::exists(output) && std::filesystem::equivalent(input, output);
-    };
-    if (std::ranges::any_of(*kind, is_output))
-      throw Error("", fmt::format("{} is an input, so it cannot be the result", output.string()));
-  }
+Path build(const std::vector<Path>& names, const BuildOptions& options) {
+  const Inputs inputs(names);
+  Path result = result_path(inputs, options);
   // An old program must not pass for the new one if this build fails.
-  if (!options.objects_only && std::filesystem::is_regular_file(output)) std::filesystem::remove(output);
+  if (!options.objects_only && std::filesystem::is_regular_file(result)) std::filesystem::remove(result);
 
-  if (!models.empty()) {
-    auto place = sources.begin();
-    for (const auto& [file, text] : translate(models[0], kernel_files, with_extension(models[0], ".cpp"))) {
+  std::vector<Path> objects;
+  const auto add_object_of = [&](const Path& source, SourceKind kind) {
+    objects.push_back(options.objects_only && !options.output.empty() ? result : with_extension(source, ".obj"));
+    compile(source, kind, objects.back(), options);
+  };
+  if (!inputs.model.empty()) {
+    const Sources made = translate(inputs.model, inputs.kernel_files, with_extension(inputs.model, ".cpp"));
+    for (const auto& [file, text] : made) {
       write_file(file, text);
-      place = sources.insert(place, file) + 1;
+      add_object_of(file, file == made.front().first ? SourceKind::translated : SourceKind::handwritten);
     }
   }
-  std::vector<Path> compiled;
-  compiled.reserve(sources.size() + objects.size());
-  for (const Path& source : sources) compiled.push_back(compile(source, !models.empty() && compiled.empty(), options));
-  compiled.insert(compiled.end(), objects.begin(), objects.end());
-  if (options.objects_only) return compiled.front();
-  link(compiled, output, options);
-  return output;
+  for (const Path& source : inputs.sources) add_object_of(source, SourceKind::handwritten);
+  objects.insert(objects.end(), inputs.objects.begin(), inputs.objects.end());
+  if (options.objects_only) return objects.front();
+  link(objects, result, options);
+  return result;
 }
 
 }  // namespace admb::tools

@@ -15,10 +15,9 @@ struct BuildOptions {
   Path output;  ///< Empty for the default: beside the first input.
 };
 
-/// Translates, compiles and links, by running the compiler directly: no name ever reaches a shell.
-/// Each input is a template (with or without .tpl), a C++ or OpenCL C source, an object or an archive.
-/// Returns what it made. Throws if a step fails.
-Path build(const std::vector<Path>& inputs, const BuildOptions& options);
+/// Translates, compiles and links. Each name is that of a template (with or without .tpl), a C++ or OpenCL C source, an
+/// object or an archive. Returns what it made. Throws if a step fails.
+Path build(const std::vector<Path>& names, const BuildOptions& options);
 
 /// Writes a template's C++, with that of its kernels, to `source` and a header beside that; or, if `source` is empty,
 /// to MODEL.cpp and MODEL.htp.

@@ -1,5 +1,3 @@
-#include <iostream>
-
 #include "admb/base/error.hpp"
 #include "admb/tools/build_flags.hpp"
 
@@ -13,7 +11,7 @@ Translates a template to MODEL.cpp and MODEL.htp, for adcomp. tpl2rem is the sam
 
 int run(int argc, char** argv) {
   const admb::tools::BuildFlags flags(argc, argv, {"-bounds", "-dll", "-debug"});
-  if (flags.inputs.size() != 1) return std::cout << usage, flags.usage_status();
+  if (flags.inputs.size() != 1) return flags.print_usage(usage);
   admb::tools::translate_to_one_source(admb::tools::template_path(flags.inputs[0]), flags.options.output);
   return 0;
 }

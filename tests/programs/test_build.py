@@ -1,6 +1,10 @@
 """The admb command."""
 
-from harness import ProgramTest
+import shutil
+import sys
+import unittest
+
+from harness import BIN, ProgramTest
 
 MODEL = """
 GLOBALS_SECTION
@@ -51,3 +55,80 @@ class Build(ProgramTest):
         self.call("admb", "-o", "kept.tpl", "kept", status=1)
         self.assertEqual(self.read("kept.tpl"), MODEL)
         self.assertIn("Usage: admb", self.call("admb"))
+
+    def test_a_function_with_no_return_is_refused(self):
+        self.write("none.tpl", MODEL + "FUNCTION dvariable twice(double x)\n  dvariable y = 2*x;\n")
+        self.assertRegex(self.call("admb", "none", status=1), r"(?s)none\.tpl:\d+.*error: .* no return statement")
+        self.assertFalse((self.folder / "none.obj").exists())
+        self.write("some.cpp", "int sign(int x) { if (x > 0) return 1; if (x < 0) return -1; }")
+        self.call("admb", "-c", "some.cpp")
+
+
+WINDOWS_MODEL = r"""
+GLOBALS_SECTION
+  #include <StatsLib.H>
+  #include "Common\Weights.h"
+DATA_SECTION
+  init_adstring file
+  number from_stream
+  number from_c
+ LOCAL_CALCS
+  ifstream in("data\\Own.txt");
+  in >> from_stream;
+  FILE* own = fopen("DATA/own.txt", "r");
+  from_c = fgetc(own) - '0';
+  ofstream out("data\\Echo.txt");
+  out << from_stream;
+  ad_comm::change_datafile_name(file);
+ END_CALCS
+  init_number target
+PARAMETER_SECTION
+  init_number a
+  objective_function_value f
+PROCEDURE_SECTION
+  f = square(a - target) + weight*(from_stream + from_c);
+"""
+
+
+class Layouts(ProgramTest):
+    @unittest.skipUnless(sys.platform == "linux", "other systems ignore case by themselves")
+    def test_a_project_from_windows_beside_a_folder_called_admb(self):
+        for folder in ("common", "Data", "admb/base", "admb/arrays"):
+            (self.folder / folder).mkdir(parents=True)
+        for name in ("admb/base/error.hpp", "admb/arrays/array.hpp"):
+            self.write(name, "#error This is not the header that is meant.")
+        self.write("common/weights.h", '#include "..\\UNITS.H"\nconst double weight = 10*unit;')
+        self.write("units.h", "const double unit = 2;")
+        self.write("Data/OWN.TXT", "3")
+        self.write("Data/survey.dat", "7")
+        self.write("FIT.DAT", '".\\data\\SURVEY.dat",,\r\n')
+        self.write("fit.TPL", WINDOWS_MODEL)
+        self.call("admb", "fit", env={"CXXFLAGS": "-O0"})
+        self.call("fit")
+        self.assertEqual((self.objective("fit"), self.estimates("fit")["a"][0]), (120, 7))
+        self.assertEqual(self.read("Data/Echo.txt"), "3")
+        self.write("Data/Survey.dat", "8")
+        self.assertRegex(self.call("fit", status=1), "either .*Survey.dat or .*survey.dat")
+
+
+@unittest.skipUnless((BIN.parent / "lib/precompiled").exists(), "only GCC has precompiled headers here")
+class Precompiled(ProgramTest):
+    def uses_them(self, admb, *flags, **env):
+        """GCC lists no header that a precompiled one holds."""
+        listing = self.folder / "headers.d"
+        listing.unlink(missing_ok=True)
+        self.call(admb, "-c", *flags, "m", env={"DEPENDENCIES_OUTPUT": str(listing), **env})
+        return "array.hpp" not in listing.read_text()
+
+    def test_they_serve_only_the_same_command_and_the_same_headers(self):
+        self.write("m.tpl", "DATA_SECTION\nPARAMETER_SECTION\n  objective_function_value f\nPROCEDURE_SECTION\n")
+        self.assertTrue(self.uses_them("admb"))
+        self.assertFalse(self.uses_them("admb", CXXFLAGS="-fwrapv"))
+
+        shutil.copytree(BIN.parent / "include", self.folder / "home/include")
+        (self.folder / "home/bin").mkdir()
+        admb = shutil.copy(BIN / "admb", self.folder / "home/bin")
+        self.call(admb, "-f", "-precompile")
+        self.assertTrue(self.uses_them(admb, "-f"))
+        self.write("home/include/admb-cl/admb/base/error.hpp", "#error It has changed.")
+        self.assertIn("It has changed.", self.call(admb, "-f", "m", status=1))

@@ -1,0 +1,192 @@
+#include "admb/tools/compiler.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <iomanip>
+#include <iostream>
+#include <random>
+#include <set>
+#include <sstream>
+
+#include "admb/base/error.hpp"
+#include "admb/base/files.hpp"
+#include "admb/base/platform.hpp"
+#include "admb/base/platform_errors_to_file.hpp"
+#include "admb/tools/header_search.hpp"
+#include "build_settings.hpp"
+
+namespace admb::tools {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// A new folder among the temporary files, which is removed with all that it holds.
+class ScratchFolder {
+ public:
+  ScratchFolder() {
+    do {
+      path_ = fs::temp_directory_path() / fmt::format("admb-build-{}", std::random_device()());
+    } while (!fs::create_directory(path_));
+  }
+  ScratchFolder(const ScratchFolder&) = delete;
+  ScratchFolder& operator=(const ScratchFolder&) = delete;
+  ~ScratchFolder() {
+    std::error_code ignored;
+    fs::remove_all(path_, ignored);
+  }
+
+  [[nodiscard]] const Path& path() const { return path_; }
+
+ private:
+  Path path_;
+};
+
+void append(Words& command, const Words& more) { command.insert(command.end(), more.begin(), more.end()); }
+
+/// The words of a setting such as CXXFLAGS. Double quotes hold a word with blanks together.
+Words words_of_setting(const char* variable) {
+  const char* value = std::getenv(variable);
+  std::istringstream text(value != nullptr ? value : "");
+  Words words;
+  for (std::string word; text >> std::quoted(word, '"', '\0');) words.push_back(word);
+  return words;
+}
+
+Words compiler() {
+  Words chosen = words_of_setting("CXX");
+  if (!chosen.empty()) return chosen;
+  return {fs::exists(build_settings::compiler) ? build_settings::compiler : "c++"};
+}
+
+/// A file's name as an argument, which must not pass for a flag.
+std::string argument(const Path& file) {
+  return (file.is_relative() && !file.has_parent_path() ? "." / file : file).string();
+}
+
+/// All of a command but its files. Headers are sought as `first_folders` say, and then among ours.
+Words compile_command(SourceKind kind, const BuildOptions& options, const Words& first_folders = {}) {
+  // A template is mostly calls into the library, which -O2 takes twice as long to compile and makes no faster.
+  const char* level = kind == SourceKind::translated ? "-O1" : "-O2";
+  Words command = compiler();
+  append(command, {"-c", "-std=c++17", options.debug ? "-O0" : level});
+  append(command, first_folders);
+  command.push_back("-I" + installed_headers().string());
+  append(command, {build_settings::model_options.begin(), build_settings::model_options.end()});
+  if (options.debug) append(command, {"-g", "-DDEBUG"});
+  if (options.unchecked) append(command, {"-DADMB_UNCHECKED", "-DOPT_LIB"});
+  if (options.shared_library) append(command, {"-fPIC", "-DBUILDING_DLL"});
+  append(command, words_of_setting("CXXFLAGS"));
+  return command;
+}
+
+/// GCC takes NAME.gch in place of the header NAME, if this very compiler made it and NAME is the first that a source
+/// includes. It does not look at what NAME includes, so NAME here is a stub that lists all which the result depends on.
+class PrecompiledHeader {
+ public:
+  explicit PrecompiledHeader(const BuildOptions& options) : command_(compile_command(SourceKind::translated, options)) {
+    const std::string command = fmt::to_string(fmt::join(command_, "\n// "));
+    folder_ = installation() / "lib/precompiled" / fmt::format("{:x}", std::hash<std::string>()(command));
+    stub_ = "// " + command + "\n";
+    std::set<Path> headers;
+    for (const auto& entry : fs::recursive_directory_iterator(installed_headers())) {
+      if (entry.is_regular_file()) headers.insert(entry.path());
+    }
+    for (const Path& header : headers)
+      stub_ += fmt::format("// {} {:x}\n", header.filename().string(), std::hash<std::string>()(read_file(header)));
+    stub_ += fmt::format("#include \"../../../include/admb-cl/{}\"\n", name);
+  }
+
+  [[nodiscard]] const Path& folder() const { return folder_; }
+
+  [[nodiscard]] bool is_current() const { return fs::exists(result()) && read_file(folder_ / name) == stub_; }
+
+  void make() const {
+    fs::remove_all(folder_);
+    fs::create_directories(folder_);
+    write_file(folder_ / name, stub_);
+    const Path unfinished = folder_ / "unfinished";
+    Words command = command_;
+    append(command, {"-x", "c++-header", "-o", unfinished.string(), (folder_ / name).string()});
+    if (platform::run(command) != 0) throw Error("", "the headers did not compile; the compiler's messages are above");
+    fs::rename(unfinished, result());
+  }
+
+ private:
+  static constexpr const char* name = "contrib.h";
+
+  [[nodiscard]] Path result() const { return (folder_ / name).concat(".gch"); }
+
+  Words command_;
+  Path folder_;
+  std::string stub_;
+};
+
+/// Whether the compiler has warned of a function that has a result and no return statement at all. Its flag for that
+/// also covers one that lacks it on some path, which sound models have, so -Werror=return-type would refuse too much.
+bool tells_of_no_return(const std::string& messages) {
+  const char* from_gcc = "no return statement in function returning non-void";
+  const char* from_clang = "non-void function does not return a value [";
+  return messages.find(from_gcc) != std::string::npos || messages.find(from_clang) != std::string::npos;
+}
+
+}  // namespace
+
+Path installation() { return platform::executable_path().parent_path().parent_path(); }
+
+Path installed_headers() { return installation() / "include/admb-cl"; }
+
+void precompile_headers(const BuildOptions& options) {
+  const PrecompiledHeader header(options);
+  if (!header.is_current()) header.make();
+}
+
+void compile(const Path& source, SourceKind kind, const Path& object, const BuildOptions& options) {
+  const ScratchFolder scratch;
+  Words folders = header_search_flags(source, scratch.path());
+  if (const PrecompiledHeader header(options); kind == SourceKind::translated && header.is_current())
+    folders.push_back("-I" + header.folder().string());
+
+  Words command = compile_command(kind, options, folders);
+  append(command, {"-x", "c++", "-o", argument(object), argument(source)});
+  std::cout << "Compiling " << source.string() << '\n';
+  int status = 0;
+  {
+    const platform::ErrorsToFile redirection(scratch.path() / "messages");
+    status = platform::run(command);
+  }
+  const std::string messages = read_file(scratch.path() / "messages");
+  std::cerr << messages;
+  if (status != 0)
+    throw Error("", fmt::format("{} did not compile; the compiler's messages are above", source.string()));
+  if (tells_of_no_return(messages)) {
+    fs::remove(object);
+    throw Error("",
+                "a function that is named above has a result type but no return statement, so a call of it would give "
+                "any value or crash; return the result, or declare the function void");
+  }
+}
+
+void link(const std::vector<Path>& objects, const Path& output, const BuildOptions& options) {
+  const Path libraries = installation() / "lib";
+  Words command = compiler();
+  if (options.shared_library) command.emplace_back("-shared");
+  if (options.static_runtime) append(command, {"-static-libstdc++", "-static-libgcc"});
+  append(command, {"-o", argument(output)});
+  std::ranges::transform(objects, std::back_inserter(command), argument);
+  command.push_back((libraries / "libadmb.a").string());
+  append(command, {build_settings::link_arguments.begin(), build_settings::link_arguments.end()});
+  if (!options.shared_library && *build_settings::own_files_argument != '\0')
+    command.emplace_back(build_settings::own_files_argument);
+  // Under an MPI launcher the program loads that library, and otherwise never looks for it.
+  if (fs::exists((libraries / "libadmb-mpi").concat(platform::library_suffix)))
+    append(command, {"-Xlinker", "-rpath", "-Xlinker", libraries.string()});
+  append(command, words_of_setting("LDFLAGS"));
+  std::cout << "Linking " << output.string() << '\n';
+  if (platform::run(command) != 0)
+    throw Error("", fmt::format("{} did not link; the linker's messages are above", output.string()));
+}
+
+}  // namespace admb::tools
