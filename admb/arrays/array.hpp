@@ -98,15 +98,23 @@ class Array : public Storage {
   }
 
   // Assignments return the class that models name.
-  Self& operator=(const Array& other) { return assign(*this, other), self(); }
+  Self& operator=(const Array& other) {
+    assign(*this, other);
+    return self();
+  }
   template <class U, If<accepts<U>> = 0>
   Self& operator=(const Array<U, R>& other) {
-    return assign(*this, other), self();
+    assign(*this, other);
+    return self();
   }
-  Self& operator=(double number) { return assign(*this, number), self(); }
+  Self& operator=(double number) {
+    assign(*this, number);
+    return self();
+  }
   template <class U = T, If<std::is_same_v<U, Cell>> = 0>
   Self& operator=(const prevariable& variable) {
-    return assign(*this, variable), self();
+    assign(*this, variable);
+    return self();
   }
 
   template <class... Bounds>
@@ -117,7 +125,8 @@ class Array : public Storage {
   }
   template <class U>
   void allocate(const Array<U, R>& shape) {
-    allocate_like(kind_of<T>, shape), initialize();
+    allocate_like(kind_of<T>, shape);
+    initialize();
   }
   void allocate() { deallocate(); }
   void initialize() const { assign(*this, 0.0); }
@@ -162,10 +171,10 @@ class Array : public Storage {
 
   // Ranges. Columns are the innermost level, then come rows, slices and hyperslices.
 
-#define ADMB_LEVEL(name, level)                                                \
-  [[nodiscard]] int name##min() const { return first_at<level>().indexmin(); } \
-  [[nodiscard]] int name##max() const { return first_at<level>().indexmax(); } \
-  [[nodiscard]] int name##size() const { return first_at<level>().size(); }
+#define ADMB_LEVEL(name, level)                                                     \
+  [[nodiscard]] int name##min() const { return first_part_at<level>().indexmin(); } \
+  [[nodiscard]] int name##max() const { return first_part_at<level>().indexmax(); } \
+  [[nodiscard]] int name##size() const { return first_part_at<level>().size(); }
   ADMB_LEVEL(col, 1)
   ADMB_LEVEL(row, 2)
   ADMB_LEVEL(slice, 3)
@@ -174,7 +183,10 @@ class Array : public Storage {
   [[nodiscard]] int size_count() const { return static_cast<int>(element_count(*this)); }
 
   /// These renumber this array alone; others that share its elements keep their numbering.
-  Self& shift(int low) { return renumber(low), self(); }
+  Self& shift(int low) {
+    renumber(low);
+    return self();
+  }
   Self& operator++() { return shift(indexmin() + 1); }
   Self& operator--() { return shift(indexmin() - 1); }
   void rowshift(int low) { shift_level<2>(low); }
@@ -232,13 +244,13 @@ class Array : public Storage {
   }
   void fill_multinomial(Rng rng, const Array<double, 1>& weights) const;
   void fill_randu(long& seed) const {
-    generate_once([copy = seed]() mutable { return auto_rand(copy, 1); });
+    generate_from_old_stream([copy = seed]() mutable { return auto_rand(copy, 1); });
   }
   void fill_randn(long& seed) const {
-    generate_once([&] { return randn(seed); });
+    generate_from_old_stream([&] { return randn(seed); });
   }
   void fill_randbi(long& seed, double chance) const {
-    generate_once([=]() mutable { return auto_rand(seed, 1) <= chance; });
+    generate_from_old_stream([=]() mutable { return auto_rand(seed, 1) <= chance; });
   }
 
   /// Sets each element, last index fastest, to next().
@@ -276,11 +288,12 @@ class Array : public Storage {
   template <class, int>
   friend class Array;
 
+  /// The first vector, matrix and so on within the array, for a `level` of 1, 2 and so on.
   template <int level>
-  [[nodiscard]] const Storage& first_at() const {
+  [[nodiscard]] const Storage& first_part_at() const {
     static_assert(level <= R, "the array has no such level");
     if constexpr (level < R) {
-      if (size() > 0) return begin()->template first_at<level>();
+      if (size() > 0) return begin()->template first_part_at<level>();
     }
     return *this;
   }
@@ -294,8 +307,9 @@ class Array : public Storage {
     }
   }
 
+  /// ADMB restarts its older stream after each array that it fills from it.
   template <class Next>
-  void generate_once(Next next) const {
+  void generate_from_old_stream(Next next) const {
     generate(next);
     reinitialize_auto_rand();
   }

@@ -33,7 +33,11 @@ void write(std::ostream& out, const Value& array) { write_level(out, array, out.
 void write_binary(uostream& out, const Value& array) {
   for_each_vector(array, [&](const Storage& vector) {
     for (int i = 0; i < vector.size(); ++i) {
-      array.kind() == Kind::integer ? out << vector.run<int>()[i] : out << element(vector, array.kind(), i).value;
+      if (array.kind() == Kind::integer) {
+        out << vector.run<int>()[i];
+      } else {
+        out << element(vector, array.kind(), i).value;
+      }
     }
   });
 }

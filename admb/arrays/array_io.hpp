@@ -16,10 +16,12 @@ void write_binary(uostream& out, const Value& array);
 
 template <class T, int R>
 std::ostream& operator<<(std::ostream& out, const admb::Array<T, R>& array) {
-  return admb::write(out, array), out;
+  admb::write(out, array);
+  return out;
 }
 template <class T, int R>
 uostream& operator<<(uostream& out, const admb::Array<T, R>& array) {
-  return admb::write_binary(out, array), out;
+  admb::write_binary(out, array);
+  return out;
 }
 inline uostream& operator<<(uostream& out, const prevariable& x) { return out << value(x); }

@@ -12,7 +12,10 @@ class df1b2variable : public dvariable {
   df1b2variable(const dvariable& other) : dvariable(other) {}
   explicit df1b2variable(admb::Elsewhere place) : dvariable(place) {}
   using dvariable::operator=;
-  df1b2variable& operator=(const dvariable& other) { return dvariable::operator=(other), *this; }
+  df1b2variable& operator=(const dvariable& other) {
+    dvariable::operator=(other);
+    return *this;
+  }
 };
 
 class df1b2vector : public dvar_vector {
@@ -21,7 +24,10 @@ class df1b2vector : public dvar_vector {
   df1b2vector(const admb::Value& low, const admb::Value& high) : dvar_vector(low, high) {}
   df1b2vector(const dvar_vector& other) : dvar_vector(other) {}
   using dvar_vector::operator=;
-  df1b2vector& operator=(const dvar_vector& other) { return dvar_vector::operator=(other), *this; }
+  df1b2vector& operator=(const dvar_vector& other) {
+    dvar_vector::operator=(other);
+    return *this;
+  }
 
   using dvar_vector::operator();
   df1b2variable operator()(int i) const { return df1b2variable(admb::Elsewhere{begin() + offset(i)}); }
@@ -36,7 +42,10 @@ class df1b2matrix : public dvar_matrix {
       : dvar_matrix(low, high, inner...) {}
   df1b2matrix(const dvar_matrix& other) : dvar_matrix(other) {}
   using dvar_matrix::operator=;
-  df1b2matrix& operator=(const dvar_matrix& other) { return dvar_matrix::operator=(other), *this; }
+  df1b2matrix& operator=(const dvar_matrix& other) {
+    dvar_matrix::operator=(other);
+    return *this;
+  }
 
   df1b2vector operator()(int i) const { return dvar_matrix::operator()(i); }
   df1b2vector operator[](int i) const { return (*this)(i); }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <atomic>
 #include <climits>
+#include <cstdlib>
 #include <cstring>
 
 #include "admb/arrays/walk.hpp"
@@ -163,6 +164,22 @@ void map(Op op, const Value& a, const Value& b, Storage& result) {
   map_into(op, a, b, {result, kind, model.rank()});
 }
 
-void update(Op op, const Value& a, const Value& b) { map_into(op, a, b, a); }
+void update(Op op, const Value& a, const Value& b) {
+  if (b.rank() == 0 || !a.storage().shares_memory_with(b.storage(), a.rank())) return map_into(op, a, b, a);
+  require_same_range(name_of(op), a.storage(), b.storage());
+  const Storage& target = a.storage();
+  if (a.rank() > 1) {
+    for (int i = 0; i < target.size(); ++i) update(op, row_of(a, i), row_of(b, i));
+    return;
+  }
+  const std::ptrdiff_t distance = std::abs(target.run<char>() - b.storage().run<char>()) / element_bytes(a.kind());
+  if (distance == 0 || distance >= target.size()) return map_into(op, a, b, a);
+  // Parts of one vector that overlap: each step sees what the earlier ones wrote, as in ADMB.
+  for (int i = 0; i < target.size(); ++i) {
+    Cell result{};
+    apply(op, element(target, a.kind(), i), element(b.storage(), b.kind(), i), 1, &result);
+    set_element(target, a.kind(), i, result);
+  }
+}
 
 }  // namespace admb

@@ -90,6 +90,11 @@ void recycle(Block* block) {
   recycle(block);
 }
 
+std::string range_and_name(const Storage& array) {
+  const std::string name = name_of_array(array);
+  return fmt::format("the range {}..{}{}", array.indexmin(), array.indexmax(), name.empty() ? "" : " of " + name);
+}
+
 int bound(const Value& x) {
   if (x.rank() != 0) throw Error("an array's bound is itself an array, with more levels than lie outside it");
   const double number = x.cell().value;
@@ -226,8 +231,7 @@ void Storage::allocate_like(Kind kind, const Value& model) {
 void Storage::view(const Storage& whole, std::size_t element_bytes, int low, int high) {
   if (high < low) return;
   if (low < whole.indexmin() || high > whole.indexmax()) {
-    throw Error(
-        fmt::format("the part {}..{} is outside the range {}..{}", low, high, whole.indexmin(), whole.indexmax()));
+    throw Error(fmt::format("the part {}..{} is outside {}", low, high, range_and_name(whole)));
   }
   add_owner(block_ = whole.block_);
   first_ = whole.run<char>() + (low - whole.low_) * element_bytes;
@@ -235,9 +239,18 @@ void Storage::view(const Storage& whole, std::size_t element_bytes, int low, int
   size_ = high - low + 1;
 }
 
+bool Storage::shares_memory_with(const Storage& other, int rank) const {
+  if (size_ == 0 || other.size_ == 0) return false;
+  return block_ == other.block_ || (rank > 1 && run<Storage>()->shares_memory_with(*other.run<Storage>(), rank - 1));
+}
+
+std::string (*name_of_array)(const Storage&) = [](const Storage&) { return std::string(); };
+
 void Storage::out_of_range(int i) const {
-  if (size_ == 0) throw Error(fmt::format("index {} is used on an array that is empty or was never allocated", i));
-  throw Error(fmt::format("index {} is outside the range {}..{}", i, indexmin(), indexmax()));
+  if (size_ > 0) throw Error(fmt::format("index {} is outside {}", i, range_and_name(*this)));
+  const std::string name = name_of_array(*this);
+  throw Error(fmt::format("index {} is used on {}, which is empty or was never allocated", i,
+                          name.empty() ? "an array" : name));
 }
 
 Value Value::at(int i) const {

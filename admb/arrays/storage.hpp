@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <string>
 #include <type_traits>
 
 #include "admb/arrays/variable.hpp"
@@ -56,6 +57,8 @@ class Storage {
 
   /// Makes this a view of elements or rows low..high of `whole`.
   void view(const Storage& whole, std::size_t element_bytes, int low, int high);
+  /// Whether two arrays of this rank are parts of one array, or their first rows are.
+  [[nodiscard]] bool shares_memory_with(const Storage& other, int rank) const;
   void renumber(int low) { low_ = low; }
 
   /// The position of index i in the run. Throws if it is out of range, unless the model was built with -f.
@@ -138,10 +141,13 @@ void assign(const Value& to, const Value& from);
 
 /// Makes `result` op(a, b), element by element. Either operand may be a single value; a unary operation ignores b.
 void map(Op op, const Value& a, const Value& b, Storage& result);
-/// a = op(a, b), in place.
+/// a = op(a, b), in place. If they overlap it goes element by element, from the lowest index.
 void update(Op op, const Value& a, const Value& b);
 
 [[nodiscard]] std::size_t element_count(const Value& x);
+
+/// Gives an array's name for a message, as "catch" or "catch(3)", or nothing. A model's declarations set this.
+extern std::string (*name_of_array)(const Storage& array);
 
 [[noreturn, gnu::cold]] void refuse_ranges(const char* operation, const Storage& a, const Storage& b);
 /// Throws, naming `operation` and both ranges, unless two arrays have the same range of indices.

@@ -15,9 +15,9 @@ namespace admb::qfclib {
 namespace {
 
 /// op(x, b), whether x is one value or a vector.
-class Changed {
+class Elementwise {
  public:
-  Changed(Op op, const Value& x, double b) : is_vector_(x.rank() > 0) {
+  Elementwise(Op op, const Value& x, double b) : is_vector_(x.rank() > 0) {
     if (is_vector_) {
       assign(many_, x);
       update(op, many_, b);
@@ -34,35 +34,37 @@ class Changed {
   dvar_vector many_;
 };
 
-Changed lifted(const Value& x) { return {Op::add, x, EPS}; }
-Changed deviation(const Value& precision) { return {Op::pow, lifted(precision).get(), -0.5}; }
+Elementwise plus_eps(const Value& x) { return {Op::add, x, EPS}; }
+Elementwise sd_from_precision(const Value& precision) { return {Op::pow, plus_eps(precision).get(), -0.5}; }
 
 }  // namespace
 
-dvariable nllNormal(const Value& x, const Value& a, const Value& b) { return dnorm(x, a, lifted(b).get()); }
-dvariable nllNormal2(const Value& x, const Value& a, const Value& b) { return dnorm(x, a, deviation(b).get()); }
+dvariable nllNormal(const Value& x, const Value& a, const Value& b) { return dnorm(x, a, plus_eps(b).get()); }
+dvariable nllNormal2(const Value& x, const Value& a, const Value& b) { return dnorm(x, a, sd_from_precision(b).get()); }
 dvariable nllLognormal(const Value& x, const Value& a, const Value& b) {
-  return dlnorm(lifted(x).get(), a, lifted(b).get());
+  return dlnorm(plus_eps(x).get(), a, plus_eps(b).get());
 }
 dvariable nllLognormal2(const Value& x, const Value& a, const Value& b) {
-  return dlnorm(lifted(x).get(), a, deviation(b).get());
+  return dlnorm(plus_eps(x).get(), a, sd_from_precision(b).get());
 }
-dvariable nllGamma(const Value& x, const Value& a, const Value& b) { return dgamma(lifted(x).get(), a, b); }
-dvariable nllInverseGamma(const Value& x, const Value& a, const Value& b) { return dinvgamma(lifted(x).get(), a, b); }
-dvariable nllBeta(const Value& x, const Value& a, const Value& b) { return dbeta(lifted(x).get(), a, b); }
-dvariable nllBinomial(const Value& x, const Value& a, const Value& b) { return dbinom(x, a, lifted(b).get()); }
-dvariable nllNegativeBinomial(const Value& x, const Value& a, const Value& b) { return dnbinom(x, lifted(a).get(), b); }
+dvariable nllGamma(const Value& x, const Value& a, const Value& b) { return dgamma(plus_eps(x).get(), a, b); }
+dvariable nllInverseGamma(const Value& x, const Value& a, const Value& b) { return dinvgamma(plus_eps(x).get(), a, b); }
+dvariable nllBeta(const Value& x, const Value& a, const Value& b) { return dbeta(plus_eps(x).get(), a, b); }
+dvariable nllBinomial(const Value& x, const Value& a, const Value& b) { return dbinom(x, a, plus_eps(b).get()); }
+dvariable nllNegativeBinomial(const Value& x, const Value& a, const Value& b) {
+  return dnbinom(x, plus_eps(a).get(), b);
+}
 dvariable nllNegativeBinomial2(const Value& x, const Value& a, const Value& b) { return dnbinom_tau(x, a, b); }
-dvariable nllPoisson(const Value& x, const Value& a) { return dpois(x, lifted(a).get()); }
+dvariable nllPoisson(const Value& x, const Value& a) { return dpois(x, plus_eps(a).get()); }
 
 dvariable nllMultiNomial(const Value& x, const Value& a) {
-  const dvar_vector counts = Changed(Op::add, x, 0).vector();
-  return sum(factln(counts)) - factln(sum(counts)) - counts * log(lifted(a).vector());
+  const dvar_vector counts = Elementwise(Op::add, x, 0).vector();
+  return sum(factln(counts)) - factln(sum(counts)) - counts * log(plus_eps(a).vector());
 }
 
 dvariable nllDirichlet(const Value& x, const Value& a) {
-  const dvar_vector shapes = Changed(Op::add, a, 0).vector();
-  return sum(gammln(shapes)) - gammln(sum(shapes)) - (shapes - 1.0) * log(lifted(x).vector());
+  const dvar_vector shapes = Elementwise(Op::add, a, 0).vector();
+  return sum(gammln(shapes)) - gammln(sum(shapes)) - (shapes - 1.0) * log(plus_eps(x).vector());
 }
 
 }  // namespace admb::qfclib

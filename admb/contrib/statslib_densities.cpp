@@ -14,9 +14,9 @@ namespace kernels = admb::kernels;
 namespace {
 
 /// An argument cut to the range of the counts, where both are vectors and it covers them.
-class Beside {
+class CutToCounts {
  public:
-  Beside(const Value& counts, const Value& argument) : value_(argument) {
+  CutToCounts(const Value& counts, const Value& argument) : value_(argument) {
     if (counts.rank() != 1 || argument.rank() != 1) return;
     const admb::Storage& range = counts.storage();
     if (range.indexmin() < argument.storage().indexmin() || range.indexmax() > argument.storage().indexmax()) return;
@@ -33,7 +33,7 @@ class Beside {
 template <class... Arguments>
 dvariable of_counts(const admb::Kernel& kernel, const char* function, const Value& counts,
                     const Arguments&... arguments) {
-  return -summed_kernel(kernel, function, {counts, Beside(counts, arguments).get()...});
+  return -summed_kernel(kernel, function, {counts, CutToCounts(counts, arguments).get()...});
 }
 
 }  // namespace
@@ -92,7 +92,7 @@ dvariable dnbinom_tau(const Value& count, const Value& mean, const Value& tau) {
 
 dvariable dzinbinom(const admb::Numbers& count, const Value& mean, const Value& size, const Value& zero_chance) {
   const dvar_vector plain = admb::kernel_vector<admb::Cell>(
-      kernels::negative_binomial, "dzinbinom", {count, Beside(count, mean).get(), Beside(count, size).get()});
+      kernels::negative_binomial, "dzinbinom", {count, CutToCounts(count, mean).get(), CutToCounts(count, size).get()});
   dvariable total;
   for (int i = plain.indexmin(); i <= plain.indexmax(); ++i) {
     const dvariable extra(zero_chance.at(i).cell());
@@ -102,5 +102,7 @@ dvariable dzinbinom(const admb::Numbers& count, const Value& mean, const Value& 
 }
 
 dvariable dmultinom(const dvector& counts, const dvar_vector& shares) {
-  return sum(factln(counts)) - factln(sum(counts)) - counts * log(shares / sum(shares));
+  // A class with no count adds nothing, even if its share is 0 too, so its logarithm is taken at a harmless place.
+  const dvector is_empty = admb::transformed(counts, [](double count) { return count == 0 ? 1.0 : 0.0; });
+  return sum(factln(counts)) - factln(sum(counts)) - counts * log(shares / sum(shares) + is_empty);
 }

@@ -29,7 +29,8 @@ struct Pooled {
     }
   }
 
-  void spread(const dvar_vector& values, const dvar_vector& row) const {
+  /// Puts each pool's value in the place of its class that is not rare, and zeros elsewhere.
+  void unpool(const dvar_vector& values, const dvar_vector& row) const {
     row.initialize();
     for (int pool = 1; pool <= classes.size(); ++pool) row(classes(pool)) = values(pool);
   }
@@ -93,7 +94,7 @@ dvariable dmultinom(const dmatrix& observed, const dvar_matrix& predicted, const
     const Pooled row(observed(i), predicted(i), least_share);
     const double n = sum(observed(i)) / (1 + process_error * sum(observed(i)));
     const dvar_vector pearson = elem_div(row.observed - row.predicted, sqrt(binomial_variance(row.predicted) / n));
-    row.spread(pearson, residuals(i));
+    row.unpool(pearson, residuals(i));
     for (const admb::Cell each : pearson) sizes.push_back(std::fabs(each.value));
     total += n * (row.observed * (log(row.observed) - log(row.predicted)));
   }
@@ -108,7 +109,7 @@ dvariable dmvlogistic(const dmatrix& observed, const dvar_matrix& predicted, con
   int freedom = 0;
   for (int i = observed.rowmin(); i <= observed.rowmax(); ++i) {
     const Pooled row(observed(i), predicted(i), least_share);
-    row.spread(centred(log(row.observed) - log(row.predicted)), residuals(i));
+    row.unpool(centred(log(row.observed) - log(row.predicted)), residuals(i));
     freedom += row.classes.size() - 1;
   }
   return concentrated(residuals, freedom, variance);
@@ -208,7 +209,10 @@ dvector get_ft(const dvector& catches, double m, const dmatrix& selectivity, con
   const dvector available = selectivity * biomass * std::exp(-m / 2);
   dvector rates = elem_div(catches, 0.98 * available);
   for (int gear = rates.indexmin(); gear <= rates.indexmax(); ++gear) {
-    if (rates(gear) > most_taken) catches(gear) = (rates(gear) = most_taken) * available(gear);
+    if (rates(gear) > most_taken) {
+      rates(gear) = most_taken;
+      catches(gear) = most_taken * available(gear);
+    }
   }
   return solve_baranov(catches, m, selectivity, biomass, rates);
 }

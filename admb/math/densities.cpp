@@ -30,6 +30,7 @@ double log_density_cauchy(double x) {
 /// A Poisson number of gamma variables, summed over the counts that matter (Dunn and Smyth 2005).
 dvariable dtweedie(double y, const admb::Scalar& mean, const admb::Scalar& dispersion, const admb::Scalar& power,
                    bool as_log) {
+  if (y == 0 && mean == 0) return as_log ? 0 : 1;
   const double likeliest = std::pow(y, 2 - value(power)) / (value(dispersion) * (2 - value(power)));
   if (!(y >= 0 && mean > 0 && dispersion > 0 && power > 1 && power < 2 && likeliest < 1e9)) {
     admb::report_domain_fault(fmt::format(

@@ -8,44 +8,66 @@ extern const Kernel negative_binomial, negative_binomial_tau, poisson, binomial,
     student_t;
 }
 
-/// Each density gives a number for numbers, a variable if any argument is one, and one element for each observation if
-/// any argument is a vector. The forms differ in where the first vector stands, so that a model's own overload wins.
-#define ADMB_FORM(name, kernel, T, parameters, ...) \
-  admb::ArrayOf<T, 1> name parameters { return admb::kernel_vector<T>(admb::kernels::kernel, #name, {__VA_ARGS__}); }
-#define ADMB_DENSITY_OF_2(name, kernel)                                                                           \
-  template <class = void>                                                                                         \
-  double name(double a, double b) {                                                                               \
-    return value(admb::summed_kernel(admb::kernels::kernel, #name, {a, b}));                                      \
-  }                                                                                                               \
-  template <class... None>                                                                                        \
-  dvariable name(const admb::Scalar& a, const admb::Scalar& b, None... /*so that numbers take the form above*/) { \
-    return admb::summed_kernel(admb::kernels::kernel, #name, {a, b});                                             \
-  }                                                                                                               \
-  inline ADMB_FORM(name, kernel, double, (const admb::Array<double, 1>& a, const admb::Numbers& b), a,            \
-                   b) template <class T>                                                                          \
-  ADMB_FORM(name, kernel, admb::Cell, (const admb::Array<T, 1>& a, const admb::Value& b), a, b)                   \
-  template <class T>                                                                                              \
-  ADMB_FORM(name, kernel, admb::Cell, (const admb::Scalar& a, const admb::Array<T, 1>& b), a, b)
-#define ADMB_DENSITY_OF_3(name, kernel)                                                                                \
-  template <class = void>                                                                                              \
-  double name(double a, double b, double c) {                                                                          \
-    return value(admb::summed_kernel(admb::kernels::kernel, #name, {a, b, c}));                                        \
-  }                                                                                                                    \
-  template <class... None>                                                                                             \
-  dvariable name(const admb::Scalar& a, const admb::Scalar& b, const admb::Scalar& c, None... /*likewise*/) {          \
-    return admb::summed_kernel(admb::kernels::kernel, #name, {a, b, c});                                               \
-  }                                                                                                                    \
-  inline ADMB_FORM(name, kernel, double,                                                                               \
-                   (const admb::Array<double, 1>& a, const admb::Numbers& b, const admb::Numbers& c), a, b,            \
-                   c) template <class T>                                                                               \
-  ADMB_FORM(name, kernel, admb::Cell, (const admb::Array<T, 1>& a, const admb::Value& b, const admb::Value& c), a, b,  \
-            c)                                                                                                         \
-  template <class T>                                                                                                   \
-  ADMB_FORM(name, kernel, admb::Cell, (const admb::Scalar& a, const admb::Array<T, 1>& b, const admb::Value& c), a, b, \
-            c)                                                                                                         \
-  template <class T>                                                                                                   \
-  ADMB_FORM(name, kernel, admb::Cell, (const admb::Scalar& a, const admb::Scalar& b, const admb::Array<T, 1>& c), a,   \
-            b, c)
+/// Each density is a kernel under a name for models, with one overload for each kind of result:
+///
+///   every argument is a number                 double
+///   some are variables, and none is a vector   dvariable
+///   the first is a dvector, and all are data   dvector, with one element for each observation
+///   any other call with a vector               dvar_vector, likewise
+///
+/// A model may overload these names itself, and its own function must then win. So all but the dvector form are
+/// templates, and the dvar_vector form is written once for each place where the first vector can stand, since one that
+/// took any argument anywhere would tie with the model's.
+#define ADMB_SUM_OVER_ROWS(name, kernel, ...) admb::summed_kernel(admb::kernels::kernel, #name, {__VA_ARGS__})
+#define ADMB_EACH_ROW(Element, name, kernel, ...) \
+  admb::kernel_vector<Element>(admb::kernels::kernel, #name, {__VA_ARGS__})
+
+// The empty pack makes the dvariable form the less specialised, so that data_number and its kin take the double form.
+#define ADMB_DENSITY_OF_2(name, kernel)                                          \
+  template <class = void>                                                        \
+  double name(double x, double a) {                                              \
+    return value(ADMB_SUM_OVER_ROWS(name, kernel, x, a));                        \
+  }                                                                              \
+  template <class... Nothing>                                                    \
+  dvariable name(const admb::Scalar& x, const admb::Scalar& a, Nothing...) {     \
+    return ADMB_SUM_OVER_ROWS(name, kernel, x, a);                               \
+  }                                                                              \
+  inline dvector name(const admb::Array<double, 1>& x, const admb::Numbers& a) { \
+    return ADMB_EACH_ROW(double, name, kernel, x, a);                            \
+  }                                                                              \
+  template <class T>                                                             \
+  dvar_vector name(const admb::Array<T, 1>& x, const admb::Value& a) {           \
+    return ADMB_EACH_ROW(admb::Cell, name, kernel, x, a);                        \
+  }                                                                              \
+  template <class T>                                                             \
+  dvar_vector name(const admb::Scalar& x, const admb::Array<T, 1>& a) {          \
+    return ADMB_EACH_ROW(admb::Cell, name, kernel, x, a);                        \
+  }
+
+#define ADMB_DENSITY_OF_3(name, kernel)                                                                  \
+  template <class = void>                                                                                \
+  double name(double x, double a, double b) {                                                            \
+    return value(ADMB_SUM_OVER_ROWS(name, kernel, x, a, b));                                             \
+  }                                                                                                      \
+  template <class... Nothing>                                                                            \
+  dvariable name(const admb::Scalar& x, const admb::Scalar& a, const admb::Scalar& b, Nothing...) {      \
+    return ADMB_SUM_OVER_ROWS(name, kernel, x, a, b);                                                    \
+  }                                                                                                      \
+  inline dvector name(const admb::Array<double, 1>& x, const admb::Numbers& a, const admb::Numbers& b) { \
+    return ADMB_EACH_ROW(double, name, kernel, x, a, b);                                                 \
+  }                                                                                                      \
+  template <class T>                                                                                     \
+  dvar_vector name(const admb::Array<T, 1>& x, const admb::Value& a, const admb::Value& b) {             \
+    return ADMB_EACH_ROW(admb::Cell, name, kernel, x, a, b);                                             \
+  }                                                                                                      \
+  template <class T>                                                                                     \
+  dvar_vector name(const admb::Scalar& x, const admb::Array<T, 1>& a, const admb::Value& b) {            \
+    return ADMB_EACH_ROW(admb::Cell, name, kernel, x, a, b);                                             \
+  }                                                                                                      \
+  template <class T>                                                                                     \
+  dvar_vector name(const admb::Scalar& x, const admb::Scalar& a, const admb::Array<T, 1>& b) {           \
+    return ADMB_EACH_ROW(admb::Cell, name, kernel, x, a, b);                                             \
+  }
 
 ADMB_DENSITY_OF_3(log_negbinomial_density, negative_binomial_tau)  // (count, mean, variance / mean)
 ADMB_DENSITY_OF_3(log_density_negbinomial, negative_binomial_tau)
@@ -60,7 +82,8 @@ ADMB_DENSITY_OF_3(log_beta_density, beta)                           // (x, a, b)
 ADMB_DENSITY_OF_2(log_student_t_density, student_t)                 // (x, degrees of freedom)
 #undef ADMB_DENSITY_OF_3
 #undef ADMB_DENSITY_OF_2
-#undef ADMB_FORM
+#undef ADMB_EACH_ROW
+#undef ADMB_SUM_OVER_ROWS
 
 inline double gamma_density(double x, double shape, double rate) { return std::exp(log_gamma_density(x, shape, rate)); }
 template <class = void>

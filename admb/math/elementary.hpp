@@ -142,15 +142,18 @@ ADMB_ON_INTEGERS(-, subtract)
 #define ADMB_COMPOUND(symbol, op)                                                                            \
   template <class T, class U, int R, admb::If<std::is_same_v<admb::Promoted<T, U>, admb::Promoted<T>>> = 0>  \
   admb::ArrayOf<T, R>& operator symbol(const admb::Array<T, R>& a, const admb::Array<U, R>& b) {             \
-    return admb::update(admb::Op::op, a, b), a.self();                                                       \
+    admb::update(admb::Op::op, a, b);                                                                        \
+    return a.self();                                                                                         \
   }                                                                                                          \
   template <class T, int R>                                                                                  \
   admb::ArrayOf<T, R>& operator symbol(const admb::Array<T, R>& a, double b) {                               \
-    return admb::update(admb::Op::op, a, b), a.self();                                                       \
+    admb::update(admb::Op::op, a, b);                                                                        \
+    return a.self();                                                                                         \
   }                                                                                                          \
   template <int R>                                                                                           \
   admb::ArrayOf<admb::Cell, R>& operator symbol(const admb::Array<admb::Cell, R>& a, const prevariable& b) { \
-    return admb::update(admb::Op::op, a, b), a.self();                                                       \
+    admb::update(admb::Op::op, a, b);                                                                        \
+    return a.self();                                                                                         \
   }
 ADMB_COMPOUND(+=, add)
 ADMB_COMPOUND(-=, subtract)

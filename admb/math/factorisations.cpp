@@ -271,7 +271,7 @@ dvariable log_determinant(const Value& a, int& sign) {
   Cell result{};
   finish(!operand.constant, operation, RowMatrix::Constant(1, 1, value), data_before, &result);
   // A guard keeps the operation in a replay even if the model uses the sign alone.
-  static_cast<void>(is_below(result, {HUGE_VAL, 0}));
+  guard_order(result, {HUGE_VAL, 0});
   return dvariable(result);
 }
 

@@ -1,6 +1,7 @@
 #include "admb/math/summaries.hpp"
 
 #include <algorithm>
+#include <cfloat>
 
 #include "admb/arrays/walk.hpp"
 #include "admb/base/error.hpp"
@@ -32,14 +33,21 @@ Cell extreme(Op op, const Value& array) {
   return best;
 }
 
+dvariable root_of_squares(const prevariable& squares) {
+  // The test for 0 is an operation, not a branch, so one recording serves at the corner and away from it.
+  const dvariable is_zero(apply_with_right<Op::step>(squares.cell(), DBL_MIN));
+  return (1.0 - is_zero) * sqrt(squares + is_zero);
+}
+
+void guard_order(Cell a, Cell b) { [[maybe_unused]] const bool outcome = is_below(a, b); }
+
 ivector sorting_order(const Value& vector) {
   ivector order(vector.storage().indexmin(), vector.storage().indexmax());
   order.fill_seqadd(order.indexmin(), 1);
   std::stable_sort(order.begin(), order.end(),
                    [&](int i, int j) { return vector.at(i).cell().value < vector.at(j).cell().value; });
-  // Guards, so that a replay notices another order.
   for (int i = order.indexmin(); i < order.indexmax(); ++i)
-    static_cast<void>(is_below(vector.at(order(i)).cell(), vector.at(order(i + 1)).cell()));
+    guard_order(vector.at(order(i)).cell(), vector.at(order(i + 1)).cell());
   return order;
 }
 

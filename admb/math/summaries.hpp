@@ -12,6 +12,12 @@ namespace admb {
 /// The indices of a vector, from that of its least element up. Equal elements keep their order.
 [[nodiscard]] ivector sorting_order(const Value& vector);
 
+/// The square root of a sum of squares. At 0 that has a corner, where its slope is taken to be 0.
+[[nodiscard]] dvariable root_of_squares(const prevariable& squares);
+[[nodiscard]] inline double root_of_squares(double squares) { return std::sqrt(squares); }
+/// Records which of two variables is the lower, so that a replay notices if they change places.
+void guard_order(Cell a, Cell b);
+
 template <class T>
 ArrayOf<T, 0> from_cell(Cell x) {
   if constexpr (std::is_same_v<T, Cell>) {
@@ -33,11 +39,11 @@ ADMB_SUMMARY(norm2, T, admb::from_cell<T>(admb::total_of_squares(x)))
 ADMB_SUMMARY(sumsq, T, norm2(x))
 ADMB_SUMMARY(max, T, admb::from_cell<T>(admb::extreme(admb::Op::max, x)))
 ADMB_SUMMARY(min, T, admb::from_cell<T>(admb::extreme(admb::Op::min, x)))
-ADMB_SUMMARY(norm, admb::Promoted<T>, sqrt(norm2(x) + 0.0))
+ADMB_SUMMARY(norm, admb::Promoted<T>, admb::root_of_squares(norm2(x) + 0.0))
 ADMB_SUMMARY(mean, admb::Promoted<T>, sum(x) / dmax(x.size_count(), 1))
 /// These two divide by n, not by n - 1.
 ADMB_SUMMARY(var, admb::Promoted<T>, norm2(x - mean(x)) / dmax(x.size_count(), 1))
-ADMB_SUMMARY(std_dev, admb::Promoted<T>, sqrt(var(x)))
+ADMB_SUMMARY(std_dev, admb::Promoted<T>, admb::root_of_squares(var(x)))
 #undef ADMB_SUMMARY
 
 template <class T>

@@ -20,9 +20,15 @@ thread_local bool derivatives_wanted = true;
 
 grad_stack* const gradient_structure::GRAD_STACK1 = &the_stack;
 
-void gradient_structure::set_NO_DERIVATIVES() { tape.pause(!(derivatives_wanted = false)); }
+void gradient_structure::set_NO_DERIVATIVES() {
+  derivatives_wanted = false;
+  tape.pause(true);
+}
 
-void gradient_structure::set_YES_DERIVATIVES() { tape.pause(!(derivatives_wanted = true)); }
+void gradient_structure::set_YES_DERIVATIVES() {
+  derivatives_wanted = true;
+  tape.pause(false);
+}
 
 void admb::start_recording(const independent_variables& values, Storage& variables) {
   tape.rewind();
@@ -83,7 +89,10 @@ void fmm::fmin(const double& f, const dvector& x, const dvector& gradient) {
         "iteration {}; function evaluation {}; function value {:.7e}; maximum gradient component {:.4e}\n", itn, ifn,
         best.f, gmax);
   }
-  if (iexit == 0) return static_cast<void>(place = state_->trial());
+  if (iexit == 0) {
+    place = state_->trial();
+    return;
+  }
   const_cast<double&>(f) = best.f;
   place = best.x;
   slopes = best.gradient;

@@ -37,12 +37,43 @@ class Allocation {
   void add(const Value& word) { arguments.push_back(word); }
 };
 
-#define ADMB_DECLARABLE                                                                                            \
-  void declare(const char* name, admb::Arguments arguments) { set_up(name, arguments.begin(), arguments.size()); } \
-  template <class... Words>                                                                                        \
-  void allocate(const Words&... words) {                                                                           \
-    const admb::Allocation allocation(words...);                                                                   \
-    set_up(allocation.name, allocation.arguments.data(), allocation.arguments.size());                             \
+enum class DeclaredAs : std::uint8_t { data, working_variable, parameter, objective };
+
+/// Keeps an object in the list of declared objects while it lasts. A copy of the object is not in the list.
+class Listing {
+ public:
+  Listing() = default;
+  Listing(const Listing& /*other*/) {}
+  // NOLINTNEXTLINE(bugprone-unhandled-self-assignment): it copies nothing.
+  Listing& operator=(const Listing& /*other*/) { return *this; }
+  ~Listing();
+
+  template <class Object>
+  void enter(const char* name, DeclaredAs role, const Object& object) {
+    enter(name, role, &object, [](const void* address) { return Value(*static_cast<const Object*>(address)); });
+  }
+
+ private:
+  void enter(const char* name, DeclaredAs role, const void* object, Value (*value_of)(const void*));
+
+  std::size_t number_ = 0;
+};
+
+/// So that an index error can name an array that no section declares: for each line of the template that indexes some,
+/// ";LINE:NAME or NAME". Translated models set it.
+extern const char* local_arrays_by_line;
+
+/// Both ways to declare an object, for a NameTag that has set_up().
+#define ADMB_DECLARABLE(role)                                                          \
+  void declare(const char* name, admb::Arguments arguments) {                          \
+    this->listing_.enter(name, role, *this);                                           \
+    set_up(name, arguments.begin(), arguments.size());                                 \
+  }                                                                                    \
+  template <class... Words>                                                            \
+  void allocate(const Words&... words) {                                               \
+    const admb::Allocation allocation(words...);                                       \
+    this->listing_.enter(allocation.name, role, *this);                                \
+    set_up(allocation.name, allocation.arguments.data(), allocation.arguments.size()); \
   }
 
 class NameTag {
@@ -52,6 +83,7 @@ class NameTag {
 
  protected:
   std::string name_;
+  Listing listing_;
 };
 
 /// A working array or variable, which starts at zero.
@@ -63,8 +95,12 @@ class Declared : public Base, public NameTag {
   Declared() = default;
   Declared(const Declared&) = default;
   ~Declared() = default;
-  Declared& operator=(const Declared& other) { return Base::operator=(other), *this; }  // The name stays.
-  ADMB_DECLARABLE
+  /// Takes the values; the name stays.
+  Declared& operator=(const Declared& other) {
+    Base::operator=(other);
+    return *this;
+  }
+  ADMB_DECLARABLE(Value(*this).kind() == Kind::variable ? DeclaredAs::working_variable : DeclaredAs::data)
 
  protected:
   void set_up(const char* name, const Value* arguments, std::size_t count) {
@@ -78,7 +114,7 @@ template <class Base>
 class Data : public Declared<Base> {
  public:
   using Declared<Base>::operator=;
-  ADMB_DECLARABLE
+  ADMB_DECLARABLE(DeclaredAs::data)
 
  private:
   void set_up(const char* name, const Value* arguments, std::size_t count) {
@@ -94,6 +130,7 @@ class DataNumber : public NameTag {
   void allocate(const char* name = "") { declare(name, {}); }
   void declare(const char* name, Arguments /*none*/) {
     name_ = name;
+    listing_.enter(name, DeclaredAs::data, val);
     if constexpr (std::is_same_v<T, int>) {
       val = admb::data_file().integer({name});
     } else {
@@ -102,7 +139,10 @@ class DataNumber : public NameTag {
   }
 
   operator T&() const { return val; }
-  DataNumber& operator=(T number) { return val = number, *this; }
+  DataNumber& operator=(T number) {
+    val = number;
+    return *this;
+  }
 
   mutable T val = 0;
 };
@@ -129,8 +169,11 @@ class Report : public Declared<ArrayOf<Cell, R>>, public Reported {
   Report() = default;
   Report(const Report&) = default;
   ~Report() = default;
-  Report& operator=(const Report& other) { return Declared<ArrayOf<Cell, R>>::operator=(other), *this; }
-  ADMB_DECLARABLE
+  Report& operator=(const Report& other) {
+    Declared<ArrayOf<Cell, R>>::operator=(other);
+    return *this;
+  }
+  ADMB_DECLARABLE(DeclaredAs::working_variable)
 
   ArrayOf<double, R> sd{};
 
@@ -220,6 +263,7 @@ class objective_function_value : public named_dvariable {
   void allocate(const char* name = "") { declare(name, {}); }
   void declare(const char* name, admb::Arguments /*none*/) {
     name_ = name;
+    listing_.enter(name, admb::DeclaredAs::objective, *this);
     pobjfun = this;
   }
 

@@ -105,7 +105,7 @@ class Parameter : public Declared<ArrayOf<Cell, R>>, public initial_params {
   Parameter& operator=(const Parameter& other) { return Base::operator=(other), *this; }
   /// A single value that lives in a vector.
   explicit Parameter(Cell* element) : Base(Elsewhere{element}) {}
-  ADMB_DECLARABLE
+  ADMB_DECLARABLE(DeclaredAs::parameter)
 
   [[nodiscard]] const char* label() const override { return Base::label(); }
   [[nodiscard]] Value contents() const override { return *this; }
@@ -141,12 +141,12 @@ class Bounded : public Parameter<R> {
 /// Parameters that each have their own bounds, shape and phase, under `levels` indices. An argument that is an array
 /// gives each its own. It works as the array that holds them, but converts to a copy of that, as in ADMB.
 template <class Member, int levels = 1>
-class ParameterList : public Array<Cell, Member::rank + levels> {
+class ParameterList : public Array<Cell, Member::rank + levels>, public NameTag {
   using Whole = Array<Cell, Member::rank + levels>;
   using Element = std::conditional_t<levels == 1, Member, ParameterList<Member, 1>>;
 
  public:
-  ADMB_DECLARABLE
+  ADMB_DECLARABLE(DeclaredAs::parameter)
 
   Element& operator()(int i) const { return (*members_)[this->offset(i)]; }
   Element& operator[](int i) const { return (*this)(i); }
@@ -176,6 +176,7 @@ class ParameterList : public Array<Cell, Member::rank + levels> {
   }
 
   void set_up(const char* name, const Value* arguments, std::size_t count) {
+    name_ = name;
     // A matrix alone gives a row of bounds and phase for each.
     const bool is_table = count == 1 && arguments[0].rank() == 2;
     const int skipped = is_table ? 0 : 2;

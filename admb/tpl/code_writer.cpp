@@ -30,33 +30,47 @@ void CodeWriter::write(std::string_view text, int line) {
   if (line == 0 || text.find('\n') != std::string_view::npos) next_line_ = 0;
 }
 
-void CodeWriter::start_body() {
+void CodeWriter::start_body(std::string_view parameters) {
   masker_ = {};
-  in_body_ = at_statement_ = true;
+  in_body_ = true;
+  at_statement_ = true;
+  in_loop_or_if_head_ = false;
+  at_bare_body_ = false;
   parentheses_ = 0;
   braces_.clear();
+  local_arrays_.start_function(parameters);
 }
 
 void CodeWriter::copy(const CodeLine& code) {
-  const bool starts_in_comment = masker_.in_comment();
-  const std::string masked = Masker(masker_).mask(code.text);
+  Masker after_line = masker_;
+  const std::string masked = after_line.mask(code.text);
   const bool is_directive = continues_ || trimmed(masked).starts_with('#');
   const std::string_view word = first_word(masked);
-  const bool is_marked = in_body_ && at_statement_ && !starts_in_comment && !is_directive &&
-                         !continues_statement(word) &&
-                         (!word.empty() || trimmed(masked).starts_with('*') || trimmed(masked).starts_with('('));
-  if (is_marked) write(store(code.line) + ';', code.line);
+  const bool may_start_statement =
+      in_body_ && !masker_.in_comment() && !is_directive &&
+      (!word.empty() || trimmed(masked).starts_with('*') || trimmed(masked).starts_with('('));
+  if (may_start_statement && at_bare_body_) {
+    // This form and the body make one statement, which leaves any `else` after it to its own `if`.
+    write(fmt::format("if ({}; false) {{}} else", store(code.line)), code.line);
+    stored_line_ = code.line;
+  } else if (may_start_statement && at_statement_ && !continues_statement(word)) {
+    write(store(code.line) + ';', code.line);
+    stored_line_ = code.line;
+  }
+  if (in_body_ && !is_directive) local_arrays_.read(masked, stored_line_);
   move_to(code.line);
   text_ += code.text + '\n';
-  static_cast<void>(masker_.mask(code.text));
+  masker_ = after_line;
   continues_ = trimmed(code.text).ends_with('\\');
   if (!is_directive) return follow(masked);
   at_statement_ = false;
+  at_bare_body_ = false;
   next_line_ = 0;  // A #line in a branch that is left out has no effect.
 }
 
 void CodeWriter::statement(std::string_view expression, int line) {
-  write(fmt::format("{}, {};", store(line), expression), line);
+  write(fmt::format("{}, {};", store(line), expression),
+        line);  // One statement, which an `if` before it governs whole.
   if (!masker_.in_comment()) follow(";");
 }
 
@@ -66,12 +80,16 @@ void CodeWriter::follow(std::string_view masked) {
     const char c = masked[i];
     if (is_blank(c)) continue;
     const std::string_view word = first_word(masked.substr(i, 8));
+    if (among_statements() && (word == "for" || word == "while" || word == "if")) in_loop_or_if_head_ = true;
     const bool opens_block = c == '{' && among_statements() && (at_statement_ || block_may_open_);
     const bool closes_block = c == '}' && !braces_.empty() && braces_.back();
     if (c == '(' || c == ')') parentheses_ = std::max(0, parentheses_ + (c == '(' ? 1 : -1));
     if (c == '{') braces_.push_back(opens_block);
     if (c == '}' && !braces_.empty()) braces_.pop_back();
     at_statement_ = among_statements() && (c == ';' || opens_block || closes_block);
+    const bool closes_head = in_loop_or_if_head_ && c == ')' && parentheses_ == 0;
+    if (closes_head) in_loop_or_if_head_ = false;
+    at_bare_body_ = among_statements() && (closes_head || word == "else" || word == "do");
     block_may_open_ =
         c == ')' || (c == ':' && masked.substr(i).find("::") != 0) || word == "else" || word == "do" || word == "try";
     while (is_word_character(c) && i + 1 < masked.size() && is_word_character(masked[i + 1])) ++i;

@@ -34,6 +34,11 @@ std::vector<Declaration> declarations_in(const Declarations& section) {
   return found;
 }
 
+/// An `int` or a `number` of DATA_SECTION.
+bool is_plain_number(const Declarator& declarator) {
+  return declarator.setup == Setup::none && (declarator.type == "int" || declarator.type == "double");
+}
+
 std::string without_defaults(std::string_view parameters) {
   std::vector<std::string_view> bare = split_at_commas(parameters);
   for (std::string_view& parameter : bare) parameter = parameter.substr(0, Masker().mask(parameter).find('='));
@@ -149,6 +154,7 @@ class Generator {
         out_.write(fmt::format("  friend class {};", name), line);
       } else {
         out_.write(fmt::format("  {} {}{};", declarator.type, name, declarator.setup == Setup::none ? "{}" : ""), line);
+        if (is_plain_number(declarator)) out_.write(fmt::format("  admb::Listing admb_listing_of_{};", name));
       }
     }
     out_.write(fmt::format("  ~{}() {{{} }}", owner, deletions));
@@ -157,6 +163,8 @@ class Generator {
   void write_declaration(const Declaration& declaration) {
     const auto& [line, declarator, name, arguments] = declaration;
     const char* form = "{0}.declare(\"{0}\", {{{1}}})";
+    if (is_plain_number(declarator))
+      return out_.statement(fmt::format("admb_listing_of_{0}.enter(\"{0}\", admb::DeclaredAs::data, {0})", name), line);
     if (declarator.setup == Setup::none || declarator.setup == Setup::befriend) return;
     const bool is_bare = trimmed(arguments).empty();
     if (declarator.setup == Setup::strings && is_bare) return;
@@ -203,7 +211,7 @@ class Generator {
       out_.write(fmt::format("auto& {0} = *pad_{0};", object.name), object.line);
     }
     out_.write("{");
-    out_.start_body();
+    out_.start_body(parameters);
     for (const CodeLine& line : body) out_.copy(line);
     out_.end_body();
     out_.write("}}\n", body.empty() ? 0 : body.back().line);
@@ -259,6 +267,7 @@ class Generator {
   void write_main() {
     out_.write(
         fmt::format("static int admb_main(int argc, char* argv[]) {{\nadmb::template_name = {};", literal(file_)));
+    out_.write(fmt::format("admb::local_arrays_by_line = {};", literal(out_.local_arrays().table())));
     out_.write("ad_comm::argc = argc;\nad_comm::argv = argv;");
     out_.start_body();
     for (const CodeLine& line : code_of("TOP_OF_MAIN")) out_.copy(line);

@@ -92,3 +92,25 @@ TEST_CASE("arrays go through a binary file unchanged") {
   CHECK(first + sum(third) == 14);
   CHECK(norm2(value(second) - numbers) == 0);
 }
+
+TEST_CASE("an update between overlapping parts goes element by element") {
+  constexpr int n = 200000;  // Long enough to be shared among threads.
+  dvector numbers(1, n);
+  numbers = 1;
+  numbers(2, n) += ++numbers(1, n - 1);
+  CHECK(sum(numbers) == 0.5 * n * (n + 1.0));
+  numbers(1, n - 1) -= --numbers(2, n);
+  CHECK(sum(numbers) == 1);
+
+  const dvar_vector factorials = "{1,2,3,4,5}";
+  factorials(2, 5) *= ++factorials(1, 4);
+  CHECK(value(factorials(5)) == 120);
+  const ivector counts("{1,1,1}");
+  counts(2, 3) += ++counts(1, 2);
+  CHECK(counts(3) == 3);
+
+  dmatrix tall(1, 1000, 1, 3);
+  tall = 1;
+  tall.sub(2, 1000) += ++tall.sub(1, 999);
+  CHECK(tall(1000, 3) == 1000);
+}

@@ -84,7 +84,8 @@ TEST_CASE("faults name their line and their cure") {
 }
 
 TEST_CASE("a line's number is stored only where a statement starts") {
-  CHECK(marked_lines("if (a > 0)\n f = 1;\nelse\n f = 2;\nf +=\n a;") == "1 5 ");
+  CHECK(marked_lines("if (a > 0)\n f = 1;\nelse\n f = 2;\nf +=\n a;") == "1 2 4 5 ");
+  CHECK(marked_lines("for (int i = 0;\n i < 2; i++)\n while (f < g(i))\n f++;\nMACRO(i)\n f = 1;") == "1 3 4 5 ");
   CHECK(marked_lines("for (int i = 0;\n i < 2;\n i++) {\n f += i;\n}\ndo {\n f++;\n}\nwhile (f < 1);") == "1 4 6 7 ");
   CHECK(marked_lines("double v[] = {\n x,\n y};\nstruct S {\n int i;\n int j;\n}\n s;\nf = 1;") == "1 4 9 ");
   CHECK(marked_lines("switch (k) {\ncase 1:\n f = 1;\n break;\ndefault: {\n f = 2; }\n}") == "1 4 6 ");
@@ -119,4 +120,10 @@ TEST_CASE("a kernel is a function of one to three jets and reals") {
                         1);
   CHECK(file.names() == std::vector<std::string>{"one", "two"});
   CHECK_REFUSED(KernelFile("k.cl", "__kernel void f() {}", 1), "there is no kernel here");
+}
+
+TEST_CASE("each line's local arrays are listed for its index errors") {
+  const std::string source = source_of(with("", "dvector x(1, n), y(1, g(1, 2));\nx(1) = y[2] +\n g(3);\nf = sum(x);",
+                                            "FUNCTION void h(const dvar_matrix& m)\n f = m(1, 1) + x(1);"));
+  CHECK_CONTAINS(source, "local_arrays_by_line = \";8:x or y;12:m\"");
 }

@@ -1,0 +1,84 @@
+#include "admb/model/declared_objects.hpp"
+
+#include <fmt/format.h>
+
+#include <map>
+#include <optional>
+#include <string_view>
+
+#include "admb/arrays/walk.hpp"
+#include "admb/base/error.hpp"
+
+namespace admb {
+namespace {
+
+struct ListedObject {
+  std::string name;
+  DeclaredAs role;
+  const void* object;
+  Value (*value_of)(const void*);
+};
+
+/// By order of declaration. It is never destroyed, since a model's global objects may leave it at any time.
+std::map<std::size_t, ListedObject>& listed_objects() {
+  static auto* const objects = new std::map<std::size_t, ListedObject>;
+  return *objects;
+}
+
+/// The indices at which `part` lies within `whole`, as "2,5"; empty for the whole itself.
+std::optional<std::string> indices_of(const Storage& part, const Value& whole) {
+  if (whole.rank() == 0) return std::nullopt;
+  const Storage& storage = whole.storage();
+  const bool is_shallow_copy = part.size() > 0 && part.run<void>() == storage.run<void>() &&
+                               part.size() == storage.size() && part.indexmin() == storage.indexmin();
+  if (&storage == &part || is_shallow_copy) return "";
+  for (int i = storage.indexmin(); whole.rank() > 1 && i <= storage.indexmax(); ++i) {
+    if (const auto inner = indices_of(part, whole.at(i)))
+      return fmt::format("{}{}{}", i, inner->empty() ? "" : ",", *inner);
+  }
+  return std::nullopt;
+}
+
+/// The local arrays that the running line indexes.
+std::string local_arrays_here() {
+  const std::string_view table = local_arrays_by_line;
+  const std::string key = fmt::format(";{}:", static_cast<unsigned>(template_line));
+  const std::size_t at = table.find(key);
+  if (at == std::string_view::npos) return "";
+  const std::string_view rest = table.substr(at + key.size());
+  return std::string(rest.substr(0, rest.find(';')));
+}
+
+std::string name_in_template(const Storage& array) {
+  for (const DeclaredObject& object : declared_objects()) {
+    if (const auto indices = indices_of(array, object.value))
+      return indices->empty() ? object.name : fmt::format("{}({})", object.name, *indices);
+  }
+  return local_arrays_here();
+}
+
+}  // namespace
+
+const char* local_arrays_by_line = "";
+
+void Listing::enter(const char* name, DeclaredAs role, const void* object, Value (*value_of)(const void*)) {
+  static std::size_t last_number = 0;
+  if (number_ == 0) number_ = ++last_number;
+  ListedObject& listed = listed_objects()[number_];
+  // A model that gives an array its bounds later, with allocate(), seldom repeats the name.
+  listed = {*name != '\0' ? name : listed.name, role, object, value_of};
+  name_of_array = name_in_template;
+}
+
+Listing::~Listing() {
+  if (number_ != 0) listed_objects().erase(number_);
+}
+
+std::vector<DeclaredObject> declared_objects() {
+  std::vector<DeclaredObject> objects;
+  for (const auto& [number, each] : listed_objects())
+    objects.push_back({each.name, each.role, each.value_of(each.object)});
+  return objects;
+}
+
+}  // namespace admb
