@@ -3,7 +3,7 @@
 #include <optional>
 #include <vector>
 
-#include "admb/base/matrix.hpp"
+#include "admb/hessian/dense.hpp"
 
 namespace admb {
 
@@ -18,7 +18,21 @@ struct Curvature {
   std::vector<Eigen::Index> flat;
 };
 
-/// Inverts a symmetric Hessian, scaled to a unit diagonal so that the verdict does not depend on the parameters' units.
-[[nodiscard]] Curvature invert_hessian(Matrix hessian);
+/// Inverts a Hessian, scaled to a unit diagonal so that the verdict does not depend on the parameters' units. It counts
+/// as positive definite only if its least eigenvalue then stands out from its errors. Pass one that was made from
+/// differences as it is, not symmetrised: its asymmetry shows how large those errors are.
+[[nodiscard]] Curvature invert_hessian(Matrix hessian, bool is_exact = true);
+
+/// Replaces a matrix with the mean of itself and its transpose.
+void symmetrise(Matrix& square);
+
+struct Eigenpair {
+  double value;
+  Vector vector;  ///< Of length 1.
+};
+
+/// The least eigenvalue of the matrix that was factorised, by inverse iteration. The estimate errs upwards, and is
+/// close once `iterations` powers of its ratio to the next eigenvalue are small.
+[[nodiscard]] Eigenpair least_eigenpair(const CholeskyFactor& factor, int iterations);
 
 }  // namespace admb

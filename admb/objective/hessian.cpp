@@ -1,5 +1,8 @@
 #include "admb/objective/hessian.hpp"
 
+#include <algorithm>
+
+#include "admb/base/interruption.hpp"
 #include "admb/objective/directions.hpp"
 #include "admb/tape/linearisation.hpp"
 #include "admb/tape/tape.hpp"
@@ -7,31 +10,82 @@
 namespace admb {
 namespace {
 
-Vector gradient_slope(Objective& objective, const Vector& x, const Vector& step) {
-  const Vector ahead = objective.evaluate(x + step).gradient;
-  return (ahead - objective.evaluate(x - step).gradient) / 2;
+/// The gradients a step to either side in one parameter.
+struct CentralDifference {
+  double step;
+  Vector slopes;    ///< A row of the Hessian.
+  double midpoint;  ///< The mean of the two derivatives in that parameter.
+};
+
+CentralDifference central_difference(Objective& objective, const Vector& x, Eigen::Index i, double step) {
+  Vector ahead = x;
+  Vector behind = x;
+  ahead[i] += step;
+  behind[i] -= step;
+  const Vector gradient_ahead = objective.evaluate(ahead).gradient;
+  const Vector gradient_behind = objective.evaluate(behind).gradient;
+  return {step, (gradient_ahead - gradient_behind) / (ahead[i] - behind[i]),
+          (gradient_ahead[i] + gradient_behind[i]) / 2};
 }
 
-/// The Hessian of a tape that was differentiated at `at`, if gradients by the model's own code bear it out.
-std::optional<Matrix> borne_out_hessian(Objective& objective, Replay* replay, const Tape& differentiated,
-                                        const Point& at) {
-  std::optional<ExactHessian> exact = hessian_of_recording(at.x.size(), differentiated);
-  if (!exact || !exact->matrix.allFinite()) return std::nullopt;
-  const Vector scales = natural_scales(at.x, exact->matrix.diagonal());
+Vector hessian_row(Objective& objective, const Vector& x, Eigen::Index i) {
+  // Steps in standard errors. Rounding spoils one that is too short, and truncation one that is too long.
+  constexpr double shortest = 3e-7, ideal = 1e-4, longest = 1e-2;
+  constexpr double largest_change = 1e4;  // Of the step in one try, since a bad step gives a poor curvature.
+  constexpr double largest_bend = 0.02;   // The error of truncation is about its square.
+  constexpr int most_tries = 6;
+  const double least_step = 1e-13 * std::fabs(x[i]);  // Some hundreds of the parameter's last digit.
+
+  CentralDifference row = central_difference(objective, x, i, 1e-6 * std::max(1.0, std::fabs(x[i])));
+  for (int tries = 1; tries < most_tries; ++tries) {
+    const bool is_unused = row.midpoint == 0 && row.slopes.isZero(0);
+    const double length = row.slopes.allFinite() ? row.step * std::sqrt(std::fabs(row.slopes[i])) : HUGE_VAL;
+    if (is_unused || (length >= shortest && length <= longest)) break;
+    const double step = row.step * std::clamp(ideal / length, 1 / largest_change, largest_change);
+    CentralDifference next = central_difference(objective, x, i, std::max(step, least_step));
+    // On a plateau, as of a variance near 0, the curvature changes within a tiny share of a standard error.
+    const double bend = std::fabs(next.midpoint - row.midpoint);
+    const bool is_straight = next.slopes.allFinite() && bend <= largest_bend * step * std::fabs(next.slopes[i]);
+    if (step > row.step && !is_straight) break;
+    row = std::move(next);
+    if (step <= least_step) break;
+  }
+  return row.slopes;
+}
+
+/// Whether differences of gradients bear out an exact Hessian. `replay` may be null.
+bool is_borne_out(const Matrix& hessian, Objective& objective, Replay* replay, const Point& at) {
+  if (!hessian.allFinite()) return false;
+  const Vector scales = natural_scales(at.x, hessian.diagonal());
   // Truncation spoils a long step and rounding a short one, so the Hessian stands if either bears it out.
   for (const double length : {1e-6, 1e-8, 1e-4}) {
     const Vector step = length * scales.cwiseProduct(random_direction(at.x.size(), 1));
-    const Vector size = exact->matrix.cwiseAbs() * step.cwiseAbs();
-    const auto bears_out = [&](const Vector& slope) {
-      return ((slope - exact->matrix * step).array().abs() <= 1e-4 * size.array() + 1e-9 * length).all();
+    const Vector size = hessian.cwiseAbs() * step.cwiseAbs();
+    const auto agrees = [&](const Vector& slope) {
+      return ((slope - hessian * step).array().abs() <= 1e-4 * size.array() + 1e-9 * length).all();
     };
     // Only two sides show a corner at the estimate. A replay that agrees on one side can serve for the other.
     const Vector ahead = objective.evaluate(at.x + step).gradient;
-    const Point behind = replay != nullptr && bears_out(ahead - at.gradient) ? replay->evaluate(at.x - step)
-                                                                             : objective.evaluate(at.x - step);
-    if (bears_out((ahead - behind.gradient) / 2)) return std::move(exact->matrix);
+    const Point behind = replay != nullptr && agrees(ahead - at.gradient) ? replay->evaluate(at.x - step)
+                                                                          : objective.evaluate(at.x - step);
+    if (agrees((ahead - behind.gradient) / 2)) return true;
   }
-  return std::nullopt;
+  return false;
+}
+
+/// The Hessian of a tape that was differentiated at `at`, if it is borne out.
+std::optional<Matrix> borne_out_hessian(Objective& objective, Replay* replay, const Tape& differentiated,
+                                        const Point& at) {
+  std::optional<ExactHessian> exact = hessian_of_recording(at.x.size(), differentiated);
+  if (!exact || !is_borne_out(exact->matrix, objective, replay, at)) return std::nullopt;
+  return std::move(exact->matrix);
+}
+
+/// Whether a Hessian that was found earlier is still that of the model, which may have changed in its report.
+bool still_holds(const CheckedHessian& known, Replay& replay, const Point& estimate) {
+  Objective& objective = replay.objective();
+  if (known.is_exact) return is_borne_out(known.matrix, objective, replay.is_ready() ? &replay : nullptr, estimate);
+  return !objective.is_recorded() || objective.evaluate(estimate.x).gradient == estimate.gradient;
 }
 
 }  // namespace
@@ -45,15 +99,15 @@ std::optional<ExactHessian> hessian_of_recording(Eigen::Index inputs, const Tape
 }
 
 Matrix hessian_from_differences(Objective& objective, const Vector& x) {
-  Matrix hessian(x.size(), x.size());
-  for (Eigen::Index i = 0; i < x.size(); ++i) {
-    const double step = 1e-6 * std::max(1.0, std::fabs(x[i]));
-    hessian.row(i) = gradient_slope(objective, x, step * Vector::Unit(x.size(), i)) / step;
-  }
+  Matrix hessian = Matrix::Constant(x.size(), x.size(), NAN);
+  for (Eigen::Index i = 0; i < x.size() && !Interruption::has_come(); ++i)
+    hessian.row(i) = hessian_row(objective, x, i);
   return hessian;
 }
 
-CheckedHessian checked_hessian(Replay& replay, const Point& estimate) {
+CheckedHessian checked_hessian(Replay& replay, const Point& estimate, std::optional<CheckedHessian> known) {
+  if (known && still_holds(*known, replay, estimate)) return std::move(*known);
+  known.reset();
   Objective& objective = replay.objective();
   if (!objective.is_recorded()) return {hessian_from_differences(objective, estimate.x), false};
   if (const Tape* fused = replay.fused_tape_at(estimate)) {
