@@ -6,9 +6,13 @@
 namespace admb {
 namespace {
 
-constexpr double least_decrease = 1e-4;
-constexpr double flattening = 0.9;
+// Wolfe's conditions: a step must gain this share of what the first slope promises, and leave no more than this share
+// of that slope.
+constexpr double least_share_of_decrease = 1e-4;
+constexpr double most_share_of_slope = 0.9;
 constexpr int most_trials = 30;
+/// Against a wall or a corner the slope may never flatten; so many tries at it are enough.
+constexpr int most_trials_at_wall = 6;
 
 /// Where the cubic through two trials is lowest; not finite if it has no minimum.
 double cubic_minimum(const LineSearch::Trial& a, const LineSearch::Trial& b) {
@@ -23,6 +27,7 @@ double cubic_minimum(const LineSearch::Trial& a, const LineSearch::Trial& b) {
 
 }  // namespace
 
+/// About a thousand times the last digit, for the long sums that objectives are.
 double LineSearch::noise(double value) { return 2e-13 * (1 + std::fabs(value)); }
 
 LineSearch::Verdict LineSearch::report(double value, double slope) {
@@ -30,13 +35,12 @@ LineSearch::Verdict LineSearch::report(double value, double slope) {
   const Trial before = low_;
   const double change = value - origin_.value;
   const bool is_lower = std::isfinite(value) && std::isfinite(slope) &&
-                        (change <= least_decrease * step_ * origin_.slope ||
-                         (change <= noise(value) && slope <= -flattening * origin_.slope));
+                        (change <= least_share_of_decrease * step_ * origin_.slope ||
+                         (change <= noise(value) && slope <= -most_share_of_slope * origin_.slope));
   ++trials_;
   if (is_lower) {
-    // Against a wall or a corner the slope may never flatten; a few tries at it are enough.
-    if (slope >= flattening * origin_.slope || (high_ && trials_ >= 6) || trials_ >= most_trials)
-      return Verdict::accept;
+    const bool has_flattened = slope >= most_share_of_slope * origin_.slope;
+    if (has_flattened || trials_ >= (high_ ? most_trials_at_wall : most_trials)) return Verdict::accept;
     low_ = trial;
   } else {
     if (trials_ >= most_trials && low_.step == 0) return Verdict::fail;
@@ -46,6 +50,7 @@ LineSearch::Verdict LineSearch::report(double value, double slope) {
   return trials_ > most_trials ? Verdict::fail : Verdict::retry;
 }
 
+/// Interpolates, but keeps clear of the steps already tried so that each trial makes headway.
 double LineSearch::next_step(const Trial& before) const {
   if (!high_) {
     const double guess = cubic_minimum(before, low_);

@@ -3,24 +3,36 @@
 #include <functional>
 
 #include "admb/objective/derivative_check.hpp"
+#include "admb/objective/hessian.hpp"
 #include "admb/objective/replay.hpp"
 
 namespace admb {
 
+enum class FitMethod {
+  /// BFGS, with exact Hessians and replays where they pay, and a test that the result is a minimum.
+  standard,
+  /// Evaluates the model's own code where ADMB would and nowhere else, and stops when ADMB would. It has no use for
+  /// FitOptions::memory, check or wants_hessian.
+  admb
+};
+
 struct FitOptions {
   double gradient_limit = 1e-4;
   int most_evaluations = 1000;
-  int memory = 0;  ///< If not 0, the limited-memory method with this many steps, and no Hessians.
+  int memory = 0;  ///< If not 0, the limited-memory method with this many steps, and no Hessians for its metric.
   /// Where findings go; null for no checks. They run at the start, at the end, and after every so many evaluations.
   DerivativeCheck* check = nullptr;
   int check_interval = 200;
-  /// Whether the check at the end is due whatever it costs. Other ends and starts are checked when they can be
-  /// afforded.
+  /// Whether the result is an estimate, and not only the start of another phase. Only then is it tested for a minimum,
+  /// and its derivatives checked whatever that costs. Other ends and starts are checked when they can be afforded.
   bool is_last = true;
   Namer name = [](Eigen::Index i) { return "parameter " + std::to_string(i + 1); };
   /// Called after the first evaluation and each iteration, with their counts so far. It may evaluate the objective if
   /// it returns true.
   std::function<bool(const Point&, int iterations, int evaluations)> watch;
+  FitMethod method = FitMethod::standard;
+  /// Whether the caller needs the Hessian at the result. The test for a minimum then uses it, whatever it costs.
+  bool wants_hessian = false;
 };
 
 struct Fit {
@@ -28,14 +40,15 @@ struct Fit {
   Point point;
   Ending ending;
   int iterations, evaluations;
+  /// At `point`, if it was wanted and the fit came by it. It has yet to pass checked_hessian().
+  std::optional<CheckedHessian> hessian;
 };
 
 /// Minimises from `start`. Throws, saying why, if the objective or its gradient is not finite there. The model is left
 /// evaluated somewhere near the result, not at it. An Interruption ends it as if it had used up its evaluations.
 ///
-/// BFGS does the stepping. Once its steps since the last Hessian have cost as much as a new one, the exact Hessian
-/// of the current recording replaces its metric, so at worst half of the time goes to Hessians that were not needed.
-/// Steps may come from replays and, at first, from single precision; the result comes from neither.
+/// A last phase by the standard method has converged only if its gradient is within the limit, and its curvature shows
+/// no way further down (see optimality.hpp). So a fit can have a small gradient and yet not have converged.
 [[nodiscard]] Fit minimise(Replay& replay, const Vector& start, const FitOptions& options);
 
 }  // namespace admb

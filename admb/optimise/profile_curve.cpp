@@ -28,11 +28,18 @@ Sample mixed(const Sample& a, const Sample& b, double t) {
 /// Adds the points on the side that the sign of `first_step` gives.
 End step_out(const ProfileFitter& fit, const ProfilePoint& estimate, double first_step, int least_steps,
              std::vector<ProfilePoint>& points) {
+  constexpr double stiffness = 100;  // Of the spring, in units of the objective over the square of a step.
+  // A step is taken again, shorter, if it is rougher or rises more than this; and the next is doubled below this.
+  constexpr double most_roughness = 0.008, most_rise = 3;
+  constexpr double slight_roughness = 0.001, slight_rise = 1;
+  constexpr double shortest_step = 1e-5, longest_step = 1e6;  // In first steps.
+  constexpr double negligible_tail = 1e-5;                    // Of the probability so far.
+  constexpr double negligible_height = 25;                    // The density there is 1e-11 of its peak.
   ProfilePoint last = estimate;
   double step = first_step, mass = 0;
   for (int fits = 0; fits - most_fits < least_steps; ++fits) {
     // So stiff a spring holds the quantity close to its place, once the target allows for the profile's own pull.
-    const double weight = 100 / (step * step);
+    const double weight = stiffness / (step * step);
     const double target = last.value + step + last.slope / weight;
     const auto found = fit({target, weight, last.value, last.value + step});
     const ProfilePoint next = found ? ProfilePoint{(*found)[0], (*found)[1], weight * (target - (*found)[0])} : last;
@@ -40,19 +47,20 @@ End step_out(const ProfileFitter& fit, const ProfilePoint& estimate, double firs
     // This is the cubic's own third-order term, so the error between the points is smaller still.
     const double roughness = std::fabs(rise - width * (last.slope + next.slope) / 2);
     const double height = last.objective - estimate.objective;
-    if (!(width / step > 0.5 && roughness < 0.008 * (1 + std::max(height, 0.0)) && rise < 3)) {
+    if (!(width / step > 0.5 && roughness < most_roughness * (1 + std::max(height, 0.0)) && rise < most_rise)) {
       step /= 4;
-      if (std::fabs(step) < 1e-5 * std::fabs(first_step)) return End::edge;
+      if (std::fabs(step) < shortest_step * std::fabs(first_step)) return End::edge;
       continue;
     }
-    points.push_back(last = next);
+    last = next;
+    points.push_back(last);
     const double density = std::exp(-height - rise);
     mass += density * std::fabs(width);
     const bool is_as_far_as_asked = (last.value - estimate.value) / first_step > least_steps - 0.5;
-    const bool has_no_tail = rise > 0 && density * std::fabs(width) / rise < 1e-5 * mass;
-    if (has_no_tail && (is_as_far_as_asked || height > 25)) return End::negligible;
-    if (roughness < 0.001 && rise < 1 && (is_as_far_as_asked || step / first_step < 1)) step *= 2;
-    if (step / first_step > 1e6) break;
+    const bool has_no_tail = rise > 0 && density * std::fabs(width) / rise < negligible_tail * mass;
+    if (has_no_tail && (is_as_far_as_asked || height > negligible_height)) return End::negligible;
+    if (roughness < slight_roughness && rise < slight_rise && (is_as_far_as_asked || step / first_step < 1)) step *= 2;
+    if (step / first_step > longest_step) break;
   }
   return End::open;
 }
@@ -100,7 +108,8 @@ ProfileCurve::ProfileCurve(std::vector<ProfilePoint> points, std::array<End, 2> 
   least_ = std::ranges::min(grid_, {}, &Sample::rise).rise;
   const Sample* before = grid_.data();
   for (Sample& each : grid_) {
-    each.density = std::exp(-(each.rise -= least_));
+    each.rise -= least_;
+    each.density = std::exp(-each.rise);
     each.below = before->below + (each.value - before->value) * (each.density + before->density) / 2;
     before = &each;
   }
@@ -141,7 +150,11 @@ ProfileCurve::Interval ProfileCurve::minimum_width(double level) const {
   for (int halvings = 0; halvings < 50; ++halvings) {
     const double rise = (too_low + enough) / 2;
     const auto [low, high] = within(rise);
-    (high.below - low.below < level ? too_low : enough) = rise;
+    if (high.below - low.below < level) {
+      too_low = rise;
+    } else {
+      enough = rise;
+    }
   }
   const auto [low, high] = within(enough);
   return {low.value, high.value};

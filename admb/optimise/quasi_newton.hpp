@@ -11,7 +11,7 @@
 namespace admb {
 
 /// The BFGS method, driven by its caller, who evaluates at trial() and reports back. Its metric is a list of past steps
-/// on top of the identity or of a damped Hessian. A short list makes it the limited-memory method.
+/// on top of a diagonal matrix or of a damped Hessian. A short list makes it the limited-memory method.
 class QuasiNewton {
  public:
   /// `start` must be finite. With `memory` 0 it keeps as many steps as is cheap for the number of parameters.
@@ -22,9 +22,16 @@ class QuasiNewton {
   [[nodiscard]] int iterations() const { return iterations_; }
   /// Whether it has stopped getting anywhere: line searches fail, or steps are lost in rounding.
   [[nodiscard]] bool is_stuck() const;
-  [[nodiscard]] double last_decrease() const { return last_decrease_; }
   /// Whether the last line search failed.
   [[nodiscard]] bool has_failed() const { return failures_ > 0; }
+  [[nodiscard]] double last_decrease() const { return last_decrease_; }
+  /// What the next step would gain if the metric were the Hessian.
+  [[nodiscard]] double expected_decrease() const;
+  /// For each parameter, the least that its element of the Hessian's diagonal can be near best(), to judge by the
+  /// latest short steps. It is 0 where they show nothing.
+  [[nodiscard]] const Vector& least_curvatures() const { return least_curvatures_; }
+  /// Of finding the next direction, in the units of costs.hpp.
+  [[nodiscard]] double direction_time() const;
 
   [[nodiscard]] Vector trial();
   /// Returns whether that ended a line search.
@@ -32,29 +39,37 @@ class QuasiNewton {
 
   /// Between line searches, replaces best() with a more exact evaluation at the same place.
   void correct(Point best);
-  /// Forgets that it was getting nowhere, when the reason has gone.
-  void take_heart();
+  /// Goes on from this point, and forgets that it was getting nowhere.
+  void jump_to(Point best);
+  /// Between line searches, forgets the metric and measures each parameter in its own unit from now on. The next step
+  /// may be `reach` units long.
+  void rescale(Vector units, double reach);
   /// Between line searches, replaces the metric with the Hessian at best(), damped until it is positive definite.
-  void restart(Matrix hessian);
+  void use_hessian(Matrix hessian);
 
  private:
   struct Step {
-    Vector s, y;
+    Vector s, y;  ///< The changes in the parameters and in the gradient.
     double inverse_curvature;
   };
 
   [[nodiscard]] Vector newton_direction() const;
+  [[nodiscard]] double diagonal_scale() const;
+  [[nodiscard]] double length_of(const Vector& step) const;
+  void forget_metric();
   void start_search();
   void accept(const Point& point);
 
   Point best_;
+  Vector units_;  ///< 1 until rescale().
   std::size_t memory_;
   std::deque<Step> steps_;
   std::shared_ptr<const CholeskyFactor> factor_;
   double damping_ = 0;
+  Vector least_curvatures_;
   Vector direction_;
   std::optional<LineSearch> search_;
-  double reach_ = 0.5;  ///< How far a first trial may move any parameter.
+  double reach_;  ///< How many units a first trial may move any parameter.
   double last_decrease_ = HUGE_VAL;
   double least_steepness_ = HUGE_VAL;
   int iterations_ = 0;
