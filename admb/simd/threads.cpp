@@ -5,9 +5,11 @@
 #include <atomic>
 #include <chrono>
 #include <condition_variable>
+#include <exception>
 #include <memory>
 #include <mutex>
 #include <thread>
+#include <utility>
 
 namespace admb {
 namespace {
@@ -20,11 +22,27 @@ struct Job {
   int threads;
   std::atomic<std::size_t> next = 0, done = 0;
 
+  std::mutex failure_mutex;
+  std::atomic<std::size_t> failed_task = SIZE_MAX;  ///< The first that has thrown.
+  std::exception_ptr failure;
+
   void work(int thread) {
     for (std::size_t first = 0; thread < threads && (first = next.fetch_add(at_a_time)) < count;) {
       const std::size_t last = std::min(count, first + at_a_time);
-      for (std::size_t i = first; i < last; ++i) task(i, thread);
+      for (std::size_t i = first; i < last; ++i) attempt(i, thread);
       done += last - first;
+    }
+  }
+
+  void attempt(std::size_t i, int thread) {
+    if (i > failed_task) return;
+    try {
+      task(i, thread);
+    } catch (...) {
+      const std::lock_guard lock(failure_mutex);
+      if (i > failed_task) return;
+      failed_task = i;
+      failure = std::current_exception();
     }
   }
 };
@@ -41,6 +59,8 @@ class Pool {
     posted_.notify_all();
     job->work(0);
     while (job->done < job->count) std::this_thread::yield();
+    // A worker may be the last to hold the job, and must not be the one to free the exception.
+    if (job->failure) std::rethrow_exception(std::exchange(job->failure, nullptr));
   }
 
  private:
@@ -76,14 +96,16 @@ int thread_count() {
   return chosen_count > 0 ? chosen_count.load() : cores;
 }
 
-void run_in_parallel(std::size_t count, const Task& task) {
-  const std::size_t threads = std::min<std::size_t>(count, thread_count());
+void run_in_parallel(std::size_t count, const Task& task, int thread_limit) {
+  const std::size_t threads = std::min<std::size_t>(count, std::min(thread_count(), thread_limit));
   if (threads <= 1) {
     for (std::size_t i = 0; i < count; ++i) task(i, 0);
     return;
   }
-  static Pool& pool = *new Pool;  // Its workers outlive main().
-  pool.run(std::shared_ptr<Job>(new Job{task, count, count / (16 * threads) + 1, static_cast<int>(threads)}));
+  static Pool& pool = *new Pool;               // Its workers outlive main().
+  constexpr std::size_t shares_a_thread = 16;  // Enough to even out threads that run at different speeds.
+  pool.run(
+      std::shared_ptr<Job>(new Job{task, count, count / (shares_a_thread * threads) + 1, static_cast<int>(threads)}));
 }
 
 }  // namespace admb

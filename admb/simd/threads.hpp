@@ -13,21 +13,26 @@ constexpr int most_threads = 256;
 void set_thread_count(int count);
 [[nodiscard]] int thread_count();
 
-/// Calls task(i, thread) for i = 0..count-1, spread over the threads. Tasks must not throw.
-void run_in_parallel(std::size_t count, const std::function<void(std::size_t, int)>& task);
+/// Calls task(i, thread) for i = 0..count-1, spread over the threads, but no more than `thread_limit` of them.
+/// If a task throws, those after it may be left out. When the others have ended, the caller gets the exception of the
+/// first task that threw, as it would from a plain loop.
+void run_in_parallel(std::size_t count, const std::function<void(std::size_t, int)>& task,
+                     int thread_limit = most_threads);
 
 /// Long loops are cut into tiles of this many rows. Sums are taken tile by tile and the tiles' totals added in order,
 /// so that no result depends on the number of threads.
 constexpr std::size_t tile_rows = 4096;
 [[nodiscard]] constexpr std::size_t tile_count(std::size_t rows) { return (rows + tile_rows - 1) / tile_rows; }
 
-/// A few tiles are not worth waking a thread for.
+/// Fewer are not worth waking a thread for.
+constexpr std::size_t least_rows_for_threads = 8 * tile_rows;
+
 template <class Work>
 [[gnu::noinline]] void for_several_tiles(std::size_t rows, Work work) {
   const auto one_tile = [&](std::size_t tile, int /*thread*/) {
     work(tile * tile_rows, std::min(rows, (tile + 1) * tile_rows));
   };
-  if (rows >= 8 * tile_rows) return run_in_parallel(tile_count(rows), one_tile);
+  if (rows >= least_rows_for_threads) return run_in_parallel(tile_count(rows), one_tile);
   for (std::size_t tile = 0; tile < tile_count(rows); ++tile) one_tile(tile, 0);
 }
 
