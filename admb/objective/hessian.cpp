@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "admb/base/interruption.hpp"
+#include "admb/hessian/linear_graph.hpp"
 #include "admb/objective/directions.hpp"
-#include "admb/tape/linearisation.hpp"
 #include "admb/tape/tape.hpp"
 
 namespace admb {
@@ -91,7 +91,7 @@ bool still_holds(const CheckedHessian& known, Replay& replay, const Point& estim
 }  // namespace
 
 std::optional<ExactHessian> hessian_of_recording(Eigen::Index inputs, const Tape& differentiated) {
-  const std::optional<LinearGraph> graph = Linearisation::for_hessian(differentiated, inputs);
+  const std::optional<LinearGraph> graph = LinearGraph::for_hessian(differentiated, inputs);
   if (!graph) return std::nullopt;
   ExactHessian result{Matrix(inputs, inputs), graph->work()};
   graph->hessian(result.matrix.data());
@@ -122,7 +122,7 @@ CheckedHessian checked_hessian(Replay& replay, const Point& estimate, std::optio
 Matrix jacobian_of_recording(const Objective& objective, std::span<const Cell> outputs, Eigen::Index inputs) {
   Matrix jacobian(outputs.size(), inputs);
   constexpr std::size_t few = 4;  // Reverse sweeps for these cost less than linearising.
-  if (const auto graph = outputs.size() > few ? Linearisation::for_jacobian(tape, inputs, outputs) : std::nullopt) {
+  if (const auto graph = outputs.size() > few ? LinearGraph::for_jacobian(tape, inputs, outputs) : std::nullopt) {
     graph->jacobian(jacobian.data());
     if (jacobian.allFinite()) return jacobian;
   }

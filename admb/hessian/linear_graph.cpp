@@ -1,4 +1,4 @@
-#include "admb/tape/linear_graph.hpp"
+#include "admb/hessian/linear_graph.hpp"
 
 #include <algorithm>
 #include <memory>
@@ -50,7 +50,7 @@ struct alignas(count == 1 ? 8 : 32) Block {
 
 /// One thread's sweeps. A node that no direction of the block reaches is marked still, and never touched.
 template <class Directions>
-class Sweep {
+class LinearGraph::Sweep {
  public:
   explicit Sweep(const LinearGraph& graph)
       : graph_(graph), tangents_(allocate(graph.node_count())), moves_(graph.node_count()) {}
@@ -60,11 +60,12 @@ class Sweep {
     simd::with_best_instructions([&] {
       std::fill_n(moves_.begin(), graph_.inputs_ + 1, 0);
       for (int direction = 0; direction < std::ssize(inputs); ++direction) {
-        (tangents_[inputs[direction]] = {}).set_one(direction);
+        tangents_[inputs[direction]] = Directions::zero();
+        tangents_[inputs[direction]].set_one(direction);
         moves_[inputs[direction]] = 1;
       }
       std::uint32_t node = graph_.inputs_ + 1;
-      for (const LinearGraph::Product& product : graph_.products_) {
+      for (const Product& product : graph_.products_) {
         for (; node < product.end(); ++node) follow_edges(node);
         multiply(product);
       }
@@ -73,9 +74,9 @@ class Sweep {
   }
 
   /// Carries C times the tangents back to the inputs, but only through nodes whose `last` is at least `first`.
-  void backward(const LinearGraph::Homes& homes, std::span<const std::uint32_t> last, std::uint32_t first) {
-    if (!adjoints_) adjoints_ = allocate(homes.count);
-    homes_ = homes.by_node.data();
+  void backward(const AdjointLayout& layout, std::span<const std::uint32_t> last, std::uint32_t first) {
+    if (!adjoints_) adjoints_ = allocate(layout.place_count);
+    adjoint_places_ = layout.places.data();
     pulled_.resize(graph_.node_count());
     simd::with_best_instructions([&] {
       std::ranges::transform(last, pulled_.begin(),
@@ -103,7 +104,7 @@ class Sweep {
     return moves_[node] != 0 ? tangents_[node][direction] : 0;
   }
   [[nodiscard]] double adjoint(std::uint32_t node, int direction) const {
-    return pulled_[node] == filled ? adjoints_[homes_[node]][direction] : 0;
+    return pulled_[node] == filled ? adjoints_[adjoint_places_[node]][direction] : 0;
   }
 
  private:
@@ -134,7 +135,7 @@ class Sweep {
 
   void pull(std::uint32_t node, double weight, const Directions& from) {
     if (pulled_[node] == unwanted) return;
-    Directions& adjoint = adjoints_[homes_[node]];
+    Directions& adjoint = adjoints_[adjoint_places_[node]];
     Directions total = pulled_[node] == filled ? adjoint : Directions::zero();
     total.add(weight, from);
     adjoint = total;
@@ -145,40 +146,41 @@ class Sweep {
     const bool bends = moves_[node] != 0 && graph_.diagonal_[node] != 0;
     if (pulled_[node] == unwanted || (pulled_[node] == empty && !bends)) return;
     if (bends) pull(node, graph_.diagonal_[node], tangents_[node]);
-    const Directions from = adjoints_[homes_[node]];
+    const Directions from = adjoints_[adjoint_places_[node]];
     for (const Term edge : edges(node)) pull(edge.node, edge.scale, from);
   }
 
-  void multiply(const LinearGraph::Product& product) {
-    const LinearGraph::Nodes results = product.results;
+  void multiply(const Product& product) {
+    const Nodes results = product.results;
     for (std::uint32_t j = 0; j < results.columns; ++j) {
-      places_.clear();
+      moving_rows_.clear();
       gathered_.clear();
       for (std::uint32_t k = 0; k < product.inner; ++k) {
         const Term term = product.differentials[std::size_t{k} * results.columns + j];
         if (moves_[term.node] == 0) continue;
-        places_.push_back(k);
+        moving_rows_.push_back(k);
         gathered_.emplace_back().add(term.scale, tangents_[term.node]);
       }
-      for (std::uint32_t i = 0; !places_.empty() && i < results.rows; ++i) {
+      for (std::uint32_t i = 0; !moving_rows_.empty() && i < results.rows; ++i) {
         const std::uint32_t node = results(i, j);
         Directions total = Directions::zero();
         if (moves_[node] != 0) total = tangents_[node];
-        for (std::size_t k = 0; k < places_.size(); ++k) total.add(product.coefficients(i, places_[k]), gathered_[k]);
+        for (std::size_t k = 0; k < moving_rows_.size(); ++k)
+          total.add(product.coefficients(i, moving_rows_[k]), gathered_[k]);
         tangents_[node] = total;
         moves_[node] = 1;
       }
     }
   }
 
-  void multiply_transposed(const LinearGraph::Product& product) {
-    const LinearGraph::Nodes results = product.results;
+  void multiply_transposed(const Product& product) {
+    const Nodes results = product.results;
     for (std::uint32_t j = 0; j < results.columns; ++j) {
       gathered_.assign(product.inner, {});
       bool any = false;
       for (std::uint32_t i = 0; i < results.rows; ++i) {
         if (pulled_[results(i, j)] != filled) continue;
-        const Directions from = adjoints_[homes_[results(i, j)]];
+        const Directions from = adjoints_[adjoint_places_[results(i, j)]];
         for (std::uint32_t k = 0; k < product.inner; ++k) gathered_[k].add(product.coefficients(i, k), from);
         any = true;
       }
@@ -191,35 +193,40 @@ class Sweep {
 
   const LinearGraph& graph_;
   Blocks tangents_, adjoints_;
-  const std::uint32_t* homes_ = nullptr;
+  const std::uint32_t* adjoint_places_ = nullptr;
   std::vector<std::uint16_t> moves_, pulled_;  // Not bytes, whose stores could alias anything.
-  std::vector<std::uint32_t> places_;
+  std::vector<std::uint32_t> moving_rows_;     ///< Of a product's differentials, in one column.
   std::vector<Directions> gathered_;
 };
 
 /// Calls task(sweep, first, count) after a forward sweep for each block of the input nodes in `order`.
 template <class Task>
 void LinearGraph::sweep_all_inputs(std::span<const std::uint32_t> order, const Task& task) const {
+  // A tangent for each node, and adjoints, which share their places, for about half as many.
+  const double bytes_a_direction = 1.5 * sizeof(double) * node_count();
   const auto run = [&]<class Directions>(const Directions& /*type*/) {
+    constexpr double least_work_for_threads = 1e6;  // Multiply-adds.
     const std::size_t blocks = (inputs_ + Directions::width - 1) / Directions::width;
-    std::vector<Sweep<Directions>> sweeps;
-    sweeps.reserve(thread_count());
-    for (int thread = 0; thread < thread_count(); ++thread) sweeps.emplace_back(*this);
+    const double affordable_sweeps = memory_budget / (bytes_a_direction * Directions::width);
+    const double wanted_sweeps = work() * inputs_ > least_work_for_threads ? thread_count() : 1;
+    const int threads = static_cast<int>(std::max(1.0, std::min(affordable_sweeps, wanted_sweeps)));
+    std::vector<std::optional<Sweep<Directions>>> sweeps(threads);
     const auto one_block = [&](std::size_t block, int thread) {
+      Sweep<Directions>& sweep = sweeps[thread] ? *sweeps[thread] : sweeps[thread].emplace(*this);
       const auto first = static_cast<std::uint32_t>(block * Directions::width);
       const int count = std::min<int>(Directions::width, inputs_ - first);
-      sweeps[thread].forward(order.subspan(first, count));
-      task(sweeps[thread], first, count);
+      sweep.forward(order.subspan(first, count));
+      task(sweep, first, count);
     };
-    constexpr double worth_threads = 1e6;
-    if (work() * inputs_ > worth_threads) return run_in_parallel(blocks, one_block);
-    for (std::size_t block = 0; block < blocks; ++block) one_block(block, 0);
+    run_in_parallel(blocks, one_block, threads);
   };
-  // The widest block that fits a budget of memory, which is more generous when there are many sweeps to gain on.
-  const double budget = std::clamp(4e6 * inputs_, 5e7, 5e8);
-  const double affordable = budget / (1.5 * sizeof(double) * node_count());
-  if (affordable >= 16 && inputs_ > 8) return run(Block<16>{});
-  if (affordable >= 4) return run(Block<4>{});
+  // The widest block that one sweep can afford. Fresh memory is slow to touch, so a sweep gets more of it the more
+  // inputs there are to gain on. The number of threads has no say in the width, and so none in the result.
+  constexpr double bytes_an_input = 4e6;
+  constexpr double least_bytes = 50e6;
+  const double affordable_width = std::clamp(bytes_an_input * inputs_, least_bytes, memory_budget) / bytes_a_direction;
+  if (affordable_width >= 16 && inputs_ > 8) return run(Block<16>{});
+  if (affordable_width >= 4) return run(Block<4>{});
   run(Block<1>{});
 }
 
@@ -265,36 +272,36 @@ std::vector<std::uint32_t> LinearGraph::last_inputs(std::span<const std::uint32_
   return last;
 }
 
-LinearGraph::Homes LinearGraph::homes_of_adjoints() const {
+LinearGraph::AdjointLayout LinearGraph::lay_out_adjoints() const {
   constexpr std::uint32_t none = UINT32_MAX;
-  Homes homes{std::vector<std::uint32_t>(node_count(), none), 0};
+  AdjointLayout layout{std::vector<std::uint32_t>(node_count(), none), 0};
   std::vector<std::uint32_t> vacant;
-  const auto settle = [&](std::uint32_t node) {
-    if (homes.by_node[node] != none) return;
-    homes.by_node[node] = vacant.empty() ? homes.count++ : vacant.back();
+  const auto give_place = [&](std::uint32_t node) {
+    if (layout.places[node] != none) return;
+    layout.places[node] = vacant.empty() ? layout.place_count++ : vacant.back();
     if (!vacant.empty()) vacant.pop_back();
   };
   std::uint32_t node = node_count();
   auto curvature = curvatures_.rbegin();
   const auto visit_down_to = [&](std::uint32_t limit, bool vacates) {
     while (node > limit) {
-      for (settle(--node); curvature != curvatures_.rend() && curvature->later == node; ++curvature)
-        settle(curvature->earlier);
-      for (std::size_t e = edge_ends_[node - 1]; e < edge_ends_[node]; ++e) settle(edges_[e].node);
-      if (vacates) vacant.push_back(homes.by_node[node]);
+      for (give_place(--node); curvature != curvatures_.rend() && curvature->later == node; ++curvature)
+        give_place(curvature->earlier);
+      for (std::size_t e = edge_ends_[node - 1]; e < edge_ends_[node]; ++e) give_place(edges_[e].node);
+      if (vacates) vacant.push_back(layout.places[node]);
     }
   };
   for (auto product = products_.rbegin(); product != products_.rend(); ++product) {
     visit_down_to(product->end(), true);
     visit_down_to(product->results.first, false);
-    for (const Term term : product->differentials) settle(term.node);
+    for (const Term term : product->differentials) give_place(term.node);
     const bool shares_results = product + 1 != products_.rend() && product[1].results.first == product->results.first;
     if (!shares_results)
-      vacant.insert(vacant.end(), &homes.by_node[product->results.first], homes.by_node.data() + product->end());
+      vacant.insert(vacant.end(), &layout.places[product->results.first], layout.places.data() + product->end());
   }
   visit_down_to(inputs_ + 1, true);
   visit_down_to(1, false);
-  return homes;
+  return layout;
 }
 
 /// By symmetry, a block of directions needs only the inputs from its own on. With the far-reaching ones first, such as
@@ -302,9 +309,9 @@ LinearGraph::Homes LinearGraph::homes_of_adjoints() const {
 void LinearGraph::hessian(double* result) const {
   const std::vector<std::uint32_t> order = inputs_by_reach();
   const std::vector<std::uint32_t> last = last_inputs(order);
-  const Homes homes = homes_of_adjoints();
+  const AdjointLayout layout = lay_out_adjoints();
   sweep_all_inputs(order, [&](auto& sweep, std::uint32_t first, int count) {
-    sweep.backward(homes, last, first);
+    sweep.backward(layout, last, first);
     for (int direction = 0; direction < count; ++direction) {
       const std::size_t i = order[first + direction] - 1;
       for (const std::uint32_t input : std::span(order).subspan(first + direction))

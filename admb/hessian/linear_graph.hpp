@@ -2,43 +2,33 @@
 
 #include <cstdint>
 #include <deque>
+#include <optional>
 #include <span>
 #include <vector>
 
+#include "admb/tape/linearisation.hpp"
+
 namespace admb {
-
-/// A differential: `scale` times that of a node. Node 0 never moves.
-#pragma pack(push, 4)
-struct Term {
-  std::uint32_t node = 0;
-  double scale = 0;
-};
-#pragma pack(pop)
-
-/// A matrix of plain numbers that lies elsewhere.
-struct Coefficients {
-  const double* values;
-  std::size_t row_step, column_step;
-
-  [[nodiscard]] static Coefficients by_rows(const double* values, std::size_t columns) { return {values, columns, 1}; }
-  [[nodiscard]] Coefficients transposed() const { return {values, column_step, row_step}; }
-  [[nodiscard]] double operator()(std::size_t i, std::size_t j) const { return values[i * row_step + j * column_step]; }
-};
 
 /// A recording's derivatives at one point, with every partial worked out. Each node's differential is a linear
 /// combination of earlier ones, which gives a matrix J from the inputs to the nodes. With the output's second-order
 /// terms in the nodes as a sparse matrix C, its Hessian is J' C J. Sweeps carry several directions, across threads.
 class LinearGraph {
  public:
-  /// A matrix of nodes.
-  struct Nodes {
-    std::uint32_t first, rows, columns, row_step, column_step;
+  /// The second derivatives of the output that the tape was last differentiated for, in the first `inputs` variables
+  /// of the recording. Nothing if an operation knows only its first derivatives. Good until the tape changes.
+  [[nodiscard]] static std::optional<LinearGraph> for_hessian(const Tape& tape, std::size_t inputs);
+  /// The first derivatives of `outputs`, likewise.
+  [[nodiscard]] static std::optional<LinearGraph> for_jacobian(const Tape& tape, std::size_t inputs,
+                                                               std::span<const Cell> outputs) {
+    return for_jacobian(tape, tape.entries(), inputs, outputs);
+  }
+  /// The same, where the outputs come from only these first entries of the tape.
+  [[nodiscard]] static std::optional<LinearGraph> for_jacobian(const Tape& tape, std::span<const Entry> entries,
+                                                               std::size_t inputs, std::span<const Cell> outputs);
 
-    [[nodiscard]] Nodes transposed() const { return {first, columns, rows, column_step, row_step}; }
-    [[nodiscard]] std::uint32_t operator()(std::uint32_t i, std::uint32_t j) const {
-      return first + i * row_step + j * column_step;
-    }
-  };
+  /// The most bytes that the sweeps of all threads take together, unless one sweep in one direction needs more.
+  static constexpr double memory_budget = 500e6;
 
   /// Fills an inputs x inputs matrix.
   void hessian(double* result) const;
@@ -48,9 +38,10 @@ class LinearGraph {
   [[nodiscard]] double work() const;
 
  private:
-  friend class Linearisation;
+  using Nodes = Linearisation::Nodes;
+  class Builder;
   template <class Directions>
-  friend class Sweep;
+  class Sweep;
 
   struct Curvature {
     std::uint32_t earlier, later;
@@ -66,16 +57,19 @@ class LinearGraph {
     [[nodiscard]] std::uint32_t end() const { return results.first + results.rows * results.columns; }
   };
 
+  /// With the inputs alone, and room for a tape of so many slots.
+  LinearGraph(std::size_t inputs, std::size_t slots);
+
   [[nodiscard]] std::uint32_t node_count() const { return static_cast<std::uint32_t>(diagonal_.size()); }
   /// Drops the nodes that lead to no output and no second-order term: among them, the sums that end most objectives.
   void prune();
   /// Where a backward sweep keeps each node's adjoint. A node that is done with gives up its place, which is still in
   /// the cache, to another.
-  struct Homes {
-    std::vector<std::uint32_t> by_node;
-    std::uint32_t count;
+  struct AdjointLayout {
+    std::vector<std::uint32_t> places;  ///< By node.
+    std::uint32_t place_count;
   };
-  [[nodiscard]] Homes homes_of_adjoints() const;
+  [[nodiscard]] AdjointLayout lay_out_adjoints() const;
   /// The input nodes, from the one with the most paths through the graph.
   [[nodiscard]] std::vector<std::uint32_t> inputs_by_reach() const;
   /// For each node, the last place in `order` of an input that it depends on.
