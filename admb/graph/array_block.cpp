@@ -181,10 +181,16 @@ void ArrayBlock::reverse(const double* inputs, const double* weights, double* ad
 }
 
 double ArrayBlock::gradient_time() const {
-  return 2 * static_cast<double>(tape_.slot_count()) + 0.5 * static_cast<double>(tape_.data_size()) +
-         tape_.kernel_time();
+  constexpr double time_a_slot = 2;  // In both sweeps.
+  constexpr double time_a_constant = 0.5;
+  return time_a_slot * static_cast<double>(tape_.slot_count()) +
+         time_a_constant * static_cast<double>(tape_.data_size()) + tape_.kernel_time();
 }
 
-double ArrayBlock::hessian_time() const { return 2 * gradient_time() + 25 * static_cast<double>(tape_.slot_count()); }
+double ArrayBlock::hessian_time() const {
+  constexpr double gradients = 2;     // The sweeps run again on the CPU, and the kernels once more for second partials.
+  constexpr double time_a_slot = 25;  // To add it to the linear graph.
+  return gradients * gradient_time() + time_a_slot * static_cast<double>(tape_.slot_count());
+}
 
 }  // namespace admb

@@ -5,6 +5,7 @@
 #include <numeric>
 
 #include "admb/graph/array_block.hpp"
+#include "admb/graph/disjoint_sets.hpp"
 #include "admb/tape/row_operations.hpp"
 
 namespace admb {
@@ -96,21 +97,17 @@ class Partition {
   /// Long entries, if others that are long join them to a row operation.
   void choose_members(std::size_t least_rows) {
     std::vector<Index> parents(size(), nothing);
-    const auto root_of = [&](Index e) {
-      while (parents[e] != e) e = parents[e] = parents[parents[e]];
-      return e;
-    };
     for (Index e = 0; e < size(); ++e) {
       if (!is_live[e] || extent_of(entries_[e], tape_) < std::max<std::size_t>(least_rows, 2)) continue;
       parents[e] = e;
       for (const Index source : sources(e)) {
-        if (parents[source] != nothing) parents[root_of(source)] = e;
+        if (parents[source] != nothing) parents[root_of(parents, source)] = e;
       }
     }
     for (Index e = 0; e < size(); ++e) {
-      if (parents[e] != nothing && is_row_operation(entries_[e], tape_)) is_member_[root_of(e)] = true;
+      if (parents[e] != nothing && is_row_operation(entries_[e], tape_)) is_member_[root_of(parents, e)] = true;
     }
-    for (Index e = 0; e < size(); ++e) is_member_[e] = parents[e] != nothing && is_member_[root_of(e)];
+    for (Index e = 0; e < size(); ++e) is_member_[e] = parents[e] != nothing && is_member_[root_of(parents, e)];
   }
 
   /// Short work between two members, as in x - mean(x), would cut a block in two and send long arrays through the host.
@@ -126,7 +123,10 @@ class Partition {
       for (const Index source : sources(e)) leads[source] = true;
       if (follows[e] && !is_member_[e] && extent_of(entries_[e], tape_) > 0) bridges.push_back(e);
     }
-    if (std::ssize(bridges) > 16 + 2 * std::count(is_member_.begin(), is_member_.end(), true)) return;
+    constexpr std::ptrdiff_t bridges_always_taken = 16;
+    constexpr std::ptrdiff_t bridges_a_member = 2;
+    const std::ptrdiff_t members = std::count(is_member_.begin(), is_member_.end(), true);
+    if (std::ssize(bridges) > bridges_always_taken + bridges_a_member * members) return;
     for (const Index e : bridges) is_member_[e] = true;
   }
 
@@ -264,9 +264,9 @@ Blocks::Blocks(Graph& graph, Cell output, std::size_t least_rows, std::span<Ref>
         if (is_output[slot]) outputs.push_back(slot);
       }
     }
-    const Ref whole = graph.add({Node::Kind::fused, {}, 0, {0, 0, checked(graph.fused_sums.size())}});
-    std::vector<Index>& inputs = inputs_.emplace_back(whole, std::vector<Index>()).second;
-    graph.fused_sums.push_back(Copier(tape, held, places).make_block(inputs, outputs));
+    std::vector<Index> inputs;
+    const Ref whole = graph.add_resident(Copier(tape, held, places).make_block(inputs, outputs), {});
+    inputs_.emplace_back(whole, std::move(inputs));
     for (Index i = 0; i < outputs.size(); ++i) refs[outputs[i]] = graph.add({Node::Kind::element, {}, 0, {whole, i}});
   }
 }

@@ -71,7 +71,8 @@ class Hasher {
   static Hash* memory(std::size_t count) {
     thread_local std::vector<Hash> kept;  // Fresh pages would cost as much as the hashing.
     if (kept.size() < count) {
-      reserve(kept = {}, count);
+      kept.clear();
+      reserve(kept, count);
       kept.resize(count);
     }
     return kept.data();

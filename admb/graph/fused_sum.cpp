@@ -144,17 +144,29 @@ void FusedSum::add_curvature(const double* inputs, Range on_tape, double weight,
 }
 
 double FusedSum::gradient_time() const {
-  const double a_row = 0.4 * static_cast<double>(gradient_.steps.size()) +
-                       12.0 * static_cast<double>(gradient_.calls.size()) +
-                       0.7 * static_cast<double>(data.column_count) + 2.0 * static_cast<double>(data.indices.size());
-  return a_row * static_cast<double>(data.rows);
+  constexpr double time_a_step = 0.4;    // Arithmetic on a strip that is in the cache, four rows at a time.
+  constexpr double time_a_call = 12;     // A density with its first partials.
+  constexpr double time_a_column = 0.7;  // Reading a number from memory.
+  constexpr double time_a_gather = 2;    // Reading an input by its index, and adding to its slope.
+  const double time_a_row = time_a_step * static_cast<double>(gradient_.steps.size()) +
+                            time_a_call * static_cast<double>(gradient_.calls.size()) +
+                            time_a_column * static_cast<double>(data.column_count) +
+                            time_a_gather * static_cast<double>(data.indices.size());
+  return time_a_row * static_cast<double>(data.rows);
 }
 
 double FusedSum::hessian_time() const {
+  constexpr double gradients = 2;  // The formula's second derivatives cost about so many.
+  constexpr double time_a_pair_of_columns = 0.1;
+  // With a gather, each row also adds its own terms to the linear graph.
+  constexpr double time_a_gather = 20;
+  constexpr double time_a_column = 5;
   double columns = 0;
   for (const RowVariable& variable : data.variables) columns += variable.kind == Role::linear ? variable.inputs : 0;
-  const double sparse = data.indices.empty() ? 0 : 20 * static_cast<double>(data.indices.size()) + 5 * columns;
-  return 2 * gradient_time() + (0.1 * columns * columns + sparse) * static_cast<double>(data.rows);
+  const double dense = time_a_pair_of_columns * columns * columns;
+  const double sparse =
+      data.indices.empty() ? 0 : time_a_gather * static_cast<double>(data.indices.size()) + time_a_column * columns;
+  return gradients * gradient_time() + (dense + sparse) * static_cast<double>(data.rows);
 }
 
 }  // namespace admb

@@ -75,12 +75,7 @@ Ref Fuser::finish(Graph& graph, std::span<Index> places) {
   }
   data.input_count = inputs.size();
   sum_->finish(term_);
-  graph.fused_sums.push_back(std::move(sum_));
-  return graph.add(
-      {Node::Kind::fused,
-       {},
-       0,
-       {graph.add_list(inputs), static_cast<Index>(inputs.size()), static_cast<Index>(graph.fused_sums.size() - 1)}});
+  return graph.add_resident(std::move(sum_), inputs);
 }
 
 Symbol Fuser::add_variable(RowVariable::Kind kind, std::size_t source, std::vector<Ref> inputs) {

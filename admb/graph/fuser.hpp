@@ -43,7 +43,7 @@ class Fuser {
   Fuser(const Graph& graph, const Shape& shape);
 
   /// A formula's Hessian has a step for each pair of variables.
-  [[nodiscard]] bool is_practical() const { return sum_->data.variables.size() <= 32; }
+  [[nodiscard]] bool is_practical() const { return sum_->data.variables.size() <= most_variables; }
 
   /// Either give each row in turn,
   void add(const Row& row);
@@ -54,6 +54,7 @@ class Fuser {
   Ref finish(Graph& graph, std::span<Index> places);
 
  private:
+  static constexpr std::size_t most_variables = 32;
   static constexpr Index none = UINT32_MAX;
   /// A leaf becomes a variable only when it is known not to be part of a product.
   struct Operand {

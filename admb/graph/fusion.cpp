@@ -4,6 +4,7 @@
 #include <map>
 #include <numeric>
 
+#include "admb/graph/disjoint_sets.hpp"
 #include "admb/graph/fuser.hpp"
 
 namespace admb {
@@ -11,8 +12,9 @@ namespace {
 
 using Kind = Node::Kind;
 
-constexpr Index most_uses = 16;          // Of a node that rows compute for themselves.
-constexpr std::size_t most_nodes = 200;  // In a row.
+constexpr Index most_uses = 16;                      // Of a node that rows compute for themselves.
+constexpr std::size_t most_nodes = 200;              // In a row.
+constexpr std::size_t most_tokens = 4 * most_nodes;  // Its nodes, with their constants and leaves.
 constexpr Index none = UINT32_MAX;
 
 using Token = Row::Token;
@@ -56,11 +58,11 @@ class RowFinder {
   void link_terms(std::span<const Ref> terms) {
     std::vector<Index> parents(terms.size());
     std::iota(parents.begin(), parents.end(), 0);
-    const auto first_of = [&](Index term) {
-      while (parents[term] != term) term = parents[term] = parents[parents[term]];
-      return term;
+    struct Visit {
+      Ref node;
+      Index term;  ///< The first to reach it.
     };
-    std::vector<Ref> marked;
+    std::vector<Visit> marked;
     std::vector<Ref> waiting;
     for (Index term = 0; term < terms.size(); ++term) {
       waiting.assign(is_in_row(terms[term]) ? 1 : 0, terms[term]);
@@ -68,14 +70,12 @@ class RowFinder {
         const Ref ref = waiting.back();
         waiting.pop_back();
         if (roles_[ref] == Role::reused) {
-          if (marks_[ref] < marked.size() / 2 && marked[2 * marks_[ref]] == ref) {
-            const Index a = first_of(term);
-            const Index b = first_of(marked[2 * marks_[ref] + 1]);
-            parents[std::max(a, b)] = std::min(a, b);
+          if (marks_[ref] < marked.size() && marked[marks_[ref]].node == ref) {
+            join_sets(parents, term, marked[marks_[ref]].term);
             continue;
           }
-          marks_[ref] = static_cast<Index>(marked.size() / 2);
-          marked.insert(marked.end(), {ref, term});
+          marks_[ref] = static_cast<Index>(marked.size());
+          marked.push_back({ref, term});
         }
         if (graph_.nodes[ref].kind == Kind::sum && is_sum_of_leaves(graph_.nodes[ref])) continue;
         for (const Ref operand : graph_.operands(ref)) {
@@ -86,7 +86,7 @@ class RowFinder {
     next_term_.assign(terms.size(), none);
     first_terms_.clear();
     for (auto term = static_cast<Index>(terms.size()); term-- > 0;) {
-      const Index first = first_of(term);
+      const Index first = root_of(parents, term);
       if (first != term) next_term_[term] = std::exchange(next_term_[first], term);
       if (first == term && is_in_row(terms[term])) first_terms_.push_back(term);
     }
@@ -96,14 +96,21 @@ class RowFinder {
   /// Returns false if the row is too large.
   bool describe(Ref ref) {
     if (!is_in_row(ref)) {
-      if (is_constant(ref)) row_.numbers.push_back(graph_.constant(ref));
-      if (!is_constant(ref)) row_.leaves.push_back(ref);
-      row_.add(is_constant(ref) ? Token::number : Token::leaf);
-      return row_.tokens.size() <= 4 * most_nodes;
+      if (is_constant(ref)) {
+        row_.numbers.push_back(graph_.constant(ref));
+        row_.add(Token::number);
+      } else {
+        row_.leaves.push_back(ref);
+        row_.add(Token::leaf);
+      }
+      return row_.tokens.size() <= most_tokens;
     }
     if (roles_[ref] == Role::reused) {
       const auto known = std::ranges::find(described_, ref, &std::pair<Ref, Index>::first);
-      if (known != described_.end()) return row_.add(Token::repeat, known->second), true;
+      if (known != described_.end()) {
+        row_.add(Token::repeat, known->second);
+        return true;
+      }
     }
     if (++nodes_ > most_nodes) return false;
     const Node& node = graph_.nodes[ref];
@@ -113,9 +120,11 @@ class RowFinder {
     if (!is_of_leaves && !std::ranges::all_of(operands, [&](Ref operand) { return describe(operand); })) return false;
     if (node.kind == Kind::sum) {
       const double* coefficients = graph_.coefficients(node);
-      if (coefficients == nullptr) row_.numbers.resize(row_.numbers.size() + operands.size(), 1.0);
-      if (coefficients != nullptr)
+      if (coefficients == nullptr) {
+        row_.numbers.resize(row_.numbers.size() + operands.size(), 1.0);
+      } else {
         row_.numbers.insert(row_.numbers.end(), coefficients, coefficients + operands.size());
+      }
       row_.add(is_of_leaves ? Token::sum_of_leaves : Token::sum, node.fields[1]);
     } else {
       row_.add(node.kind == Kind::kernel ? Token::kernel : Token::elementary,
@@ -156,7 +165,8 @@ class RowFinder {
       if (last == none || shapes[last].first.tokens != row_.tokens)
         last = known.try_emplace(row_.tokens, shapes.size()).first->second;
       if (last == shapes.size()) shapes.emplace_back(row_);
-      shapes[shape_of[i] = last].add(row_);
+      shape_of[i] = last;
+      shapes[last].add(row_);
     }
 
     std::vector<std::unique_ptr<Fuser>> fusers(shapes.size());

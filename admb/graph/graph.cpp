@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "admb/graph/fused_sum.hpp"
+#include "admb/graph/resident_work.hpp"
 
 namespace admb {
 
@@ -17,6 +17,12 @@ std::uint16_t Graph::number_of(const Kernel& kernel) {
 Index Graph::add_list(std::span<const Ref> refs) {
   lists.insert(lists.end(), refs.begin(), refs.end());
   return checked(lists.size()) - refs.size();
+}
+
+Ref Graph::add_resident(std::unique_ptr<ResidentWork> work, std::span<const Ref> inputs) {
+  const Index number = checked(resident_work.size());
+  resident_work.push_back(std::move(work));
+  return add({Node::Kind::resident, {}, 0, {add_list(inputs), checked(inputs.size()), number}});
 }
 
 Node Graph::make_sum(std::span<const Ref> terms, std::span<const double> coefficients) {

@@ -34,10 +34,10 @@ struct Node {
     jet,      ///< A kernel with its partials up to the second, which only its elements read.
     element,  ///< Result number fields[1] of the large node or jet fields[0].
     // The rest have fields[1] operands, which start at fields[0] in the graph's lists.
-    sum,    ///< Of the operands times coefficients, which start at fields[2]; `tag` says where.
-    large,  ///< The graph's large operation number fields[2], on the elements of its operands that are not constant.
-    fused,  ///< Its fused sum or block number fields[2], on these inputs. A block's may be later nodes.
-    list    ///< A root that stands for several outputs, and is not computed.
+    sum,       ///< Of the operands times coefficients, which start at fields[2]; `tag` says where.
+    large,     ///< The graph's large operation number fields[2], on the elements of its operands that are not constant.
+    resident,  ///< Its resident work number fields[2], on these inputs. An array block's may be later nodes.
+    list       ///< A root that stands for several outputs, and is not computed.
   };
   enum Coefficients : std::uint16_t { ones, in_graph, on_tape };
 
@@ -50,23 +50,33 @@ struct Node {
 /// A recording taken apart into single numbers, so that its loops can be put together again in another way. It refers
 /// to the tape's data and large operations, and must not outlive the recording.
 struct Graph {
-  static constexpr std::size_t never_fuse = SIZE_MAX;
+  struct Options {
+    /// Sums over vectors of at least so many rows are fused, and row operations of that size go into array blocks.
+    std::size_t least_rows = SIZE_MAX;
+    /// For a graph that will be differentiated in random effects, and so should show which terms link them and which
+    /// have constant curvature: a product with a constant zero becomes that zero, and the normal density is written
+    /// out.
+    bool shows_sparsity = false;
+  };
 
   /// Merges repeated expressions and folds constants. The root is `output` plus the guards for which `keeps_guard`, in
-  /// the tape's order, is true; nodes 0 to inputs - 1 are the inputs. Sums over vectors of at least
-  /// `least_rows` are fused where they can be. Fills `named` with the nodes of `others`. Throws std::length_error if it
-  /// is too large.
-  Graph(const Tape& tape, std::size_t inputs, Cell output, const std::vector<bool>& keeps_guard, std::size_t least_rows,
+  /// the tape's order, is true; nodes 0 to inputs - 1 are the inputs. Fills `named` with the nodes of `others`. Throws
+  /// std::length_error if it is too large.
+  Graph(const Tape& tape, std::size_t inputs, Cell output, const std::vector<bool>& keeps_guard, Options options,
         std::span<const Cell> others = {});
   ~Graph();
 
   [[nodiscard]] std::span<const Ref> operands(Ref ref) const {
     const Node& node = nodes[ref];
     if (node.kind >= Node::Kind::sum) return {lists.data() + node.fields[0], node.fields[1]};
-    const int count = node.kind == Node::Kind::elementary ? arity_of(node.op)
-                      : node.kind == Node::Kind::kernel || node.kind == Node::Kind::jet
-                          ? kernels[node.tag]->arity
-                          : node.kind == Node::Kind::element;
+    int count = 0;
+    if (node.kind == Node::Kind::elementary) {
+      count = arity_of(node.op);
+    } else if (node.kind == Node::Kind::kernel || node.kind == Node::Kind::jet) {
+      count = kernels[node.tag]->arity;
+    } else if (node.kind == Node::Kind::element) {
+      count = 1;
+    }
     return {node.fields.data(), static_cast<std::size_t>(count)};
   }
   /// Of a sum; null if they are all 1.
@@ -85,6 +95,8 @@ struct Graph {
     return constant_bit + checked(constants.size() - 1);
   }
   [[nodiscard]] std::uint16_t number_of(const Kernel& kernel);
+  /// Adds the node of a fused sum or an array block.
+  Ref add_resident(std::unique_ptr<ResidentWork> work, std::span<const Ref> inputs);
   /// Returns where the list starts.
   Index add_list(std::span<const Ref> refs);
   [[nodiscard]] Node make_sum(std::span<const Ref> terms, std::span<const double> coefficients);
@@ -101,7 +113,7 @@ struct Graph {
   std::vector<double> constants;
   std::vector<const Kernel*> kernels;
   std::vector<const LargeOperation*> large_operations;
-  std::vector<std::unique_ptr<ResidentWork>> fused_sums;
+  std::vector<std::unique_ptr<ResidentWork>> resident_work;  ///< Fused sums and array blocks.
 };
 
 /// Turns chains of additions, subtractions and scalings into sums, in which like terms are one.

@@ -5,8 +5,8 @@
 #include <unordered_map>
 
 #include "admb/graph/block_finder.hpp"
-#include "admb/graph/fingerprint.hpp"
 #include "admb/graph/long_vectors.hpp"
+#include "admb/graph/node_table.hpp"
 #include "admb/kernels/builtin_kernels.hpp"
 #include "admb/tape/rules.hpp"
 
@@ -22,10 +22,13 @@ constexpr Ref unmade = UINT32_MAX;  // In the slots of an entry that was put asi
 
 class Builder {
  public:
-  Builder(Graph& graph, std::size_t least_rows)
-      : graph_(graph), tape_(graph.tape), least_rows_(least_rows), long_vectors_(tape_), table_(1024) {
+  Builder(Graph& graph, Graph::Options options)
+      : graph_(graph),
+        tape_(graph.tape),
+        options_(options),
+        long_vectors_(tape_),
+        table_(graph, 3 * tape_.slot_count()) {
     reserve(refs_, tape_.slot_count());
-    reserve(first_users_, 3 * tape_.slot_count());
     refs_.assign(tape_.slot_count(), unmade);
     for (std::size_t i = 0; i < graph.inputs; ++i) refs_[i + 1] = graph.add({Kind::input});
   }
@@ -34,15 +37,18 @@ class Builder {
     if (refs_[slot] != unmade) return refs_[slot];
     // A slot that no entry fills is a constant.
     const Entry* maker = long_vectors_.maker_of(slot);
-    if (maker == nullptr) return refs_[slot] = graph_.add_constant(tape_.values()[slot]);
-    take_apart(*maker);
+    if (maker == nullptr) {
+      refs_[slot] = graph_.add_constant(tape_.values()[slot]);
+    } else {
+      take_apart(*maker);
+    }
     return refs_[slot];
   }
 
   [[nodiscard]] std::span<Ref> refs() { return refs_; }
 
   void add(const Entry& entry) {
-    if (entry.count < least_rows_ || !long_vectors_.put_aside(entry)) take_apart(entry);
+    if (entry.count < options_.least_rows || !long_vectors_.put_aside(entry)) take_apart(entry);
   }
 
  private:
@@ -82,72 +88,16 @@ class Builder {
     return range.constant ? graph_.add_constant(tape_.at(range)[i]) : node_of(range.start + i);
   }
 
-  [[nodiscard]] std::uint64_t identity(Ref ref) const {
-    return is_constant(ref) ? std::bit_cast<std::uint64_t>(graph_.constant(ref)) : ref;
-  }
-
-  [[nodiscard]] std::uint64_t hash_of(const Node& node) const {
-    return combine(combine(identity(node.fields[0]) + (std::uint64_t{node.tag} << 40U), identity(node.fields[1])),
-                   identity(node.fields[2]) + static_cast<std::uint64_t>(node.op));
-  }
-
-  [[nodiscard]] bool are_same(const Node& a, const Node& b) const {
-    const auto is_same = [&](std::size_t i) {
-      return a.fields[i] == b.fields[i] ||
-             (is_constant(a.fields[i] & b.fields[i]) && identity(a.fields[i]) == identity(b.fields[i]));
-    };
-    return a.kind == b.kind && a.op == b.op && a.tag == b.tag && is_same(0) && is_same(1) && is_same(2);
-  }
-
-  /// The place in the table that holds this node, or else is empty. Node 0 is an input, so it marks an empty place.
-  Ref& place_of(const Node& node) {
-    for (std::size_t at = hash_of(node);; ++at) {
-      Ref& place = table_[at & (table_.size() - 1)];
-      if (place == 0 || are_same(graph_.nodes[place], node)) return place;
-    }
-  }
-
-  /// Most nodes are the only user of their newest operand, and need no trip to the table, which would miss the cache.
-  ADMB_INLINE Ref merged(Node node, Ref newest) {
-    if (newest >= first_users_.size()) first_users_.resize(graph_.nodes.size() + 1024);
-    Ref& first = first_users_[newest];
-    if (first == 0) return first = graph_.add(node);
-    return are_same(graph_.nodes[first], node) ? first : looked_up(node);
-  }
-
-  Ref looked_up(const Node& node) {
-    if (2 * table_count_ > table_.size()) {
-      for (const Ref old : std::exchange(table_, std::vector<Ref>(4 * table_.size()))) {
-        if (old != 0) place_of(graph_.nodes[old]) = old;
-      }
-    }
-    Ref& place = place_of(node);
-    if (place == 0) {
-      place = graph_.add(node);
-      ++table_count_;
-    }
-    return place;
-  }
-
-  /// Constants come out negative.
-  static std::int32_t newest_of(std::span<const Ref> operands) {
-    std::int32_t newest = -1;
-    for (const Ref ref : operands) newest = std::max(newest, static_cast<std::int32_t>(ref));
-    return newest;
-  }
-
   [[nodiscard]] bool is_zero(Ref ref) const { return is_constant(ref) && graph_.constant(ref) == 0; }
 
   Ref elementary(Op op, Ref a, Ref b) {
     // As in a scalar recording. The zeros of a matrix would otherwise link effects that have nothing in common.
-    if (op == Op::multiply && !is_constant(a & b) && (is_zero(a) || is_zero(b)) && least_rows_ == Graph::never_fuse)
+    if (op == Op::multiply && !is_constant(a & b) && (is_zero(a) || is_zero(b)) && options_.shows_sparsity)
       return is_zero(a) ? a : b;
     const Node node{Kind::elementary, op, 0, {a, b}};
-    const std::int32_t newest = newest_of({node.fields.data(), static_cast<std::size_t>(arity_of(op))});
-    if (newest >= 0) return merged(node, newest);
-    return graph_.add_constant(rules::visit(op, [&]<class Rule>(Rule /*type*/) {
-      return Rule::value(graph_.constant(a), Rule::arity == 2 ? graph_.constant(b) : 0.0);
-    }));
+    const std::int32_t newest = NodeTable::newest_of({node.fields.data(), static_cast<std::size_t>(arity_of(op))});
+    if (newest >= 0) return table_.find_or_add(node, newest);
+    return graph_.add_constant(rules::value_of(op, graph_.constant(a), is_unary(op) ? 0.0 : graph_.constant(b)));
   }
 
   /// The usual density of random effects. Taken apart, it shows that its curvature in them is constant.
@@ -160,20 +110,21 @@ class Builder {
   }
 
   Ref kernel(const Kernel& kernel, std::array<Ref, 3> arguments) {
-    if (&kernel == &kernels::normal && least_rows_ == Graph::never_fuse)
+    if (&kernel == &kernels::normal && options_.shows_sparsity)
       return log_normal(arguments[0], arguments[1], arguments[2]);
     const Node node{Kind::kernel, {}, graph_.number_of(kernel), arguments};
-    const std::int32_t newest = newest_of({arguments.data(), static_cast<std::size_t>(kernel.arity)});
-    if (newest >= 0) return merged(node, newest);
+    const std::int32_t newest = NodeTable::newest_of({arguments.data(), static_cast<std::size_t>(kernel.arity)});
+    if (newest >= 0) return table_.find_or_add(node, newest);
 
-    auto& [folded, result] = folded_[hash_of(node) % folded_.size()];
-    if (are_same(folded, node)) return result;
+    auto& [folded, result] = folded_[table_.hash_of(node) % folded_.size()];
+    if (table_.are_same(folded, node)) return result;
     std::array<double, 3> point{};
     for (int i = 0; i < kernel.arity; ++i) point[i] = graph_.constant(arguments[i]);
     double value = 0;
     kernel.evaluate_one(0, point.data(), &value);
     folded = node;
-    return result = graph_.add_constant(value);
+    result = graph_.add_constant(value);
+    return result;
   }
 
   Ref rest_of(const Kernel::Parts& parts, const std::array<Ref, 3>& arguments) {
@@ -195,11 +146,13 @@ class Builder {
         !std::ranges::all_of(parts.rest_arguments, is_single))
       return std::nullopt;
     std::unordered_map<double, double> times;
-    std::vector<double> small(1024);  // Whole numbers, by value.
+    constexpr int small_counts = 1024;  // Whole numbers below this are tallied by value, which is faster than by hash.
+    constexpr Index least_rows_a_value = 16;  // With fewer, a node for each value costs more than it saves.
+    std::vector<double> small(small_counts);
     for (const double count : std::span(tape_.at(counts), outline.shape[0])) {
-      const bool is_small = count >= 0 && count < 1024 && count == static_cast<int>(count);
+      const bool is_small = count >= 0 && count < small_counts && count == static_cast<int>(count);
       ++(is_small ? small[static_cast<int>(count)] : times[count]);
-      if (times.size() > outline.shape[0] / 16) return std::nullopt;
+      if (times.size() > outline.shape[0] / least_rows_a_value) return std::nullopt;
     }
     std::map<double, double> all(times.begin(), times.end());
     for (std::size_t count = 0; count < small.size(); ++count) {
@@ -232,7 +185,7 @@ class Builder {
 
   /// The sum of op(left, right) over the rows, or of `left` alone if op is Op::sum.
   std::optional<Ref> fused_sum(Op op, Range left, Range right, Index rows) {
-    if (rows < least_rows_) return std::nullopt;
+    if (rows < options_.least_rows) return std::nullopt;
     const Entry* maker = op == Op::sum ? long_vectors_.maker_of(left.start) : nullptr;
     if (maker != nullptr && maker->op == Op::large && maker->result == left.start && maker->count == rows) {
       if (const Outline outline = tape_.large(*maker).outline(); outline.kernel != nullptr)
@@ -248,15 +201,23 @@ class Builder {
     const Kernel::Parts& parts = outline.kernel->parts;
     const Index rows = outline.shape[0];
     const bool is_summed = outline.kind == Outline::Kind::kernel_sum && rows > 1;
-    if (const std::optional<Ref> fused = is_summed && rows >= least_rows_ ? fused_kernel_sum(outline) : std::nullopt)
-      return static_cast<void>(results[0] = *fused);
+    if (is_summed && rows >= options_.least_rows) {
+      if (const std::optional<Ref> fused = fused_kernel_sum(outline)) {
+        results[0] = *fused;
+        return;
+      }
+    }
     std::vector<Ref> terms;
     for (Index row = 0; row < rows; ++row) {
       std::array<Ref, 3> arguments{};
       for (int i = 0; i < outline.arity; ++i) arguments[i] = element(outline.operands[i], row);
       Ref term = kernel(parts.main != nullptr ? *parts.main : *outline.kernel, arguments);
       if (parts.rest != nullptr) term = elementary(Op::add, term, rest_of(parts, arguments));
-      (is_summed ? terms.emplace_back() : results[row]) = term;
+      if (is_summed) {
+        terms.push_back(term);
+      } else {
+        results[row] = term;
+      }
     }
     if (is_summed) results[0] = graph_.add({Kind::sum, {}, Node::ones, {graph_.add_list(terms), rows}});
   }
@@ -316,12 +277,10 @@ class Builder {
 
   Graph& graph_;
   const Tape& tape_;
-  std::size_t least_rows_;
+  Graph::Options options_;
   LongVectors long_vectors_;
-  std::vector<Ref> refs_;         ///< By slot.
-  std::vector<Ref> first_users_;  ///< By node, the first whose newest operand it is.
-  std::vector<Ref> table_;        ///< The other nodes, by hash.
-  std::size_t table_count_ = 0;
+  std::vector<Ref> refs_;  ///< By slot.
+  NodeTable table_;
   std::vector<std::pair<Node, Ref>> folded_{1021};  ///< Recent kernels of constants, by hash.
   std::map<std::pair<Index, Index>, Ref> totals_;
   Index last_list_ = 0;
@@ -329,14 +288,14 @@ class Builder {
 
 }  // namespace
 
-Graph::Graph(const Tape& tape, std::size_t inputs, Cell output, const std::vector<bool>& keeps_guard,
-             std::size_t least_rows, std::span<const Cell> others)
+Graph::Graph(const Tape& tape, std::size_t inputs, Cell output, const std::vector<bool>& keeps_guard, Options options,
+             std::span<const Cell> others)
     : tape(tape), inputs(inputs) {
   reserve(nodes, 3 * tape.slot_count());
   reserve(lists, 4 * tape.slot_count());
   reserve(constants, 4 * tape.slot_count());
-  Builder builder(*this, least_rows);
-  Blocks blocks(*this, output, least_rows, builder.refs());
+  Builder builder(*this, options);
+  Blocks blocks(*this, output, options.least_rows, builder.refs());
   std::vector<Ref> terms;
   std::size_t guards = 0;
   for (const Entry& entry : tape.entries()) {

@@ -5,7 +5,7 @@
 namespace admb {
 namespace {
 
-constexpr int deepest = 100;
+constexpr int deepest = 100;  // Entries that wait behind one another, each of which takes a call on the stack.
 constexpr std::size_t most_vectors = 200;  // In a row.
 
 Outline outline_of(const Entry& entry, const Tape& tape) {
@@ -44,9 +44,13 @@ void VectorRow::add_number(const double* first, std::size_t step) {
 
 void VectorRow::add_single(Index slot) {
   const Ref ref = node_of_(slot);
-  if (is_constant(ref)) add_number(graph_.tape.values() + slot, 0);
-  if (!is_constant(ref)) row_.leaves.push_back(ref);
-  row_.add(is_constant(ref) ? Row::Token::number : Row::Token::leaf);
+  if (is_constant(ref)) {
+    add_number(graph_.tape.values() + slot, 0);
+    row_.add(Row::Token::number);
+  } else {
+    row_.leaves.push_back(ref);
+    row_.add(Row::Token::leaf);
+  }
 }
 
 bool VectorRow::add_results(const Entry& entry) {
@@ -61,15 +65,23 @@ bool VectorRow::add_results(const Entry& entry) {
   for (const Range operand : std::span(outline.operands.data(), outline.arity)) {
     if (!add(operand)) return false;
   }
-  if (outline.kernel != nullptr) add(*outline.kernel);
-  if (outline.kernel == nullptr) add(entry.op);
+  if (outline.kernel != nullptr) {
+    add(*outline.kernel);
+  } else {
+    add(entry.op);
+  }
   return true;
 }
 
 bool VectorRow::add(Range operand) {
-  if (operand.shared && !operand.constant) return add_single(operand.start), true;
-  if (const auto known = tokens_.find({operand.constant, operand.start}); known != tokens_.end())
-    return row_.add(Row::Token::repeat, known->second), true;
+  if (operand.shared && !operand.constant) {
+    add_single(operand.start);
+    return true;
+  }
+  if (const auto known = tokens_.find({operand.constant, operand.start}); known != tokens_.end()) {
+    row_.add(Row::Token::repeat, known->second);
+    return true;
+  }
   if (operand.constant) {
     add_number(graph_.tape.at(operand), operand.shared ? 0 : 1);
     row_.add(Row::Token::number);

@@ -2,19 +2,19 @@
 
 #include <algorithm>
 
-#include "admb/graph/fused_sum.hpp"
 #include "admb/graph/graph.hpp"
+#include "admb/graph/resident_work.hpp"
 #include "admb/tape/values_only.hpp"
 
 namespace admb {
 
 Program::Program(const Tape& recording, std::size_t inputs, Cell output, const std::vector<bool>& keeps_guard,
                  std::size_t least_rows) {
-  Graph graph(recording, inputs, output, keeps_guard, least_rows);
+  Graph graph(recording, inputs, output, keeps_guard, {.least_rows = least_rows});
   gather_sums(graph);
   fuse_rows(graph, least_rows);
   output_ = schedule(graph, tape_);
-  fused_sums_ = std::move(graph.fused_sums);
+  resident_work_ = std::move(graph.resident_work);
 }
 
 Program::~Program() = default;
@@ -34,15 +34,15 @@ double Program::value(std::span<const double> inputs) {
   return tape_.values()[output_];
 }
 
-double Program::fused_gradient_time() const {
+double Program::resident_gradient_time() const {
   double total = 0;
-  for (const auto& sum : fused_sums_) total += sum->gradient_time();
+  for (const auto& work : resident_work_) total += work->gradient_time();
   return total;
 }
 
-double Program::fused_hessian_time() const {
+double Program::resident_hessian_time() const {
   double total = 0;
-  for (const auto& sum : fused_sums_) total += sum->hessian_time();
+  for (const auto& work : resident_work_) total += work->hessian_time();
   return total;
 }
 

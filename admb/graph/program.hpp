@@ -31,14 +31,15 @@ class Program {
 
   /// As the last run left it.
   [[nodiscard]] const Tape& tape() const { return tape_; }
-  [[nodiscard]] bool has_fused_sums() const { return !fused_sums_.empty(); }
-  /// Roughly how many nanoseconds its fused sums take on the CPU, for a gradient and for a Hessian.
-  [[nodiscard]] double fused_gradient_time() const;
-  [[nodiscard]] double fused_hessian_time() const;
+  /// Whether it has a fused sum or an array block, which a device can hold.
+  [[nodiscard]] bool has_resident_work() const { return !resident_work_.empty(); }
+  /// Roughly how many nanoseconds those take on the CPU, for a gradient and for a Hessian.
+  [[nodiscard]] double resident_gradient_time() const;
+  [[nodiscard]] double resident_hessian_time() const;
 
  private:
   OwnTape tape_;
-  std::vector<std::unique_ptr<ResidentWork>> fused_sums_;
+  std::vector<std::unique_ptr<ResidentWork>> resident_work_;
   Index output_ = 0;
 };
 

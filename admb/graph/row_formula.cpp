@@ -71,9 +71,7 @@ static Symbol weighted(const Symbol& weight, const Symbol& slope) {
                                                                : computed(Code::weighted, weight, slope);
 }
 
-Symbol apply(Op op, const Symbol& a, const Symbol& b) {
-  return rules::visit(op, [&]<class Rule>(Rule /*type*/) { return Rule::value(a, b); });
-}
+Symbol apply(Op op, const Symbol& a, const Symbol& b) { return rules::value_of(op, a, b); }
 
 Symbol RowFormula::add(const Step& step) {
   const auto [known, is_new] = known_.try_emplace(step, static_cast<std::uint32_t>(steps_.size()));
@@ -108,7 +106,7 @@ Symbol RowFormula::call(const Kernel& kernel, std::span<const Symbol> arguments)
   return add(step);
 }
 
-Symbol RowFormula::share(std::uint32_t number, int i, const Symbol& weight) {
+Symbol RowFormula::adjoint_passed_on(std::uint32_t number, int i, const Symbol& weight) {
   Step step = steps_[number];
   const Symbol a = symbol(step.operands[0]);
   const Symbol b = symbol(step.operands[1]);
@@ -151,7 +149,7 @@ std::vector<Symbol> RowFormula::gradient(const Symbol& f, std::size_t count) {
     for (int i = 0; i < 3; ++i) {
       const std::uint32_t operand = steps_[step].operands.at(i);
       if (operand != no_step && varies_[operand])
-        adjoints[operand] = adjoints[operand] + share(step, i, adjoints[step]);
+        adjoints[operand] = adjoints[operand] + adjoint_passed_on(step, i, adjoints[step]);
     }
   }
   return slopes;

@@ -68,7 +68,7 @@ class RowFormula {
   Symbol add(const Step& step);
   [[nodiscard]] Symbol symbol(std::uint32_t step);
   /// What `weight`, the adjoint of a step, passes to its operand number i.
-  [[nodiscard]] Symbol share(std::uint32_t step, int i, const Symbol& weight);
+  [[nodiscard]] Symbol adjoint_passed_on(std::uint32_t step, int i, const Symbol& weight);
 
   std::vector<Step> steps_;
   std::vector<bool> varies_;  ///< By step, whether it depends on a variable.

@@ -5,8 +5,8 @@
 #include <numeric>
 
 #include "admb/graph/fingerprint.hpp"
-#include "admb/graph/fused_sum.hpp"
 #include "admb/graph/graph.hpp"
+#include "admb/graph/resident_work.hpp"
 #include "admb/graph/sparse_sums.hpp"
 #include "admb/tape/jet_batch.hpp"
 
@@ -75,7 +75,8 @@ class Scheduler {
 
   Stages run(std::span<const std::uint8_t> stages, std::size_t count) {
     stages_ = stages;
-    waiting_.resize(stage_ = count);
+    stage_ = count;
+    waiting_.resize(count);
     for (const Ref output : graph_.operands(graph_.root)) release(output);
     std::vector<std::size_t> first_batches(count);
     while (stage_-- > 0) {
@@ -258,7 +259,8 @@ class Scheduler {
       const std::size_t size = outline.sizes.at(i);
       if (range.constant) {
         const double* values = graph_.tape.at(range);
-        std::copy_n(values, size, tape_.at(range = tape_.take_data(size)));
+        range = tape_.take_data(size);
+        std::copy_n(values, size, tape_.at(range));
       } else {
         range = side_by_side(elements.first(size));
         elements = elements.subspan(size);
@@ -269,18 +271,23 @@ class Scheduler {
 
   void append(Nodes batch) {
     const Kind kind = graph_.nodes[batch[0]].kind;
-    Index next = kind == Kind::elementary                    ? append_elementary(batch)
-                 : kind == Kind::kernel || kind == Kind::jet ? append_kernels(batch)
-                 : kind == Kind::sum                         ? append_sum_batch(batch)
-                                                             : 0;
+    if (kind == Kind::elementary) return number_from(append_elementary(batch), batch);
+    if (kind == Kind::kernel || kind == Kind::jet) return number_from(append_kernels(batch), batch);
+    if (kind == Kind::sum) return number_from(append_sum_batch(batch), batch);
     for (const Ref ref : batch) {
       const std::array<Ref, 3>& fields = graph_.nodes[ref].fields;
-      slots_[ref] = kind == Kind::element ? element_slot(fields[0], fields[1])
-                    : kind == Kind::large ? append_large(ref)
-                    : kind == Kind::fused
-                        ? graph_.fused_sums[fields[2]]->append_to(tape_, side_by_side(graph_.operands(ref)).start)
-                        : next++;
+      if (kind == Kind::element) {
+        slots_[ref] = element_slot(fields[0], fields[1]);
+      } else if (kind == Kind::large) {
+        slots_[ref] = append_large(ref);
+      } else {
+        slots_[ref] = graph_.resident_work[fields[2]]->append_to(tape_, side_by_side(graph_.operands(ref)).start);
+      }
     }
+  }
+
+  void number_from(Index first_slot, Nodes batch) {
+    for (const Ref ref : batch) slots_[ref] = first_slot++;
   }
 
   const Graph& graph_;

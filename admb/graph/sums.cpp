@@ -8,7 +8,7 @@ using Kind = Node::Kind;
 
 constexpr std::size_t least_terms = 8;     // Fewer run faster as vector additions, side by side with their like.
 constexpr std::size_t longest_chain = 32;  // Of scalings, which would otherwise be walked again from each link.
-constexpr Index few_uses = 16;
+constexpr Index few_uses = 16;             // A node that more terms use is taken for a coefficient of a regression.
 
 class Collector {
  public:
@@ -56,7 +56,10 @@ class Collector {
     if (is_constant(ref)) return offset_.add(coefficient * graph_.constant(ref));
     if (uses_[ref] > 1) {
       const Index place = places_[ref];
-      if (place < terms_.size() && terms_[place] == ref) return static_cast<void>(coefficients_[place] += coefficient);
+      if (place < terms_.size() && terms_[place] == ref) {
+        coefficients_[place] += coefficient;
+        return;
+      }
       places_[ref] = static_cast<Index>(terms_.size());
     }
     terms_.push_back(ref);

@@ -124,8 +124,7 @@ Scaled Algebra::sum(std::span<const Scaled> terms) {
 Scaled Algebra::apply(Op op, Scaled a, Scaled b) {
   if (a.is_zero()) a = {};
   if (b.is_zero()) b = {};
-  if (a.is_number() && b.is_number())
-    return unit * rules::visit(op, [&]<class Rule>(Rule /*type*/) { return Rule::value(a.scale, b.scale); });
+  if (a.is_number() && b.is_number()) return unit * rules::value_of(op, a.scale, b.scale);
   if (op == Op::divide) {
     const Ref inverse = b.is_number() ? Scaled::number : elementary(Op::divide, graph_.add_constant(1), b.node);
     return times(a, {inverse, 1 / b.scale});

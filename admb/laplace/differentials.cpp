@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "admb/graph/disjoint_sets.hpp"
+
 namespace admb {
 
 Differentials::Differentials(Algebra& algebra, std::span<const Ref> outputs, bool of_outputs)
@@ -48,9 +50,7 @@ void Differentials::follow(Ref ref) {
   for (const Slope& slope : operands) {
     const Slope& differential = differentials_[slope.source];
     totals_.add(differential.source, differential.value(), slope.value());
-    const Index a = leader_of(first_base);
-    const Index b = leader_of(differential.source);
-    blocks_[std::max(a, b)] = std::min(a, b);
+    join_sets(blocks_, first_base, differential.source);
   }
   of_bases_.clear();
   totals_.take([&](std::uint64_t base, Scaled slope) { of_bases_.emplace_back(base, slope); });
@@ -68,12 +68,7 @@ void Differentials::follow(Ref ref) {
   });
   differentials_[ref] = {static_cast<Index>(blocks_.size()), unit};
   row_starts_.push_back(static_cast<Index>(rows_.size()));
-  blocks_.push_back(leader_of(first_base));
-}
-
-Index Differentials::leader_of(Index base) {
-  while (blocks_[base] != base) base = blocks_[base] = blocks_[blocks_[base]];
-  return base;
+  blocks_.push_back(root_of(blocks_, first_base));
 }
 
 void Differentials::number_blocks() {

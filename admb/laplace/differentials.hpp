@@ -36,7 +36,6 @@ class Differentials {
   }
 
   void follow(Ref ref);
-  [[nodiscard]] Index leader_of(Index base);
   void number_blocks();
 
   Algebra& algebra_;

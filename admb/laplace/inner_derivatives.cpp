@@ -62,7 +62,11 @@ class ReverseSweep {
 
   void add_product(std::uint64_t key, Scaled weight, Scaled a, Scaled b) {
     const Scaled both = algebra_.times(a, b);
-    algebra_.varies(both.node) ? pairs.add(key, algebra_.times(weight, both)) : pairs.add(key, weight, both);
+    if (algebra_.varies(both.node)) {
+      pairs.add(key, algebra_.times(weight, both));
+    } else {
+      pairs.add(key, weight, both);
+    }
   }
 
   Algebra& algebra_;
@@ -78,16 +82,24 @@ class ReverseSweep {
   Totals pairs{algebra_};
 };
 
+// A matrix product has a node for each entry of its operands and its result. That pays only for enough pairs of rows
+// that are long enough.
+constexpr std::size_t least_wide = 12;
+constexpr std::ptrdiff_t least_pairs_together = 4;
+
 /// Turns pairs of bases into entries of the Hessian.
 class Expansion {
  public:
   Expansion(Algebra& algebra, const Differentials& differentials) : algebra_(algebra), differentials_(differentials) {}
 
   void add(Position bases, Scaled weight) {
-    constexpr std::size_t least_wide = 12;
     const Pair pair{differentials_.row(bases.row), differentials_.row(bases.column), weight,
                     differentials_.block_of(bases.row)};
-    std::min(pair.a.size(), pair.b.size()) >= least_wide ? wide_.push_back(pair) : add_singly(pair);
+    if (std::min(pair.a.size(), pair.b.size()) >= least_wide) {
+      wide_.push_back(pair);
+    } else {
+      add_singly(pair);
+    }
   }
 
   /// Long rows over much the same effects go through a matrix product, which needs no node for each multiplication.
@@ -103,8 +115,11 @@ class Expansion {
         for (const Slope& entry : last->a) effects.insert(entry.source);
         for (const Slope& entry : last->b) effects.insert(entry.source);
       }
-      if (last - first >= 4) add_together({first, last}, {effects.begin(), effects.end()});
-      for (auto pair = first; last - first < 4 && pair != last; ++pair) add_singly(*pair);
+      if (last - first >= least_pairs_together) {
+        add_together({first, last}, {effects.begin(), effects.end()});
+      } else {
+        for (auto pair = first; pair != last; ++pair) add_singly(*pair);
+      }
     }
     return entries_;
   }
@@ -185,9 +200,12 @@ InnerDerivatives::InnerDerivatives(Algebra& algebra, Ref objective) : hessian(al
   }
   expansion.finish().take([&](std::uint64_t key, Scaled entry) {
     const Position position = position_of(key);
-    if (position.row == position.column) return static_cast<void>(hessian[position.row] = entry);
-    pattern.push_back(position);
-    hessian.push_back(entry);
+    if (position.row == position.column) {
+      hessian[position.row] = entry;
+    } else {
+      pattern.push_back(position);
+      hessian.push_back(entry);
+    }
   });
 }
 

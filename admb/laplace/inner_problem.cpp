@@ -48,8 +48,8 @@ InnerProblem::InnerProblem(Index parameters, Index effects, Cell output, std::sp
                            bool takes_shortcuts) {
   std::vector<Position> pattern;
   {
-    Graph graph(tape, parameters + effects, output, std::vector<bool>(tape.entries().size(), true), Graph::never_fuse,
-                call_ends);
+    Graph graph(tape, parameters + effects, output, std::vector<bool>(tape.entries().size(), true),
+                {.shows_sparsity = true}, call_ends);
     const std::vector<Position> links =
         call_ends.empty() ? std::vector<Position>() : follow_calls(graph, parameters, calls);
     const std::span<const Ref> in_root = graph.operands(graph.root);
@@ -90,7 +90,8 @@ Vector InnerProblem::totals(const Vector& by_effect) const {
 SparseRows slopes_in_effects(std::span<const Cell> outputs, const Vector& x, const Vector& u) {
   SparseRows rows;
   if (outputs.empty()) return rows;
-  Graph graph(tape, x.size() + u.size(), {}, std::vector<bool>(tape.entries().size()), Graph::never_fuse, outputs);
+  Graph graph(tape, x.size() + u.size(), {}, std::vector<bool>(tape.entries().size()), {.shows_sparsity = true},
+              outputs);
   gather_sums_behind(graph, graph.named);
   Algebra algebra(graph, x.size(), false);
   const Differentials differentials(algebra, graph.named, true);

@@ -20,11 +20,10 @@ struct Expression {
 
 static Expression computed(Op op, const Expression& a, const Expression& b = 0.0) {
   Algebra* algebra = a.algebra != nullptr ? a.algebra : b.algebra;
-  if (algebra == nullptr)
-    return rules::visit(op, [&]<class Rule>(Rule /*type*/) { return Rule::value(a.value.scale, b.value.scale); });
-  return {algebra, op == Op::add        ? algebra->plus(a.value, b.value)
-                   : op == Op::multiply ? algebra->times(a.value, b.value)
-                                        : algebra->apply(op, a.value, b.value)};
+  if (algebra == nullptr) return rules::value_of(op, a.value.scale, b.value.scale);
+  if (op == Op::add) return {algebra, algebra->plus(a.value, b.value)};
+  if (op == Op::multiply) return {algebra, algebra->times(a.value, b.value)};
+  return {algebra, algebra->apply(op, a.value, b.value)};
 }
 
 static Expression operator-(const Expression& a) { return {a.algebra, a.value * -1}; }

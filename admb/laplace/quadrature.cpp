@@ -34,7 +34,7 @@ Correction::Correction(ModeFinder& finder, const Quadrature& quadrature, const V
   }
   if (integrate()) return;
   records_ = true;
-  static_cast<void>(integrate());
+  integrate();
 }
 
 template <class Visit>

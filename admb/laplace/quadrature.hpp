@@ -28,7 +28,8 @@ class Correction {
   /// Calls visit(offset from the mode, log of the weight over the normal density, by block) until it returns false.
   template <class Visit>
   bool for_each_point(const Visit& visit) const;
-  [[nodiscard]] bool integrate();
+  /// Returns false if the program is not the model at some point, which cannot happen once the terms are recorded.
+  bool integrate();
   /// By block. Nothing if the program is not the model there.
   [[nodiscard]] std::optional<Vector> terms_at(const Vector& u);
   [[nodiscard]] Vector recorded_terms_at(const Vector& u);

@@ -11,8 +11,9 @@
 namespace admb {
 namespace {
 
-constexpr std::size_t strip = 48;
+constexpr std::size_t strip = 48;  // Rows of a product that one thread takes at a time, and that stay in its cache.
 
+/// A smaller panel costs more to copy into dense blocks than matrix products save.
 bool is_worth_products(std::size_t width, std::size_t height) { return width >= 8 && height >= 16; }
 
 void add_multiple(double* to, double factor, const double* from, std::size_t count) {
@@ -102,7 +103,8 @@ std::vector<Index> SparseCholesky::factorise(const Vector& entries, const Vector
         std::fill_n(column, length, 0.0);
         *column = 1;
       }
-      const double inverse = 1 / (*column = std::sqrt(*column));
+      *column = std::sqrt(*column);
+      const double inverse = 1 / *column;
       for (std::size_t i = 1; i < length; ++i) column[i] *= inverse;
       for (Index k = 1; j + k < end; ++k) add_multiple(&factor_[starts_[j + k]], -column[k], column + k, length - k);
     }
@@ -202,11 +204,15 @@ void SparseCholesky::pull_within(Panel panel) {
   }
 }
 
-Vector SparseCholesky::entry_slopes() {
+void SparseCholesky::pass_back() {
   for (auto panel = panels_.rbegin(); panel != panels_.rend(); ++panel) {
     pull_from_below(*panel);
     pull_within(*panel);
   }
+}
+
+Vector SparseCholesky::entry_slopes() {
+  pass_back();
   return Vector::NullaryExpr(std::ssize(entry_places_), [&](Eigen::Index k) {
     const Index place = entry_places_[k];
     return (starts_[rows_[place]] == place ? 1 : 2) * adjoints_[place];
@@ -215,11 +221,11 @@ Vector SparseCholesky::entry_slopes() {
 
 void SparseCholesky::invert() {
   seed_log_pivots(Vector::Constant(size_, 2));
-  static_cast<void>(entry_slopes());
+  pass_back();
 }
 
 double SparseCholesky::inverse_form(std::span<const Index> rows, std::span<const double> a) const {
-  constexpr std::size_t most_for_pairs = 64;
+  constexpr std::size_t most_for_pairs = 64;  // For more rows, a solve is faster than looking up each pair.
   double total = 0;
   bool is_known = rows.size() <= most_for_pairs;
   for (std::size_t i = 0; is_known && i < rows.size(); ++i) {

@@ -67,6 +67,8 @@ class SparseCholesky {
   template <class Visit>
   void for_each_pair(std::span<const Index> rows, const Visit& visit) const;
   void update_below(Panel panel);
+  /// Turns the adjoints of L into those of A.
+  void pass_back();
   void pull_from_below(Panel panel);
   void pull_within(Panel panel);
 

@@ -82,7 +82,11 @@ void SparseCholesky::find_panels() {
   for (Index j = 0; j < size_; ++j) {
     const bool joins =
         j > 0 && panels_.back().width < widest && length(j - 1) == length(j) + 1 && rows_[starts_[j - 1] + 1] == j;
-    joins ? static_cast<void>(++panels_.back().width) : panels_.push_back({j, 1});
+    if (joins) {
+      ++panels_.back().width;
+    } else {
+      panels_.push_back({j, 1});
+    }
   }
 }
 

@@ -27,13 +27,13 @@ double compilation_time(const Tape& recording) {
 }
 
 double replay_time(const Program& program) {
-  return counted(program.tape(), 1000, 10, 2, 0.5) + program.tape().kernel_time() + program.fused_gradient_time();
+  return counted(program.tape(), 1000, 10, 2, 0.5) + program.tape().kernel_time() + program.resident_gradient_time();
 }
 
 double hessian_time(const Tape& differentiated, const Program* program, double work, double inputs) {
   const double linearising = program == nullptr
                                  ? 4 * recording_time(differentiated)
-                                 : counted(differentiated, 8000, 10, 25, 0) + program->fused_hessian_time();
+                                 : counted(differentiated, 8000, 10, 25, 0) + program->resident_hessian_time();
   return linearising + 0.2 * work * (inputs + 16) + 0.05 * inputs * inputs * inputs;
 }
 

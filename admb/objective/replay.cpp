@@ -179,7 +179,7 @@ void Replay::compile(const Point& point) {
 }
 
 bool Replay::blames_device(const Point& recorded) {
-  if (!program_ || !program_->has_fused_sums() || !dispatch::uses_device()) return false;
+  if (!program_ || !program_->has_resident_work() || !dispatch::uses_device()) return false;
   const Point on_cpu = (dispatch::OnCpu(), replayed(recorded.x));
   if (!agree(on_cpu, recorded)) return false;
   dispatch::distrust_device("a replay on the device disagrees with the model's own code, and one on the CPU does not");
@@ -232,8 +232,8 @@ bool Replay::confirm_value(const Point& point) {
 const Tape& Replay::last_tape() const { return was_replayed_ ? program_->tape() : tape; }
 
 const Tape* Replay::fused_tape_at(const Point& confirmed) {
-  return program_ && program_->has_fused_sums() && agree(replayed(confirmed.x), confirmed) ? &program_->tape()
-                                                                                           : nullptr;
+  return program_ && program_->has_resident_work() && agree(replayed(confirmed.x), confirmed) ? &program_->tape()
+                                                                                              : nullptr;
 }
 
 std::string Replay::summary() const {

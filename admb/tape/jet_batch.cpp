@@ -15,7 +15,7 @@ struct JetBatch final : LargeOperation {
 
   /// Fills `to` with the coefficients from number `from` on, for `count` rows from `first`.
   void evaluate(const Tape& tape, int order, int from, std::size_t first, std::size_t count, double* to) const {
-    constexpr Index least_for_device = 16;
+    constexpr Index least_for_device = 16;  // Fewer rows take longer to send than to compute.
     Batch batch{kernel, order, first_variable(), count};
     for (int i = 0; i < kernel->arity; ++i)
       batch.arguments[i] = {tape.at(arguments[i]) + (arguments[i].shared ? 0 : first), arguments[i].shared};

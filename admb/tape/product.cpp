@@ -13,6 +13,7 @@
 namespace admb {
 namespace {
 
+/// A product this large in each of its three sizes gains from a library's blocking, or from a device.
 constexpr std::size_t wide = 64;
 
 /// result[i * step] += row i of `matrix` times `vector`. Four rows at a time share the last, horizontal, additions.

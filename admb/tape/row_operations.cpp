@@ -47,7 +47,7 @@ void for_each_term(const RowOperation& operation, const double* m, const Visit& 
   const std::size_t width = operation.result_columns();
   std::vector<std::pair<double, std::size_t>> scratch;
   for (std::size_t i = 0, result = 0; i < height; ++i) {
-    for (std::size_t j = 0; j < width; done(result++), ++j) {
+    for (std::size_t j = 0; j < width; ++j, ++result) {
       if (operation.kind == Kind::select_rows) {
         term(result, operation.picks[i] * columns + j, 1.0);
       } else if (operation.kind == Kind::select_columns) {
@@ -66,6 +66,7 @@ void for_each_term(const RowOperation& operation, const double* m, const Visit& 
         term(result, low, 0.5);
         term(result, high, 0.5);
       }
+      done(result);
     }
   }
 }
@@ -132,6 +133,7 @@ Index RecordedRows::append(Tape& tape, RowOperation operation, Range m, Range w)
   operation.starts = tape.keep(operation.starts);
   const Index result = tape.take_slots(operation.result_size());
   tape.append_large(RecordedRows(operation, m, w, result), result, static_cast<Index>(operation.result_size()));
+  // A cell, which has two results, costs about as much as a density, and so does the selection of two elements.
   if (operation.kind == Kind::lstm) tape.count_kernel_rows(operation.result_size() / 2);
   if (operation.kind == Kind::median) tape.count_kernel_rows(operation.m_size() / 2);
   return result;
@@ -196,14 +198,16 @@ void RecordedRows::reverse_lstm(const Tape& tape, double* adjoints) const {
 }
 
 bool RecordedRows::linearise(const Tape& tape, Linearisation& graph) const {
-  if (operation_.kind == Kind::lstm) return linearise_lstm(tape, graph), true;
-  if (normalizes(operation_)) return linearise_normalized(tape, graph), true;
-  for_each_term(
-      operation_, tape.at(m_),
-      [&](std::size_t /*result*/, std::size_t element, double slope) {
-        graph.add_slope(graph.term(m_, element), slope);
-      },
-      [&](std::size_t result) { graph.define(result_ + result); });
+  const auto add_term = [&](std::size_t /*result*/, std::size_t element, double slope) {
+    graph.add_slope(graph.term(m_, element), slope);
+  };
+  if (operation_.kind == Kind::lstm) {
+    linearise_lstm(tape, graph);
+  } else if (normalizes(operation_)) {
+    linearise_normalized(tape, graph);
+  } else {
+    for_each_term(operation_, tape.at(m_), add_term, [&](std::size_t result) { graph.define(result_ + result); });
+  }
   return true;
 }
 

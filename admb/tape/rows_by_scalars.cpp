@@ -19,6 +19,9 @@ Cell operator/(Cell a, Cell b) { return apply<Op::divide>(a, b); }
 /// By tanh, whose derivatives of every order stay finite.
 Cell logistic(Cell x) { return constant(0.5) + constant(0.5) * apply<Op::tanh>(constant(0.5) * x); }
 
+/// Leaves a guard on the tape, which fails if the two change places.
+void guard_order(Cell lower, Cell higher) { apply<Op::at_least>(higher, lower); }
+
 /// A few values are sorted by minima and maxima, which hold for any order. Among many, the middle is picked now, and
 /// guards keep the others on their sides of it.
 Cell median_of(std::vector<Cell>& values) {
@@ -27,9 +30,8 @@ Cell median_of(std::vector<Cell>& values) {
   const std::size_t high = values.size() / 2;
   if (values.size() > few) {
     std::ranges::stable_sort(values, {}, &Cell::value);
-    for (std::size_t i = 0; i < low; ++i) static_cast<void>(is_below(values[low], values[i]));
-    for (std::size_t i = low + 1; i < values.size(); ++i)
-      static_cast<void>(is_below(values[i], values[i == high ? low : high]));
+    for (std::size_t i = 0; i < low; ++i) guard_order(values[i], values[low]);
+    for (std::size_t i = low + 1; i < values.size(); ++i) guard_order(values[i == high ? low : high], values[i]);
   }
   for (std::size_t i = 1; values.size() <= few && i < values.size(); ++i) {
     for (std::size_t k = i; k > 0; --k) {

@@ -208,4 +208,10 @@ ADMB_INLINE auto visit(Op op, const Function& function) {
   }
 }
 
+/// The value of an elementary operation that is known only at run time. A unary one ignores b.
+template <class T>
+ADMB_INLINE T value_of(Op op, const T& a, const T& b) {
+  return visit(op, [&]<class Chosen>(Chosen /*rule*/) { return Chosen::value(a, b); });
+}
+
 }  // namespace admb::rules

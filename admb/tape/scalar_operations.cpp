@@ -95,15 +95,23 @@ Cell apply(Cell a, Cell b) {
 }
 
 bool is_below(Cell a, Cell b) {
-  static_cast<void>(a.value < b.value ? apply<Op::below>(a, b) : apply<Op::at_least>(a, b));
-  return a.value < b.value;
+  if (a.value < b.value) {
+    apply<Op::below>(a, b);
+    return true;
+  }
+  apply<Op::at_least>(a, b);
+  return false;
 }
 
 bool is_at_least(Cell a, Cell b) { return !is_below(a, b) && a.value >= b.value; }
 
 bool is_equal(Cell a, Cell b) {
-  static_cast<void>(a.value == b.value ? apply<Op::equal>(a, b) : apply<Op::unequal>(a, b));
-  return a.value == b.value;
+  if (a.value == b.value) {
+    apply<Op::equal>(a, b);
+    return true;
+  }
+  apply<Op::unequal>(a, b);
+  return false;
 }
 
 #define ADMB_INSTANCE(name) template Cell apply<Op::name>(Cell);

@@ -194,7 +194,12 @@ class Tape {
     *large_.room(1) = &operation;
     append({Op::large, 0, count, result, static_cast<Index>(large_.size++), 0});
   }
-  void count_kernel_rows(std::size_t rows) { kernel_time_ += 220 + 30 * static_cast<double>(rows); }
+  /// Adds a batch to kernel_time().
+  void count_kernel_rows(std::size_t rows) {
+    constexpr double time_a_batch = 220;  // To set it up and send it to a back end.
+    constexpr double time_a_row = 30;     // Of a typical density, with its first partials.
+    kernel_time_ += time_a_batch + time_a_row * static_cast<double>(rows);
+  }
   /// Memory for n doubles that stays in place until the next rewind.
   [[nodiscard]] double* scratch(std::size_t n);
   /// A copy that does the same.

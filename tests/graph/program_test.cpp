@@ -45,7 +45,7 @@ void check_regression(int rows, int width, bool as_loop, double tolerance) {
   INFO("rows ", rows, ", width ", width, ", as a loop ", as_loop, ", on ", dispatch::backend().key());
   Objective objective = objective_from(regression(rows, width, as_loop));
   Program program = (dispatch::OnCpu(), compiled(objective, 0.1 * random_direction(width + 3, 1), 2));
-  CHECK(program.has_fused_sums());
+  CHECK(program.has_resident_work());
   CHECK(check_against_recording(objective, program, 0.3 * random_direction(width + 3, 2), tolerance));
 }
 
@@ -61,7 +61,7 @@ TEST_CASE("a program agrees with its code at other points, to second order, or g
     Objective objective = objective_from(RandomProgram(seed, {.compares = compares}));
     const Vector start = 0.5 * random_direction(RandomProgram::inputs, seed);
     Program program = compiled(objective, start, seed % 3 == 0 ? 1000 : 3);
-    fused += program.has_fused_sums() ? 1 : 0;
+    fused += program.has_resident_work() ? 1 : 0;
     for (const double distance : {1e-3, 1.0}) {
       const bool agrees =
           check_against_recording(objective, program, start + distance * random_direction(start.size(), seed + 1));
@@ -117,7 +117,7 @@ TEST_CASE("a power below 1 has its slope beside a zero, and in a fused sum") {
     const double slope = power * std::pow(2, power - 1) * total;
     CHECK(objective.evaluate(Vector{{2.0}}).gradient[0] == near(slope));
     Program program = compiled(objective, Vector{{3.0}}, 8);
-    CHECK(program.has_fused_sums());
+    CHECK(program.has_resident_work());
     CHECK(replayed(program, Vector{{2.0}}).gradient[0] == near(slope));
     CHECK(hessian_of_recording(1, program.tape())->matrix(0, 0) == near(slope * (power - 1) / 2));
   }

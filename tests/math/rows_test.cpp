@@ -181,7 +181,7 @@ void check_against_loops(const RowCase& c, const Vector& x, double tolerance) {
     CHECK(std::ranges::none_of(tape.entries(), [](const Entry& entry) { return entry.op == Op::large; }));
   }
   Program program = compiled(library, x.reverse(), 2);
-  CHECK((program.has_fused_sums() || x.size() == 1));
+  CHECK((program.has_resident_work() || x.size() == 1));
   check(replayed(program, x), program.tape());
 }
 
