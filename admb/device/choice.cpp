@@ -18,7 +18,10 @@ std::string ask(std::istream& in, std::ostream& out) {
   std::vector<std::string> keys{"cpu"};
   std::ranges::transform(opencl_devices(), std::back_inserter(keys), key_of);
   out << list_backends();
-  for (std::string answer; out << fmt::format("Which device (1-{})? ", keys.size()) << std::flush, in >> answer;) {
+  while (true) {
+    out << fmt::format("Which device (1-{})? ", keys.size()) << std::flush;
+    std::string answer;
+    if (!(in >> answer)) break;
     for (std::size_t i = 0; i < keys.size(); ++i) {
       if (answer == std::to_string(i + 1) || answer == keys[i]) return keys[i];
     }

@@ -7,7 +7,7 @@
 namespace admb {
 
 /// A derivative found from differences, with an estimate of its own error.
-struct Slope {
+struct EstimatedSlope {
   double value = NAN;
   double error = HUGE_VAL;
 };
@@ -16,9 +16,10 @@ struct Slope {
 /// (Ridders 1982). `noise` is the rounding error of one value of f. Steps at which f is not finite are skipped. Stops
 /// once `is_enough(slope)`, or after `most_steps`, and returns the estimate with the least error.
 template <class Function, class Enough>
-Slope extrapolated_slope(const Function& f, double step, double noise, int most_steps, const Enough& is_enough) {
+EstimatedSlope extrapolated_slope(const Function& f, double step, double noise, int most_steps,
+                                  const Enough& is_enough) {
   constexpr double shrink = 4;
-  Slope best;
+  EstimatedSlope best;
   std::vector<double> coarser;
   for (int level = 0; level < most_steps; ++level, step /= shrink) {
     const double ahead = f(step);
@@ -27,8 +28,8 @@ Slope extrapolated_slope(const Function& f, double step, double noise, int most_
       coarser.clear();
       continue;
     }
-    if (std::isnan(best.value) || is_enough(Slope{row[0], 0})) best.value = row[0];
-    if (is_enough(Slope{row[0], 0})) return {row[0], noise / step};
+    if (std::isnan(best.value) || is_enough(EstimatedSlope{row[0], 0})) best.value = row[0];
+    if (is_enough(EstimatedSlope{row[0], 0})) return {row[0], noise / step};
     double weight = 1;
     for (const double previous : coarser) {
       weight *= shrink * shrink;
@@ -37,7 +38,7 @@ Slope extrapolated_slope(const Function& f, double step, double noise, int most_
       if (error < best.error) best = {refined, error};
       row.push_back(refined);
     }
-    if (best.error < HUGE_VAL && (is_enough(Slope{best.value, 0}) || noise / step > best.error)) break;
+    if (best.error < HUGE_VAL && (is_enough(EstimatedSlope{best.value, 0}) || noise / step > best.error)) break;
     coarser = row;
   }
   return best;

@@ -22,7 +22,7 @@ struct State {
   int faults = 0, wrong_results = 0, misfits = 0;
 
   Backend* candidate = nullptr;
-  double seconds_in_fused_sums = 0;  ///< On the CPU, while there may be a candidate.
+  double seconds_in_resident_work = 0;  ///< On the CPU, while there may be a candidate.
   std::optional<double> start_up_seconds;
 
   KernelTally* audit = nullptr;
@@ -39,7 +39,10 @@ Backend& full_backend() { return state().is_on_cpu ? cpu_backend() : *state().ch
 
 template <class Work>
 void timed(const char* name, int order, const Backend& backend, std::size_t rows, const Work& work) {
-  if (!profile::is_on()) return static_cast<void>(work());
+  if (!profile::is_on()) {
+    work();
+    return;
+  }
   const profile::Stopwatch watch;
   const Traffic traffic = work();
   profile::add(name, order, backend, rows, watch.seconds(), traffic);
@@ -82,6 +85,9 @@ void audit(const Batch& batch, Backend& backend) {
   if (state().reported.insert(batch.kernel).second) warn(*problem + "\nThe kernel's own source is at fault.");
 }
 
+/// A device adds in another order than the CPU, which over millions of rows may cost this much.
+constexpr double device_agreement = 1e-8;
+
 /// Relative to the largest finite result on the CPU.
 bool agree(std::span<const double> on_device, std::span<const double> on_cpu, double tolerance) {
   double size = 1;
@@ -96,7 +102,7 @@ void audit(const RowOperation& operation, const double* m, const double* w, std:
   if (backend.precision() == Precision::single) return;
   std::vector<double> expected(results.size());
   compute_on_cpu(operation, m, w, expected.data());
-  if (agree(results, expected, 1e-8)) return;
+  if (agree(results, expected, device_agreement)) return;
   ++state().wrong_results;
   throw DeviceFault(fmt::format("{} and the CPU disagree on {}", backend.key(), operation.name));
 }
@@ -135,7 +141,7 @@ double start_up_seconds() {
 void use(const DeviceChoice& choice) {
   state().choice = choice;
   state().candidate = nullptr;
-  state().seconds_in_fused_sums = 0;
+  state().seconds_in_resident_work = 0;
   state().start_up_seconds.reset();
 }
 
@@ -171,8 +177,10 @@ void evaluate_on_cpu(const Batch& batch) {
 
 void evaluate_one(const Kernel& kernel, const Kernel& part, int order, const double* arguments, double* coefficients) {
   if (!profile::is_on() && state().audit == nullptr) return part.evaluate_one(order, arguments, coefficients);
-  timed(kernel.name, order, cpu_backend(), 1,
-        [&] { return part.evaluate_one(order, arguments, coefficients), Traffic{}; });
+  timed(kernel.name, order, cpu_backend(), 1, [&] {
+    part.evaluate_one(order, arguments, coefficients);
+    return Traffic{};
+  });
   if (state().audit == nullptr) return;
   Batch batch{.kernel = &kernel, .order = order, .rows = 1};
   for (int i = 0; i < kernel.arity; ++i) batch.arguments.at(i).values = arguments + i;
@@ -217,8 +225,11 @@ void Rows::run(const RowProgram& program, const double* inputs, double* results)
 void Arrays::run_on(Backend& backend, const Work& work, double* results) {
   move_to(backend, holder_, resident_, "data of row operations, sent once", rows_,
           [&](Traffic& traffic) { return hold(backend, program_, traffic); });
-  timed(name_, work.order, resident_ ? backend : cpu_backend(), rows_,
-        [&] { return resident_ ? work.on_device(*resident_, results) : (work.on_cpu(results), Traffic{}); });
+  timed(name_, work.order, resident_ ? backend : cpu_backend(), rows_, [&] {
+    if (resident_) return work.on_device(*resident_, results);
+    work.on_cpu(results);
+    return Traffic{};
+  });
 }
 
 void Arrays::run(const Work& work, std::span<double> results) {
@@ -236,26 +247,32 @@ void Placement::run(const Work& work, std::span<double> results, std::size_t dat
       prefers_candidate_ && state().candidate != nullptr && !state().is_on_cpu ? *state().candidate : backend(),
       [&](Backend& backend) { work(backend, results.data()); });
   if (state().choice.find_candidate == nullptr || has_tried_candidate_) return;
-  state().seconds_in_fused_sums += watch.seconds();
+  state().seconds_in_resident_work += watch.seconds();
   if (data_size > 0) consider_moving(work, results, data_size, watch.seconds());
 }
 
 /// A trial waits until the CPU has spent several times what it will cost, so a vain one slows the run by little.
 void Placement::consider_moving(const Work& work, std::span<const double> results, std::size_t data_size,
                                 double seconds) {
-  constexpr double patience = 4, shortest_launch = 1e-4, least_start_up = 0.2, bytes_a_second = 4e9;
+  constexpr double patience = 4;            // How many times its cost the CPU must have spent.
+  constexpr double shortest_launch = 1e-4;  // Seconds. No device can gain on work that takes less.
+  constexpr double least_start_up = 0.2;    // Seconds that even a warm driver takes to start.
+  constexpr double bytes_a_second = 4e9;    // To a device, over a slow PCIe bus.
   State& now = state();
   fastest_on_cpu_ = std::min(fastest_on_cpu_, seconds);
   const double sending = static_cast<double>(data_size * sizeof(double)) / bytes_a_second;
-  if (fastest_on_cpu_ < shortest_launch || now.seconds_in_fused_sums < patience * (start_up_seconds() + sending))
+  if (fastest_on_cpu_ < shortest_launch || now.seconds_in_resident_work < patience * (start_up_seconds() + sending))
     return;
   if (!std::ranges::all_of(results, [](double x) { return std::isfinite(x); })) return;
 
   has_tried_candidate_ = true;
-  now.seconds_in_fused_sums -= patience * (start_up_seconds() + sending);
+  now.seconds_in_resident_work -= patience * (start_up_seconds() + sending);
   const profile::Stopwatch start_up;
   if (now.candidate == nullptr) now.candidate = now.choice.find_candidate();
-  if (now.candidate == nullptr) return static_cast<void>(now.choice.find_candidate = nullptr);
+  if (now.candidate == nullptr) {
+    now.choice.find_candidate = nullptr;
+    return;
+  }
   try {
     std::vector<double> theirs(results.begin(), results.end());
     work(*now.candidate, theirs.data());
@@ -265,7 +282,7 @@ void Placement::consider_moving(const Work& work, std::span<const double> result
     const profile::Stopwatch watch;
     work(*now.candidate, theirs.data());
     prefers_candidate_ = watch.seconds() < fastest_on_cpu_;
-    if (!agree(theirs, results, 1e-8))
+    if (!agree(theirs, results, device_agreement))
       throw DeviceFault(fmt::format("{} and the CPU disagree on a fused sum", now.candidate->key()));
   } catch (const DeviceFault& fault) {
     give_up_device(fault.what());

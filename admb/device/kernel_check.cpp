@@ -105,11 +105,11 @@ std::optional<std::string> check_row(const Batch& batch, Arguments x, const Coef
     };
     const double room = reach(kernel, x, moved);
     const double noise = 1e-14 * (std::fabs(lower_at(0)) + unit * room + std::fabs(expected * x.at(moved)));
-    const auto agrees = [&](const Slope& slope) {
+    const auto agrees = [&](const EstimatedSlope& slope) {
       return std::fabs(result - slope.value) <=
              std::max(difference_tolerance, device_tolerance(backend)) * scale + 10 * slope.error;
     };
-    const Slope slope = extrapolated_slope(lower_at, 1e-4 * room, noise, 8, agrees);
+    const EstimatedSlope slope = extrapolated_slope(lower_at, 1e-4 * room, noise, 8, agrees);
     if (std::isfinite(slope.error) && !agrees(slope)) {
       return fmt::format("{} gives {} for {}, where central differences give {:.9g}", backend.key(), result,
                          describe(kernel, x, partial), slope.value);

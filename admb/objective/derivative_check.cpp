@@ -48,11 +48,11 @@ Comparison compare_along(Objective& objective, const Point& at, const Vector& di
   const double terms = at.gradient.cwiseProduct(direction).cwiseAbs().sum();
   const auto size = [&] { return terms + (std::isfinite(curvature) ? std::sqrt(curvature) : 0) + 1e-3; };
   const double noise = rounding_error(at);
-  const auto is_close = [&](const Slope& slope) {
+  const auto is_close = [&](const EstimatedSlope& slope) {
     return std::fabs(slope.value - result.automatic) <= good_enough * size() + noise / first_step;
   };
 
-  const Slope slope = extrapolated_slope(along, first_step, noise, 5, is_close);
+  const EstimatedSlope slope = extrapolated_slope(along, first_step, noise, 5, is_close);
   result.differenced = slope.value;
   const double gap = std::fabs(slope.value - result.automatic);
   result.error = gap / size();

@@ -100,7 +100,8 @@ int run(int argc, char** argv) {
 
   bool all_verified = true;
   const auto checked = [&](const Timing& timing) {
-    return all_verified = all_verified && (timing.seconds || !timing.fits), timing;
+    all_verified = all_verified && (timing.seconds || !timing.fits);
+    return timing;
   };
   std::vector<DeviceReport> reports;
   reports.reserve(choices.size());

@@ -16,7 +16,7 @@ using simd::Lanes;
 /// Calls work(first, last) for runs of the rows, among which `numbers` are spread about evenly.
 template <class Work>
 void for_runs_of_rows(std::size_t rows, std::size_t numbers, const Work& work) {
-  const std::size_t runs = std::min(rows, numbers / (8 * tile_rows));
+  const std::size_t runs = std::min(rows, numbers / least_rows_for_threads);
   const auto one_run = [&](std::size_t first, std::size_t last) {
     simd::with_best_instructions([&] { work(first, last); });
   };

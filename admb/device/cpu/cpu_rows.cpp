@@ -14,7 +14,7 @@ using simd::Lanes;
 using Code = RowProgram::Code;
 using Output = RowProgram::Output;
 
-constexpr std::size_t strip_rows = 256;
+constexpr std::size_t strip_rows = 256;  // So few that the steps of a formula stay in the first cache.
 constexpr std::size_t block = RowData::alignment;
 
 /// Whether an output is added up strip by strip. Otherwise its step is kept for every row, and used afterwards.
@@ -65,7 +65,10 @@ class Strip {
   void add_output(const Output& output, double* sums) const {
     simd::with_best_instructions([&] {
       const double* weights = values_[output.step];
-      if (output.kind == Output::Kind::total) return static_cast<void>(*sums += simd::sum(weights, rows_));
+      if (output.kind == Output::Kind::total) {
+        *sums += simd::sum(weights, rows_);
+        return;
+      }
       const RowVariable& left = data_.variables[output.left];
       if (output.kind == Output::Kind::slopes) return add_dots(weights, left.source, left.inputs, sums);
       const RowVariable& right = data_.variables[output.right];
@@ -90,7 +93,10 @@ class Strip {
 
   void load(const RowVariable& variable, double* to) const {
     const double* inputs = inputs_ + variable.first_input;
-    if (variable.kind == RowVariable::Kind::shared) return static_cast<void>(std::fill_n(to, strip_rows, *inputs));
+    if (variable.kind == RowVariable::Kind::shared) {
+      std::fill_n(to, strip_rows, *inputs);
+      return;
+    }
     if (variable.kind == RowVariable::Kind::gathered) {
       const std::uint32_t* index = data_.indices[variable.source].data() + first_;
       for (std::size_t row = 0; row < (rows_ + block - 1) / block * block; ++row) to[row] = inputs[index[row]];
@@ -180,7 +186,10 @@ void add_wide_cross(const RowData& data, const RowVariable& left, const RowVaria
 }
 
 void finish_output(const Output& output, const RowData& data, const double* by_row, double* results) {
-  if (output.kind == Output::Kind::by_row) return static_cast<void>(std::copy_n(by_row, data.rows, results));
+  if (output.kind == Output::Kind::by_row) {
+    std::copy_n(by_row, data.rows, results);
+    return;
+  }
   std::fill_n(results, output.size(data), 0.0);
   const RowVariable& left = data.variables[output.left];
   if (output.kind == Output::Kind::cross)

@@ -176,7 +176,10 @@ class DeviceArrays final : public ResidentArrays {
   }
 
   void multiply(ArrayProgram::Product shape, const Factor& a, const Factor& b, bool adds, DevicePlace to) {
-    constexpr std::size_t wide = 64, least_depth = 256, enough_items = 1 << 18;
+    constexpr std::size_t wide = 64;  // In each of the three sizes, for CLBlast to be faster.
+    // Otherwise each result is summed in parts, one a work-item.
+    constexpr std::size_t least_depth = 256;       // Terms that are worth a work-item.
+    constexpr std::size_t enough_items = 1 << 18;  // To fill any device.
     const auto [rows, inner, columns] = shape;
     const std::size_t size = rows * columns;
     if (std::min({rows, inner, columns}) >= wide) {

@@ -102,7 +102,10 @@ void OpenClQueue::reserve(DeviceArray& array, std::size_t bytes) {
 void OpenClQueue::write_bytes(const DeviceArray& array, std::size_t offset, const void* from, std::size_t bytes) {
   traffic.bytes += bytes;
   if (bytes == 0) return;
-  if (!array.shared) return static_cast<void>(queue_.enqueueWriteBuffer(array.buffer, CL_TRUE, offset, bytes, from));
+  if (!array.shared) {
+    queue_.enqueueWriteBuffer(array.buffer, CL_TRUE, offset, bytes, from);
+    return;
+  }
   void* place = queue_.enqueueMapBuffer(array.buffer, CL_TRUE, CL_MAP_WRITE_INVALIDATE_REGION, offset, bytes);
   queue_.enqueueUnmapMemObject(array.buffer, std::memcpy(place, from, bytes));
 }
@@ -110,7 +113,10 @@ void OpenClQueue::write_bytes(const DeviceArray& array, std::size_t offset, cons
 void OpenClQueue::read_bytes(const DeviceArray& array, std::size_t offset, void* to, std::size_t bytes) {
   traffic.bytes += bytes;
   if (bytes == 0) return;
-  if (!array.shared) return static_cast<void>(queue_.enqueueReadBuffer(array.buffer, CL_TRUE, offset, bytes, to));
+  if (!array.shared) {
+    queue_.enqueueReadBuffer(array.buffer, CL_TRUE, offset, bytes, to);
+    return;
+  }
   void* place = queue_.enqueueMapBuffer(array.buffer, CL_TRUE, CL_MAP_READ, offset, bytes);
   std::memcpy(to, place, bytes);
   queue_.enqueueUnmapMemObject(array.buffer, place);

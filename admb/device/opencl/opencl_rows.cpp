@@ -16,6 +16,27 @@ using Output = RowProgram::Output;
 cl_long as_long(std::size_t n) { return static_cast<cl_long>(n); }
 int as_int(std::size_t n) { return static_cast<int>(n); }
 
+/// A device returns a sum in parts, one for each work-group that took a share of it. A part is two numbers: its total,
+/// and the rounding error of that.
+constexpr std::size_t numbers_a_part = 2;
+
+/// Adds to each element of `to` the next sum in `from`, and returns where those end.
+const double* add_sums(const double* from, std::size_t parts, std::span<double> to) {
+  for (double& total : to) {
+    const double* end = from + numbers_a_part * parts;
+    total += std::accumulate(from, end, 0.0);
+    from = end;
+  }
+  return from;
+}
+
+/// The same for a square matrix, of which `from` has only the lower triangle, row after row.
+void add_lower_triangle(const double* from, std::size_t parts, std::size_t size, std::span<double> matrix) {
+  for (std::size_t row = 0; row < size; ++row) from = add_sums(from, parts, matrix.subspan(row * size, row + 1));
+}
+
+bool is_symmetric(const Output& output) { return output.kind == Output::Kind::cross && output.left == output.right; }
+
 /// The rows of a gather sorted by the input that they read, and cut into segments that one work-item adds up.
 struct Segments {
   DeviceArray order, starts;
@@ -63,47 +84,47 @@ class Piece {
     queue_.flush();
   }
 
-  /// Adds its share to the results.
+  /// Waits for the device, and adds this piece's share to each output.
   void finish(const RowProgram& program, double* results) {
     Plan& plan = plan_for(program);
     queue_.read(results_, 0, plan.results);
-    const auto add_parts = [](const double* parts, std::size_t count) {
-      return std::accumulate(parts, parts + 2 * count, 0.0);
-    };
     for (std::size_t k = 0; k < program.outputs.size(); ++k) {
       const Output& output = program.outputs[k];
-      double* to = results + output.first_result;
+      const RowKernel::Place place = plan.layout.places[k];
       const double* from = plan.results.data() + plan.first_results[k];
+      const std::span<double> to(results + output.first_result, output.size(data_));
       if (output.kind == Output::Kind::by_row) {
-        queue_.read(work_, plan.layout.places[k].first * stride_, {to + first_, rows_});
-      } else if (plan.layout.places[k].is_summed) {
-        const bool is_square = output.kind == Output::Kind::cross && output.left == output.right;
-        for (std::size_t i = 0, width = is_square ? data_.variables[output.left].inputs : 1; i < output.size(data_);
-             ++i) {
-          if (i % width <= i / width) to[i] += add_parts(std::exchange(from, from + 2 * plan.parts), plan.parts);
-        }
+        queue_.read(work_, place.first * stride_, to.subspan(first_, rows_));
+      } else if (place.is_summed && is_symmetric(output)) {
+        add_lower_triangle(from, plan.parts, data_.variables[output.left].inputs, to);
+      } else if (place.is_summed) {
+        add_sums(from, plan.parts, to);
       } else if (const Segments* segments = segments_of(output)) {
-        for (const std::uint32_t input : segments->inputs) to[input] += *from++;
+        for (std::size_t i = 0; i < segments->inputs.size(); ++i) to[segments->inputs[i]] += from[i];
+      } else if (const std::size_t parts = parts_of(output); parts > 0) {
+        add_sums(from, parts, to);
       } else {
-        const std::size_t parts = parts_of(output);
-        for (std::size_t i = 0; i < output.size(data_); ++i)
-          to[i] += parts == 0 ? from[i] : add_parts(from + 2 * parts * i, parts);
+        for (std::size_t i = 0; i < to.size(); ++i) to[i] += from[i];  // CLBlast's products come back whole.
       }
     }
   }
 
  private:
+  /// How one program runs on this piece.
   struct Plan {
     RowKernel layout;
     cl::Kernel kernel;
-    std::size_t items = 0;
+    std::size_t items = 0;                   ///< Work-items in a launch.
     std::size_t parts = 0;                   ///< In which each of the kernel's sums comes back.
     std::vector<std::size_t> first_results;  ///< By output.
     std::vector<double> results;
   };
 
   void sort_into_segments(std::span<const std::uint32_t> index, Segments& segments) {
-    const std::size_t longest = std::max<std::size_t>(256, rows_ / 2048);
+    // An input that many rows read gets several segments, so that no work-item keeps the others waiting.
+    constexpr std::size_t least_worth_an_item = 256;
+    constexpr std::size_t items_to_fill_a_device = 2048;
+    const std::size_t longest = std::max(least_worth_an_item, rows_ / items_to_fill_a_device);
     std::vector<std::uint32_t> order(rows_);
     std::iota(order.begin(), order.end(), 0);
     std::ranges::stable_sort(order, {}, [&](std::uint32_t row) { return index[row]; });
@@ -131,8 +152,11 @@ class Piece {
 
   /// Enough work-groups to fill the device, if the columns are long enough for them.
   [[nodiscard]] std::size_t parts_for(std::size_t rows, std::size_t columns) const {
-    return std::max<std::size_t>(
-        1, std::min(rows / (16 * queue_.group_size), 4 * queue_.compute_units / std::max<std::size_t>(columns, 1)));
+    constexpr std::size_t least_rows_an_item = 16;
+    constexpr std::size_t groups_a_unit = 4;
+    const std::size_t with_enough_rows = rows / (least_rows_an_item * queue_.group_size);
+    const std::size_t to_fill_device = groups_a_unit * queue_.compute_units / std::max<std::size_t>(columns, 1);
+    return std::max<std::size_t>(1, std::min(with_enough_rows, to_fill_device));
   }
 
   /// For a wide product; 0 if CLBlast computes it.
@@ -147,21 +171,22 @@ class Piece {
     if (const auto known = plans_.find(&program); known != plans_.end()) return known->second;
     Plan plan{RowKernel(program, data_, queue_.lanes, !queue_.is_gpu)};
     plan.kernel = queue_.kernel(plan.layout.source, "rows", queue_.lanes, OpenClQueue::Keep::on_disk);
-    constexpr std::size_t most_shares = 1 << 22;
+    constexpr std::size_t most_shares = 1 << 22;  // Of all sums together: each work-item stores one of each.
+    const std::size_t groups_a_unit = queue_.is_gpu ? 12 : 8;  // Some can run while others wait for memory.
     const std::size_t groups =
-        std::min({queue_.compute_units * (queue_.is_gpu ? 12 : 8), stride_ / queue_.lanes / queue_.group_size,
+        std::min({queue_.compute_units * groups_a_unit, stride_ / queue_.lanes / queue_.group_size,
                   most_shares / queue_.group_size / (plan.layout.sums + 1)});
     plan.items = std::max<std::size_t>(groups, 1) * queue_.group_size;
     plan.parts = parts_for(plan.items, plan.layout.sums);
-    std::size_t count = 2 * plan.parts * plan.layout.sums;
+    std::size_t count = numbers_a_part * plan.parts * plan.layout.sums;
     for (std::size_t k = 0; k < program.outputs.size(); ++k) {
       const Output& output = program.outputs[k];
       const auto [is_summed, first] = plan.layout.places[k];
-      plan.first_results.push_back(is_summed ? 2 * plan.parts * first : count);
+      plan.first_results.push_back(is_summed ? numbers_a_part * plan.parts * first : count);
       if (is_summed || output.kind == Output::Kind::by_row) continue;
       const Segments* segments = segments_of(output);
       count += segments != nullptr ? segments->inputs.size()
-                                   : output.size(data_) * std::max<std::size_t>(2 * parts_of(output), 1);
+                                   : output.size(data_) * std::max<std::size_t>(numbers_a_part * parts_of(output), 1);
     }
     plan.results.resize(count);
     return plans_.emplace(&program, std::move(plan)).first->second;
@@ -190,8 +215,9 @@ class Piece {
                                     {results_, first_result, 1});
 
     const RowVariable& right = data_.variables[output.right];
-    const std::size_t block =
-        std::min(rows_, std::max<std::size_t>(1, std::min<std::size_t>(queue_.most_reals / 2, 1 << 26) / left.inputs));
+    constexpr std::size_t most_weighed = 1 << 26;  // Numbers in the weighted copy of a block of rows.
+    const std::size_t room = std::min(queue_.most_reals / 2, most_weighed);
+    const std::size_t block = std::min(rows_, std::max<std::size_t>(1, room / left.inputs));
     queue_.reserve(weighed_, block * left.inputs * queue_.real_bytes);
     for (std::size_t row = 0; row < rows_; row += block) {
       const std::size_t rows = std::min(block, rows_ - row);
