@@ -24,11 +24,17 @@ jet log_negative_binomial(jet y, jet mu, jet k) {
 jet negative_binomial_tau_in_mean(jet y, jet mu, jet tau) {
   jet excess = jet_shift(tau, -1.0);
   excess.c[0] = choose(excess.c[0] < 1e-12, 1e-12, excess.c[0]);
-  const jet k = jet_div(mu, excess);
-  return jet_require(jet_value(tau) >= 1.0, jet_add(negative_binomial_in_mean(y, mu, k), rising_remainder(y, k)));
+  // The size vanishes with the mean. But the log mass of a zero, -mu log(tau) / (tau - 1), is mu times that at mean 1.
+  const condition vanishes = (jet_value(y) == 0.0) & (jet_value(mu) <= VANISHING_MEAN);
+  const jet mean = jet_choose(vanishes, jet_constant(1.0), mu);
+  const jet k = jet_div(mean, excess);
+  const jet at_mean = jet_add(negative_binomial_in_mean(y, mean, k), rising_remainder(y, k));
+  jet f = jet_choose(vanishes, jet_mul(mu, at_mean), at_mean);
+  f.c[0] = choose((jet_value(y) > 0.0) & (jet_value(mu) == 0.0), -INFINITY, f.c[0]);
+  return jet_require((jet_value(mu) >= 0.0) & (jet_value(tau) >= 1.0), f);
 }
 
-// The same log mass with variance tau * mu, for mu > 0 and tau >= 1.
+// The same log mass with variance tau * mu, for mu >= 0 and tau >= 1.
 jet log_negative_binomial_tau(jet y, jet mu, jet tau) {
   return jet_add(negative_binomial_tau_in_mean(y, mu, tau), count_alone(y));
 }

@@ -14,9 +14,12 @@ jet log_ratio(jet top, jet bottom, jet gap) {
   return jet_logarithm(quotient, log(ratio) + choose(is_near_one, (q - (ratio - 1.0)) * inverse, 0.0), inverse);
 }
 
+// Beside a count of zero, a mean this small is taken apart from the logarithms, whose derivatives would overflow.
+#define VANISHING_MEAN 1e-30
+
 // count * log(top / bottom), which is 0 when count and top both are.
 jet count_log_ratio(jet count, jet top, jet bottom, jet gap) {
-  const condition vanishes = (jet_value(count) == 0.0) & (jet_value(top) == 0.0);
+  const condition vanishes = (jet_value(count) == 0.0) & (jet_value(top) <= VANISHING_MEAN * jet_value(bottom));
   return jet_mul(count, log_ratio(jet_shift(top, choose(vanishes, jet_value(bottom), 0.0)), bottom, gap));
 }
 

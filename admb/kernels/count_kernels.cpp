@@ -16,7 +16,7 @@ constexpr Kernel negative_binomial = simd::make_kernel<log_negative_binomial>(
     "log_negative_binomial", {{count, {"the mean", Domain::not_negative}, {"the size", Domain::positive}}}, "",
     {&negative_binomial_in_mean, &negative_binomial_in_size, {0, 2}});
 constexpr Kernel negative_binomial_tau = simd::make_kernel<log_negative_binomial_tau>(
-    "log_negative_binomial_tau", {{count, {"the mean", Domain::positive}, {"tau", Domain::from_one}}}, "",
+    "log_negative_binomial_tau", {{count, {"the mean", Domain::not_negative}, {"tau", Domain::from_one}}}, "",
     {&negative_binomial_tau_in_mean, &count_alone, {0}});
 constexpr Kernel poisson = simd::make_kernel<log_poisson>(
     "log_poisson", {{count, {"the mean", Domain::not_negative}, {}}}, "", {&poisson_in_mean, &count_alone, {0}});

@@ -231,12 +231,47 @@ TEST_CASE("a certain outcome has log mass 0, an impossible one -infinity, and a 
     CHECK(value_at(*backend, kernels::negative_binomial, {0, 0, 2}) == near(0, 1e-14, 1));
     CHECK(value_at(*backend, kernels::binomial, {4, 4, 1}) == near(0, 1e-14, 1));
     CHECK(value_at(*backend, kernels::poisson, {2, 0}) == -HUGE_VAL);
+    CHECK(value_at(*backend, kernels::negative_binomial_tau, {2, 0, 3}) == -HUGE_VAL);
+    CHECK(std::isnan(value_at(*backend, kernels::negative_binomial_tau, {0, -1e-40, 3})));
     CHECK(std::isnan(value_at(*backend, kernels::poisson, {-1, 2})));
     CHECK(std::isnan(value_at(*backend, kernels::binomial, {5, 4, 0.5})));
     CHECK(std::isnan(value_at(*backend, kernels::negative_binomial_tau, {1, 2, 0.99})));
     CHECK(std::isnan(value_at(*backend, kernels::normal, {0, 0, -1})));
     CHECK(std::isnan(value_at(*backend, kernels::beta, {1, 2, 2})));
   }
+}
+
+TEST_CASE("a count that is certain, or all but, has the derivatives of its closed form") {
+  constexpr double tiny = 1e-200;  // Its square underflows.
+  const std::vector<Case> certain{
+      {&kernels::poisson, [](const Big&, const Big& mu, const Big&) { return Big(-mu); }, {{0, 0}, {0, tiny}}},
+      {&kernels::negative_binomial,
+       [](const Big&, const Big& mu, const Big& k) { return Big(-k * log(1 + mu / k)); },
+       {{0, 0, 2}, {0, tiny, 30}}},
+      {&kernels::negative_binomial_tau,
+       [](const Big&, const Big& mu, const Big& tau) { return Big(-mu * log(tau) / (tau - 1)); },
+       {{0, 0, 3}, {0, tiny, 1.5}}},
+      {&kernels::binomial,
+       [](const Big&, const Big& n, const Big& p) { return Big(n * log(1 - p)); },
+       {{0, 5, 0}, {0, 5, tiny}}}};
+  for (const Case& c : certain) {
+    const auto partials = coefficients(1, c.kernel->arity, 3);
+    for (Backend* backend : available_backends()) {
+      const auto results = evaluate(*backend, c, 3, 1, c.places.size());
+      for (std::size_t row = 0; row < c.places.size(); ++row) {
+        const Place& x = c.places[row];
+        const Place for_steps{1, 1, c.kernel == &kernels::binomial ? 0.5 : x[2]};
+        for (std::size_t m = 0; m < partials.size(); ++m) {
+          INFO(std::string(c.kernel->name), " on ", backend->key(), ", row ", row, ", coefficient ", m);
+          const Big exact = partial(c, for_steps, {x[0], x[1], x[2]}, partials[m]);
+          CHECK(results[m][row] == near(static_cast<double>(exact), 2e-11, 1));
+        }
+      }
+    }
+  }
+  // With every trial a success, n log(p) has the slope n at p = 1.
+  for (Backend* backend : available_backends())
+    CHECK(evaluate(*backend, {&kernels::binomial, {}, {{4, 4, 1}}}, 1, 1, 1)[2][0] == near(4));
 }
 
 TEST_CASE("wide products agree with plain loops") {
