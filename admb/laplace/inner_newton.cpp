@@ -1,15 +1,19 @@
 #include "admb/laplace/inner_newton.hpp"
 
 #include <algorithm>
+#include <cfloat>
 
 #include "admb/objective/directions.hpp"
 
 namespace admb {
 namespace {
 
-using Ending = InnerFit::Ending;
+constexpr double barrier_weight = 1e-8;
+constexpr double most_of_room = 0.99;  // Of the way to a bound, that one step may go.
 
-constexpr double barrier = 1e-8;
+Eigen::Index first_not_finite(const Vector& values) {
+  return (std::ranges::find_if_not(values, [](double x) { return std::isfinite(x); }) - values.begin()) % values.size();
+}
 
 class Newton {
  public:
@@ -17,140 +21,191 @@ class Newton {
       : problem_(problem), program_(*problem.program), bounds_(bounds), u_(u) {}
 
   InnerFit run(int most_steps) {
+    using Ending = InnerFit::Ending;
     constexpr int most_shakes = 4;
+    constexpr double least_gain = 4;  // Near a mode, each step gains far more on the last.
+    StoppingRule stopping_rule(least_gain);
     terms_ = terms_at(u_);
     for (int steps = 0, shakes = 0;; ++steps) {
-      if (!find_step()) return {Ending::not_finite, steps, culprit_};
-      const bool has_settled = is_settled();
-      if (has_settled && damped_.empty()) return {Ending::converged, steps, 0};
-      if (has_settled && ++shakes > most_shakes) return {Ending::no_minimum, steps, damped_[0]};
-      if (steps == most_steps) return {Ending::out_of_steps, steps, culprit_};
+      Vector gradient = program_.compute(InnerProblem::gradient);
+      bounds_.add_slopes(u_, gradient);
+      program_.compute(InnerProblem::hessian);
+      const Damping damping = factorise_with_damping(problem_, bounds_, u_, gradient);
+      if (damping.failure) return {Ending::not_finite, steps, *damping.failure};
+
+      const Vector step = -problem_.factor->solve(gradient);
+      const bool has_settled = stopping_rule.has_settled(problem_, u_, gradient, step);
+      if (has_settled && damping.effects.empty()) return {Ending::converged, steps, 0};
+      if (has_settled && ++shakes > most_shakes) return {Ending::no_minimum, steps, damping.effects[0]};
+      if (steps == most_steps) return {Ending::out_of_steps, steps, stopping_rule.culprit()};
       if (has_settled) {
-        shake(shakes);
-      } else if (!search_line()) {
-        return {Ending::no_descent, steps, culprit_};
+        shake(damping.effects, shakes);
+        stopping_rule.restart();
+      } else if (const std::optional<Index> stuck = search_line(gradient, step)) {
+        return {Ending::no_descent, steps, effect_in(*stuck, stopping_rule.culprit())};
       }
     }
   }
 
  private:
-  [[nodiscard]] bool is_bounded() const { return bounds_.low.size() > 0; }
-
   Vector terms_at(const Vector& u) {
     program_.set_effects(u);
     const Vector& terms = program_.compute(InnerProblem::block_terms);
-    if (!is_bounded()) return terms;
-    const Eigen::ArrayXd room = (u - bounds_.low).array() * (bounds_.high - u).array();
-    return terms - barrier * problem_.totals(room.isInf().select(0.0, room.log()));
+    if (bounds_.low.size() == 0) return terms;
+    return terms + problem_.totals(bounds_.barrier(u));
   }
 
-  /// Returns false if something is not finite.
-  bool find_step() {
-    gradient_ = program_.compute(InnerProblem::gradient);
-    if (is_bounded()) gradient_ -= barrier * ((u_ - bounds_.low).cwiseInverse() - (bounds_.high - u_).cwiseInverse());
-    const Vector& hessian = program_.compute(InnerProblem::hessian);
-    const auto diagonal = hessian.head(u_.size());
-    if (!std::isfinite(terms_.sum() + gradient_.sum() + diagonal.sum())) {
-      const Vector faults = (gradient_ + diagonal).allFinite() ? problem_.spread(terms_) : Vector(gradient_ + diagonal);
-      culprit_ = std::ranges::find_if_not(faults, [](double x) { return std::isfinite(x); }) - faults.begin();
-      culprit_ %= u_.size();
-      return false;
-    }
-
-    const Vector curvatures = bounds_.curvatures(u_);
-    damped_ = problem_.factor->factorise(hessian, curvatures);
-    if (!damped_.empty() && !damp(hessian, curvatures)) return false;
-    step_ = -problem_.factor->solve(gradient_);
-    return true;
+  /// One of a block's effects: `suspect`, if that is one.
+  [[nodiscard]] Eigen::Index effect_in(Index block, Eigen::Index suspect) const {
+    if (problem_.blocks[suspect] == block) return suspect;
+    return std::ranges::find(problem_.blocks, block) - problem_.blocks.begin();
   }
 
-  /// Marquardt's damping, in proportion to the diagonal, for just the blocks that need it.
-  bool damp(const Vector& hessian, const Vector& curvatures) {
-    const Eigen::ArrayXd diagonal = hessian.head(u_.size());
-    Vector dampings = Vector::Zero(problem_.block_count);
-    std::vector<Index> failures = damped_;
-    for (double damping = 1e-4; !failures.empty(); damping *= 8) {
-      culprit_ = failures[0];
-      if (damping > 1e16) return false;
-      for (const Index effect : failures) dampings[problem_.blocks[effect]] = damping;
-      const Eigen::ArrayXd shares = problem_.spread(dampings);
-      Vector shift =
-          (shares > 0)
-              .select(diagonal.abs() - diagonal + shares * (diagonal.abs() + gradient_.array().abs() + 1e-8), 0.0);
-      if (is_bounded()) shift += curvatures;
-      failures = problem_.factor->factorise(hessian, shift);
-    }
-    return true;
-  }
-
-  /// The step is below 3e-11 standard errors in each effect, or small and held up by rounding.
-  bool is_settled() {
-    const double size = gradient_.cwiseProduct(step_).cwiseAbs().maxCoeff();
-    const double move = (step_.array().abs() / (1 + u_.array().abs())).maxCoeff(&culprit_);
-    const bool has_stalled = size < 1e-10 && size > std::exchange(last_size_, size) / 4;
-    last_size_ = size;
-    return (size < 1e-21 || has_stalled) && move < 1e-5;
-  }
-
-  [[nodiscard]] Vector moved(const Vector& step) const {
-    if (!is_bounded()) return u_ + step;
-    return u_ + step.cwiseMax(0.99 * (bounds_.low - u_)).cwiseMin(0.99 * (bounds_.high - u_));
-  }
-
-  /// Off a saddle, such as the zeros are for a product of two effects.
-  void shake(int seed) {
-    Vector sizes = Vector::Zero(problem_.block_count);
-    for (const Index effect : damped_) sizes[problem_.blocks[effect]] = 0.1;
-    u_ = moved(random_direction(u_.size(), seed).cwiseProduct(problem_.spread(sizes)));
-    terms_ = terms_at(u_);
-    last_size_ = HUGE_VAL;
-  }
-
-  bool search_line() {
-    constexpr int most_trials = 100;
-    constexpr double unnoticed = 1e-7;  // So small a decrease may be lost in rounding, and Newton's step is then safe.
-    const Vector slopes = problem_.totals(gradient_.cwiseProduct(step_));
-    Vector lengths = Vector::Ones(problem_.block_count);
+  /// Moves the blocks of these effects off a saddle, such as the zeros are for a product of two effects.
+  void shake(const std::vector<Index>& effects, int seed) {
+    constexpr int most_trials = 40;
+    constexpr double first_length = 0.1;  // In standard errors, where there is a curvature to give them.
+    constexpr double most_rise = 1;
+    const Eigen::ArrayXd curvatures = program_.outputs(InnerProblem::hessian).head(u_.size()).cwiseAbs();
+    const Vector direction = random_direction(u_.size(), seed).array() * (curvatures > 0).select(curvatures.rsqrt(), 1);
+    Vector lengths = Vector::Zero(problem_.block_count);
+    for (const Index effect : effects) lengths[problem_.blocks[effect]] = first_length;
+    const Vector start = u_;
+    const Vector highest = terms_.array() + most_rise;
     for (int trial = 0; trial < most_trials; ++trial) {
-      Vector next = moved(step_.cwiseProduct(problem_.spread(lengths)));
+      u_ = bounds_.moved(start, direction.cwiseProduct(problem_.spread(lengths)));
+      terms_ = terms_at(u_);
+      if ((terms_.array() <= highest.array()).all()) return;
+      lengths = (terms_.array() <= highest.array()).select(lengths, lengths / 10);
+    }
+  }
+
+  /// Shortens each block's part of the step until its term falls, and moves there. Returns a block whose term never
+  /// did.
+  std::optional<Index> search_line(const Vector& gradient, const Vector& step) {
+    constexpr int most_trials = 100;
+    constexpr double least_share = 1e-4;  // Of the decrease that the slope promises (Armijo's rule).
+    constexpr double relative_noise = 1e-13;
+    constexpr double unnoticed = 1e-7;  // So small a decrease may be lost in rounding, and Newton's step is then safe.
+    const Vector slopes = problem_.totals(gradient.cwiseProduct(step));
+    Vector lengths = Vector::Ones(problem_.block_count);
+    std::optional<Index> refused;
+    for (int trial = 0; trial < most_trials; ++trial) {
+      Vector next = bounds_.moved(u_, step.cwiseProduct(problem_.spread(lengths)));
       Vector terms = terms_at(next);
-      Eigen::Index refused = -1;
-      for (Eigen::Index block = 0; block < terms.size(); ++block) {
+      refused.reset();
+      for (Index block = 0; block < problem_.block_count; ++block) {
         const double change = terms[block] - terms_[block];
         const double expected = lengths[block] * slopes[block];
-        const double noise = 1e-13 * (1 + std::fabs(terms_[block]));
-        if (std::isfinite(change) &&
-            (change <= 1e-4 * expected + noise || std::max(-slopes[block], change) < unnoticed + noise))
-          continue;
+        const double noise = relative_noise * (1 + std::fabs(terms_[block]));
+        const bool falls = change <= least_share * expected + noise;
+        if (std::isfinite(change) && (falls || std::max(-slopes[block], change) < unnoticed + noise)) continue;
         refused = block;
-        lengths[block] *= std::isfinite(change) ? std::clamp(0.5 * expected / (expected - change), 0.1, 0.5) : 0.1;
+        const double to_lowest_of_parabola = 0.5 * expected / (expected - change);
+        lengths[block] *= std::isfinite(change) ? std::clamp(to_lowest_of_parabola, 0.1, 0.5) : 0.1;
       }
-      if (refused < 0) {
+      if (!refused) {
         u_ = std::move(next);
         terms_ = std::move(terms);
-        return true;
+        break;
       }
-      if (problem_.blocks[culprit_] != refused)
-        culprit_ = std::ranges::find(problem_.blocks, refused) - problem_.blocks.begin();
     }
-    return false;
+    return refused;
   }
 
   InnerProblem& problem_;
   StagedProgram& program_;
   const Bounds& bounds_;
   Vector& u_;
-  Vector terms_, gradient_, step_;
-  std::vector<Index> damped_;  ///< Effects whose pivots were not positive.
-  double last_size_ = HUGE_VAL;
-  Eigen::Index culprit_ = 0;
+  Vector terms_;  ///< By block, with the barrier.
 };
 
 }  // namespace
 
+Vector Bounds::barrier(const Vector& u) const {
+  if (low.size() == 0) return {};
+  const Eigen::ArrayXd room = (u - low).array() * (high - u).array();
+  return -barrier_weight * room.isInf().select(0.0, room.log());
+}
+
 Vector Bounds::curvatures(const Vector& u) const {
   if (low.size() == 0) return {};
-  return barrier * ((u - low).cwiseAbs2().cwiseInverse() + (high - u).cwiseAbs2().cwiseInverse());
+  return barrier_weight * ((u - low).cwiseAbs2().cwiseInverse() + (high - u).cwiseAbs2().cwiseInverse());
+}
+
+void Bounds::add_slopes(const Vector& u, Vector& gradient) const {
+  if (low.size() > 0) gradient -= barrier_weight * ((u - low).cwiseInverse() - (high - u).cwiseInverse());
+}
+
+Vector Bounds::moved(const Vector& u, const Vector& step) const {
+  if (low.size() == 0) return u + step;
+  return u + step.cwiseMax(most_of_room * (low - u)).cwiseMin(most_of_room * (high - u));
+}
+
+double Bounds::longest_share(const Vector& u, const Vector& step) const {
+  double share = 1;
+  for (Eigen::Index i = 0; i < low.size(); ++i) {
+    if (step[i] != 0) share = std::min(share, most_of_room * ((step[i] < 0 ? low[i] : high[i]) - u[i]) / step[i]);
+  }
+  return share;
+}
+
+Damping factorise_with_damping(InnerProblem& problem, const Bounds& bounds, const Vector& u, const Vector& gradient) {
+  constexpr double least_damping = 1e-4;
+  constexpr double growth = 8;
+  constexpr double most_damping = 1e40;  // Only an entry that is not finite needs more.
+  const Vector& terms = problem.program->outputs(InnerProblem::block_terms);
+  const Vector& hessian = problem.program->outputs(InnerProblem::hessian);
+  const auto diagonal = hessian.head(u.size()).array();
+  if (!std::isfinite(terms.sum() + gradient.sum() + diagonal.sum())) {
+    const Vector derivatives = gradient.array() + diagonal;
+    return {{}, first_not_finite(derivatives.allFinite() ? problem.spread(terms) : derivatives)};
+  }
+  const Vector of_barrier = bounds.curvatures(u);
+  Damping damping{problem.factor->factorise(hessian, of_barrier), std::nullopt};
+  if (damping.effects.empty()) return damping;
+
+  // Damping is in proportion to each effect's curvature. Where that vanishes, the slope gives another: that of a
+  // parabola which falls by about as much as the block's term.
+  Eigen::ArrayXd scales = diagonal.abs() + gradient.array().square() / (1 + problem.spread(terms).array().abs());
+  scales = (scales > 0).select(scales, 1);
+  Vector by_block = Vector::Zero(problem.block_count);
+  std::vector<Index> failures = damping.effects;
+  for (double share = least_damping; !failures.empty(); share *= growth) {
+    if (share > most_damping) return {{}, failures[0]};
+    for (const Index effect : failures) by_block[problem.blocks[effect]] = share;
+    const Eigen::ArrayXd shares = problem.spread(by_block);
+    Vector shift = (shares > 0).select(diagonal.abs() - diagonal + shares * scales, 0.0);
+    if (of_barrier.size() > 0) shift += of_barrier;
+    failures = problem.factor->factorise(hessian, shift);
+  }
+  return damping;
+}
+
+bool StoppingRule::has_settled(const InnerProblem& problem, const Vector& u, const Vector& gradient,
+                               const Vector& step) {
+  // The decrease that an effect promises is the square of its step in standard errors.
+  constexpr double negligible = 1e-21;
+  constexpr double small = 1e-10;
+  constexpr double roundings = 4;
+  const double decrease = gradient.cwiseProduct(step).cwiseAbs().maxCoeff(&culprit_);
+  const double last_decrease = std::exchange(last_decrease_, decrease);
+  const auto curvatures = problem.program->outputs(InnerProblem::hessian).head(u.size()).array().abs();
+  const double of_rounding = (curvatures * (roundings * DBL_EPSILON * u.array()).square()).maxCoeff();
+  const bool has_stalled = decrease < std::max(small, of_rounding) && decrease * least_gain_ >= last_decrease;
+
+  // An effect that runs off for ever, as it does down exp(u), promises little too. But its pivot keeps shrinking.
+  constexpr double negligible_move = 1e-5;
+  constexpr double steady_pivot = 1e-2;
+  const Vector last_pivots = std::exchange(last_pivots_, problem.factor->pivots());
+  if (!(decrease < negligible || has_stalled)) return false;
+  for (Eigen::Index i = 0; i < u.size(); ++i) {
+    const bool is_steady = last_pivots.size() > 0 && std::fabs(last_pivots_[i] / last_pivots[i] - 1) < steady_pivot;
+    if (is_steady || std::fabs(step[i]) <= negligible_move * std::fabs(u[i])) continue;
+    culprit_ = i;
+    return false;
+  }
+  return true;
 }
 
 InnerFit find_mode(InnerProblem& problem, const Bounds& bounds, Vector& u, int most_steps) {

@@ -42,6 +42,16 @@ std::vector<Position> follow_calls(const Graph& graph, Index parameters, Calls& 
   return links;
 }
 
+bool has_operation_with_corner(const Algebra& algebra) {
+  const std::vector<Node>& nodes = algebra.graph().nodes;
+  for (Ref ref = 0; ref < nodes.size(); ++ref) {
+    const Op op = nodes[ref].op;
+    const bool has_corner = op == Op::fabs || op == Op::max || op == Op::min || op == Op::sqrt;
+    if (nodes[ref].kind == Node::Kind::elementary && has_corner && algebra.varies(ref)) return true;
+  }
+  return false;
+}
+
 }  // namespace
 
 InnerProblem::InnerProblem(Index parameters, Index effects, Cell output, std::span<const Cell> call_ends,
@@ -59,6 +69,7 @@ InnerProblem::InnerProblem(Index parameters, Index effects, Cell output, std::sp
     const Ref total = roots.back();
     roots.pop_back();
     has_guards = !roots.empty();
+    may_have_corners = has_operation_with_corner(algebra);
 
     InnerDerivatives derivatives(algebra, total);
     blocks = std::move(derivatives.blocks);

@@ -41,6 +41,8 @@ struct InnerProblem {
   Index block_count = 0;
   Calls calls;
   bool has_guards = false;
+  /// An effect goes into fabs, max, min or sqrt, so that the gradient may jump within this one program.
+  bool may_have_corners = false;
   std::optional<StagedProgram> program;
   /// For the Hessian's entries, of which the diagonal comes first.
   std::optional<SparseCholesky> factor;

@@ -33,6 +33,14 @@ Vector Laplace::block_weights() const {
   return weights;
 }
 
+Vector Laplace::slopes_through_mode(const Vector& in_mode, const SparseCholesky& factor) {
+  StagedProgram& program = *finder_.problem().program;
+  const auto [move, multipliers] = finder_.corners().solve(factor, in_mode);
+  program.seed(InnerProblem::gradient, -move);
+  program.effect_slopes(InnerProblem::gradient);
+  return program.parameter_slopes() - finder_.corners().in_parameters(multipliers, finder_.model().parameters);
+}
+
 Point Laplace::approximate(const Vector& x, bool wants_gradient) {
   fault_.reset();
   Point point{x, NAN, Vector::Constant(x.size(), NAN)};
@@ -55,8 +63,7 @@ Point Laplace::approximate(const Vector& x, bool wants_gradient) {
   }
   const Vector by_block = block_weights();
   const Vector weights = problem.spread(by_block);
-  const Eigen::ArrayXd pivots = Vector::NullaryExpr(mode.size(), [&](Eigen::Index i) { return factor.pivot(i); });
-  const Vector logs = (pivots * (2 * std::numbers::pi * weights.array()).rsqrt()).log();
+  const Vector logs = (factor.pivots().array() * (2 * std::numbers::pi * weights.array()).rsqrt()).log();
   point.f = program.outputs(InnerProblem::whole)[InnerProblem::objective] +
             dot_values(weights.data(), logs.data(), logs.size());
   std::optional<Correction> correction;
@@ -78,9 +85,7 @@ Point Laplace::approximate(const Vector& x, bool wants_gradient) {
   program.seed(InnerProblem::whole, Vector::Ones(1));
   program.seed(InnerProblem::hessian, factor.entry_slopes());
   in_mode += program.effect_slopes(InnerProblem::whole);
-  program.seed(InnerProblem::gradient, -(with_barrier ? *with_barrier : factor).solve(in_mode));
-  static_cast<void>(program.effect_slopes(InnerProblem::gradient));
-  point.gradient += program.parameter_slopes();
+  point.gradient += slopes_through_mode(in_mode, with_barrier ? *with_barrier : factor);
   return point;
 }
 
@@ -108,15 +113,17 @@ bool Laplace::confirms(const Point& point) {
 Error Laplace::explain(const Vector& x) {
   const bool has_mode = finder_.find(x);
   if (!has_mode) return finder_.explain(x);
-  static_cast<void>(evaluate(x));
-  return fault_.value_or(Error("", "the objective is not finite at one of the points of -gh or -is"));
+  const Point point = evaluate(x);
+  if (!point.is_finite() && fault_) return *fault_;
+  return {"", "the objective is not finite at one of the points of -gh or -is"};
 }
 
 double Laplace::time() const {
-  constexpr double sweeps = 8;
-  return finder_.counts().compilations == 0
-             ? 0
-             : sweeps * (2000 + 3 * static_cast<double>(finder_.problem().program->tape().slot_count()));
+  constexpr double sweeps = 8;  // Forward for a few Newton steps, and back twice.
+  constexpr double time_a_sweep = 2000;
+  constexpr double time_a_slot = 3;
+  if (finder_.counts().compilations == 0) return 0;
+  return sweeps * (time_a_sweep + time_a_slot * static_cast<double>(finder_.problem().program->tape().slot_count()));
 }
 
 Point Laplace::at_mode(const Vector& x, const std::function<Cell()>& quantity) {
@@ -124,26 +131,19 @@ Point Laplace::at_mode(const Vector& x, const std::function<Cell()>& quantity) {
   finder_.record(x, finder_.mode());
   const Cell found = quantity();
   const Vector slopes = finder_.joint().gradient_of(found);
-  StagedProgram& program = *finder_.problem().program;
-  program.seed(InnerProblem::gradient, -finder_.problem().factor->solve(slopes.tail(finder_.mode().size())));
-  static_cast<void>(program.effect_slopes(InnerProblem::gradient));
-  return {x, found.value, slopes.head(x.size()) + program.parameter_slopes()};
+  const Vector through_mode = slopes_through_mode(slopes.tail(finder_.mode().size()), *finder_.problem().factor);
+  return {x, found.value, slopes.head(x.size()) + through_mode};
 }
 
-/// The mode moves by -H^-1 times the change in the gradient. That is smooth on a program, so differences serve.
+/// The mode moves by -H^-1 times the change in the gradient, as far as its corners let it.
 Laplace::Spread Laplace::spread_at(const Vector& x) {
   if (!finder_.find(x)) throw finder_.explain(x);
-  StagedProgram& program = *finder_.problem().program;
-  Spread spread{finder_.mode(), Matrix(finder_.mode().size(), x.size()), *finder_.problem().factor};
-  const auto gradient_at = [&](const Vector& near) {
-    program.set_parameters(near);
-    program.compute(InnerProblem::block_terms);
-    return program.compute(InnerProblem::gradient);
-  };
+  const InnerProblem& problem = finder_.problem();
+  const Corners& corners = finder_.corners();
+  Spread spread{finder_.mode(), problem.program->jacobian(InnerProblem::gradient), *problem.factor};
   for (Eigen::Index i = 0; i < x.size(); ++i) {
-    const Vector step = 1e-6 * std::max(1.0, std::fabs(x[i])) * Vector::Unit(x.size(), i);
-    const Vector behind = gradient_at(x - step);
-    spread.slopes.col(i) = spread.factor.solve(behind - gradient_at(x + step)) / (2 * step[i]);
+    const Vector crossing = corners.crossing_for(Vector::Unit(x.size(), i));
+    spread.slopes.col(i) = corners.solve(spread.factor, -spread.slopes.col(i), crossing).move;
   }
   return spread;
 }

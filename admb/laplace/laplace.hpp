@@ -42,6 +42,9 @@ class Laplace : public Objective::Computed {
  private:
   [[nodiscard]] Point approximate(const Vector& x, bool wants_gradient);
   [[nodiscard]] Vector block_weights() const;
+  /// What a quantity with these slopes in the mode gains from the mode's movement with each parameter, plus the slopes
+  /// in the parameters of the seeds that the program has taken back. `factor` has the barrier.
+  [[nodiscard]] Vector slopes_through_mode(const Vector& in_mode, const SparseCholesky& factor);
 
   Quadrature quadrature_;
   ModeFinder finder_;

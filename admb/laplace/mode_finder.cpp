@@ -12,9 +12,16 @@ namespace {
 
 using Ending = InnerFit::Ending;
 
-constexpr int most_steps = 200, most_rounds = 100;
+constexpr int most_steps = 200;
 
 Vector joined(const Vector& x, const Vector& u) { return (Vector(x.size() + u.size()) << x, u).finished(); }
+
+/// Whether x is nearer to a than to b. Each parameter has an equal say, whatever its units.
+bool is_nearer(const Vector& x, const Vector& a, const Vector& b) {
+  const Eigen::ArrayXd to_a = (a - x).array().abs();
+  const Eigen::ArrayXd to_b = (b - x).array().abs();
+  return (to_a + to_b > 0).select((to_a - to_b) / (to_a + to_b), 0.0).sum() < 0;
+}
 
 }  // namespace
 
@@ -49,7 +56,6 @@ bool ModeFinder::is_current(const Vector& x, const Vector& u) {
   return problem_ && recorded_ == compiled_;
 }
 
-/// The last recording. Returns false if its objective is not finite.
 bool ModeFinder::compile() {
   if (!std::isfinite(joint_.output().value)) return false;
   problem_.reset();
@@ -67,74 +73,139 @@ bool ModeFinder::compile() {
   return true;
 }
 
-bool ModeFinder::compile_at(const Vector& x, const Vector& u) {
-  failure_ = {Ending::not_finite, 0, 0};
+void ModeFinder::note_failure(const InnerFit& fit, const Vector& u) {
+  failure_ = fit;
   failed_at_ = u;
-  return is_current(x, u) ? std::isfinite(joint_.output().value) : compile();
+}
+
+bool ModeFinder::record_and_compile(const Vector& x, Progress& progress) {
+  const bool is_finite = is_current(x, progress.u) ? std::isfinite(joint_.output().value) : compile();
+  if (!is_finite) note_failure({Ending::not_finite, 0, 0}, progress.u);
+  progress.is_recorded_here = true;
+  progress.value = joint_.output().value;
+  return is_finite;
+}
+
+bool ModeFinder::gives_up_shortcuts() {
+  if (!takes_shortcuts_ || problem_->program->outputs(InnerProblem::whole)[InnerProblem::broken_shortcuts] == 0)
+    return false;
+  takes_shortcuts_ = false;
+  problem_.reset();
+  return true;
 }
 
 bool ModeFinder::find(const Vector& x) {
-  const bool kept_is_nearer = kept_.x.size() > 0 && (kept_.x - x).norm() < (last_.x - x).norm();
-  const Vector near = kept_is_nearer ? kept_.u : last_.u;
+  const InnerMode near = kept_.x.size() > 0 && is_nearer(x, kept_.x, last_.x) ? kept_ : last_;
   ++counts_.modes;
-  return search(x, near) || (near != model_.start && search(x, model_.start));
+  if (near.corners.size() > 0 && search_on_corners(x, near)) return true;
+  if (search(x, near.u)) return true;
+  return failure_.ending != Ending::too_many_corners && near.u != model_.start && search(x, model_.start);
+}
+
+/// Each round runs Newton's method on the problem, which has the branches of one recording. If the model takes the
+/// same ones where that ends, its verdict stands. If not, the next round has the model's new branches.
+bool ModeFinder::search(const Vector& x, const Vector& start) {
+  constexpr int most_rounds = 100;
+  constexpr int rounds_before_corners = 6;  // Branches that are still changing then are likely to go to and fro.
+  Progress progress{start, false, NAN, most_steps};
+  if (!problem_ && !record_and_compile(x, progress)) return false;
+  for (int round = 1; round <= most_rounds; ++round) {
+    Vector end = progress.u;
+    problem_->program->set_parameters(x);
+    const InnerFit fit = find_mode(*problem_, model_.bounds, end, progress.step_limit);
+    counts_.steps += fit.steps;
+    problem_->program->compute(InnerProblem::whole);
+    if (gives_up_shortcuts()) return search(x, progress.u);
+
+    if (!holds_at(x, end, fit, progress.is_recorded_here && fit.steps == 0)) {
+      if (!recompile(x, std::move(end), fit, progress)) return false;
+      note_failure({Ending::out_of_steps, 0, fit.culprit}, progress.u);
+    } else if (fit.ending == Ending::converged) {
+      last_ = {x, std::move(end), {}};
+      return true;
+    } else {
+      note_failure(fit, end);
+      const bool was_cut_short = fit.ending == Ending::out_of_steps && progress.step_limit < most_steps;
+      const bool is_stuck = fit.ending == Ending::out_of_steps || fit.ending == Ending::no_descent;
+      if (!was_cut_short) return is_stuck && problem_->may_have_corners && search_on_corners(x, {x, end, {}});
+      progress = {std::move(end), true, joint_.output().value, progress.step_limit};
+    }
+
+    if (round == rounds_before_corners) {
+      if (search_on_corners(x, {x, progress.u, {}})) return true;
+      if (failure_.ending == Ending::too_many_corners || !record_and_compile(x, progress)) return false;
+    }
+  }
+  return false;
+}
+
+bool ModeFinder::holds_at(const Vector& x, const Vector& end, const InnerFit& fit, bool is_known) {
+  if (is_known) return true;
+  const bool guards_hold = problem_->program->outputs(InnerProblem::whole)[InnerProblem::guards] == 0;
+  const bool seems_to_hold = fit.ending == Ending::converged && guards_hold;
+  const bool check_is_due = always_checks_ || std::has_single_bit(counts_.modes);
+  if ((seems_to_hold && !check_is_due) || is_current(x, end)) return true;
+  if (seems_to_hold) always_checks_ = true;  // The model has a branch that no guard watches.
+  return false;
+}
+
+bool ModeFinder::recompile(const Vector& x, Vector end, const InnerFit& fit, Progress& progress) {
+  constexpr double relative_noise = 1e-9;
+  const double reached = joint_.output().value;
+  const bool has_gained = progress.is_recorded_here
+                              ? reached <= progress.value + relative_noise * (1 + std::fabs(reached))
+                              : fit.ending == Ending::converged;
+  if (has_gained && std::isfinite(reached)) {
+    progress = {std::move(end), true, reached, progress.step_limit};
+    return compile();
+  }
+  if (progress.is_recorded_here) {
+    // The model's own branches misjudged the way, so from now on the model is asked after every step.
+    progress.u = lower_between(x, progress.u, progress.value, end);
+    progress.step_limit = 1;
+  }
+  return record_and_compile(x, progress);
 }
 
 /// Halves a step that the recording misjudged. If nothing is lower, as when a value() hides a slope, the step stands.
 Vector ModeFinder::lower_between(const Vector& x, const Vector& from, double value_there, const Vector& to) {
-  for (double share = 0.5; share > 1e-9; share /= 2) {
+  constexpr double least_share = 1e-9;
+  for (double share = 0.5; share > least_share; share /= 2) {
     if (Vector u = from + share * (to - from); value(x, u) < value_there) return u;
   }
   return to;
 }
 
-bool ModeFinder::search(const Vector& x, Vector u) {
-  bool is_own = !problem_;  // Whether the problem is known to be the model's at u.
-  if (is_own && !compile_at(x, u)) return false;
-  for (int round = 0, steps = most_steps; round < most_rounds; ++round) {
-    const double value_at_start = joint_.output().value;
-    Vector next = u;
-    problem_->program->set_parameters(x);
-    const InnerFit fit = find_mode(*problem_, model_.bounds, next, steps);
-    counts_.steps += fit.steps;
-    const Vector& whole = problem_->program->compute(InnerProblem::whole);
-    const bool has_converged = fit.ending == Ending::converged;
-    if (whole[InnerProblem::broken_shortcuts] != 0 && takes_shortcuts_) {
-      takes_shortcuts_ = false;
-      problem_.reset();
-      return search(x, u);
-    }
+InnerProblem* ModeFinder::problem_at(const Vector& x, const Vector& u) {
+  if (!is_current(x, u) && !compile()) return nullptr;
+  problem_->program->set_parameters(x);
+  problem_->program->set_effects(u);
+  for (std::size_t stage = 0; stage <= InnerProblem::whole; ++stage) problem_->program->compute(stage);
+  return gives_up_shortcuts() ? problem_at(x, u) : problem_.get();
+}
 
-    const bool is_due = always_checks_ || whole[InnerProblem::guards] != 0 || std::has_single_bit(counts_.modes);
-    if ((is_own && fit.steps == 0) || (has_converged && !is_due) || is_current(x, next)) {
-      if (has_converged) return last_ = {x, std::move(next)}, true;
-      failure_ = fit;
-      failed_at_ = next;
-      if (fit.ending != Ending::out_of_steps || steps == most_steps) return false;
-      u = std::move(next);
-    } else {
-      always_checks_ = always_checks_ || (has_converged && whole[InnerProblem::guards] == 0);
-      const double reached = joint_.output().value;
-      if (is_own ? reached <= value_at_start + 1e-9 * (1 + std::fabs(reached))
-                 : has_converged && std::isfinite(reached)) {
-        u = std::move(next);
-        if (!compile()) return false;
-      } else {
-        if (is_own) u = lower_between(x, u, value_at_start, next);
-        if (is_own) steps = 1;
-        if (!compile_at(x, u)) return false;
-      }
-      failure_ = {Ending::out_of_steps, 0, fit.culprit};
-      failed_at_ = u;
-    }
-    is_own = true;
-  }
-  return false;
+bool ModeFinder::search_on_corners(const Vector& x, InnerMode start) {
+  const auto evaluate = [&](const Vector& u) {
+    ++counts_.recordings;
+    return joint_.evaluate(joined(x, u));
+  };
+  const PiecewiseModel model{evaluate, [&](const Vector& u) { return problem_at(x, u); }};
+  const InnerFit fit = find_mode_on_corners(model, model_.bounds, x, start);
+  counts_.steps += fit.steps;
+  if (fit.ending == Ending::too_many_corners) note_failure(fit, start.u);
+  if (fit.ending == Ending::converged) last_ = std::move(start);
+  return fit.ending == Ending::converged;
 }
 
 Error ModeFinder::explain(const Vector& x) {
   if (failure_.ending == Ending::not_finite) {
     if (const Point point = joint_.evaluate(joined(x, failed_at_)); !point.is_finite()) return joint_.explain(point);
+  }
+  if (failure_.ending == Ending::too_many_corners) {
+    return {"", fmt::format("the mode of the random effects lies on more than {} corners of the objective\n"
+                            "hint: round off fabs, max, min or the branch that takes the effects, as sqrt(x*x + 1e-4) "
+                            "rounds off fabs(x)",
+                            most_corners)};
   }
   const std::string name = model_.name(failure_.culprit);
   const double at = failed_at_[failure_.culprit];

@@ -2,6 +2,7 @@
 
 #include <memory>
 
+#include "admb/laplace/corner_search.hpp"
 #include "admb/laplace/joint_model.hpp"
 
 namespace admb {
@@ -26,6 +27,8 @@ class ModeFinder {
   [[nodiscard]] const JointModel& model() const { return model_; }
   [[nodiscard]] InnerProblem& problem() const { return *problem_; }
   [[nodiscard]] const Vector& mode() const { return last_.u; }
+  /// Those of the objective that the mode lies on.
+  [[nodiscard]] const Corners& corners() const { return last_.corners; }
 
   /// These run the model's own code.
   double value(const Vector& x, const Vector& u);
@@ -45,14 +48,30 @@ class ModeFinder {
   [[nodiscard]] const Counts& counts() const { return counts_; }
 
  private:
-  struct Mode {
-    Vector x, u;
+  /// Where a search stands between two runs of Newton's method.
+  struct Progress {
+    Vector u;
+    bool is_recorded_here;  ///< The problem is known to be the model's at u, where the objective is `value`.
+    double value;
+    int step_limit;
   };
 
-  [[nodiscard]] bool search(const Vector& x, Vector u);
-  [[nodiscard]] bool compile();
-  [[nodiscard]] bool compile_at(const Vector& x, const Vector& u);
+  [[nodiscard]] bool search(const Vector& x, const Vector& start);
+  /// Whether the problem is the model's where a run of Newton's method has ended. If not, the tape holds the model's.
+  [[nodiscard]] bool holds_at(const Vector& x, const Vector& end, const InnerFit& fit, bool is_known);
+  /// Goes on with a new problem from that end, or from short of it. Returns false if the objective is not finite there.
+  [[nodiscard]] bool recompile(const Vector& x, Vector end, const InnerFit& fit, Progress& progress);
   [[nodiscard]] Vector lower_between(const Vector& x, const Vector& from, double value_there, const Vector& to);
+  [[nodiscard]] bool search_on_corners(const Vector& x, InnerMode start);
+  /// Returns false, and notes why, if the objective is not finite there.
+  [[nodiscard]] bool record_and_compile(const Vector& x, Progress& progress);
+  /// From the last recording. Returns false if its objective is not finite.
+  [[nodiscard]] bool compile();
+  /// Whether a rare case that the problem leaves out has come true. If so the problem is dropped, and later ones allow
+  /// for those cases.
+  [[nodiscard]] bool gives_up_shortcuts();
+  [[nodiscard]] InnerProblem* problem_at(const Vector& x, const Vector& u);
+  void note_failure(const InnerFit& fit, const Vector& u);
 
   JointModel model_;
   Objective joint_;
@@ -61,7 +80,7 @@ class ModeFinder {
   bool takes_shortcuts_ = true;
   std::unique_ptr<InnerProblem> problem_;
   std::uint64_t compiled_ = 0, recorded_ = 0;  ///< Fingerprints.
-  Mode last_, kept_;
+  InnerMode last_, kept_;
   InnerFit failure_{};
   Vector failed_at_;
   Counts counts_;

@@ -27,6 +27,9 @@ class SparseCholesky {
 
   /// L's diagonal.
   [[nodiscard]] double pivot(Index row) const { return factor_[starts_[places_[row]]]; }
+  [[nodiscard]] Vector pivots() const {
+    return Vector::NullaryExpr(size_, [this](Eigen::Index row) { return pivot(row); });
+  }
   [[nodiscard]] Vector solve(const Vector& b) const;
   /// L^-T z, which has covariance A^-1 if z is white.
   [[nodiscard]] Vector colour(const Vector& z) const;

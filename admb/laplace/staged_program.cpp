@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "admb/hessian/linear_graph.hpp"
+
 namespace admb {
 
 StagedProgram::StagedProgram(Algebra& algebra, std::span<const std::vector<Scaled>> outputs)
@@ -51,6 +53,16 @@ const Vector& StagedProgram::compute(std::size_t stage) {
   for (Eigen::Index i = 0; i < results.size(); ++i)
     results[i] = scales_[first + i] * tape_.values()[stages_.outputs[first + i]];
   return results;
+}
+
+Matrix StagedProgram::jacobian(std::size_t stage) const {
+  const std::size_t first = first_outputs_[stage];
+  std::vector<Cell> outputs(first_outputs_[stage + 1] - first);
+  for (std::size_t i = 0; i < outputs.size(); ++i) outputs[i] = tape_.cell(stages_.outputs[first + i]);
+  Matrix slopes(outputs.size(), parameters_);
+  LinearGraph::for_jacobian(tape_, entries_of(0, stage + 2), parameters_, outputs).value().jacobian(slopes.data());
+  slopes.array().colwise() *= Eigen::ArrayXd::Map(scales_.data() + first, slopes.rows());
+  return slopes;
 }
 
 void StagedProgram::seed(std::size_t stage, const Vector& weights) {

@@ -18,11 +18,14 @@ class StagedProgram {
   const Vector& compute(std::size_t stage);
   [[nodiscard]] const Vector& outputs(std::size_t stage) const { return results_[stage]; }
 
+  /// The derivatives of a computed stage's outputs in the parameters: a row for each.
+  [[nodiscard]] Matrix jacobian(std::size_t stage) const;
+
   // Derivatives of a weighted sum of outputs, which may be taken at several values of the effects.
 
   void seed(std::size_t stage, const Vector& weights);
   /// Takes back the seeds up to this stage, and returns their derivatives in the effects.
-  [[nodiscard]] Vector effect_slopes(std::size_t last_stage);
+  Vector effect_slopes(std::size_t last_stage);
   /// Those in the parameters, of all that has been taken back since the last call.
   [[nodiscard]] Vector parameter_slopes();
 

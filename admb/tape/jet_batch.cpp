@@ -5,9 +5,12 @@
 
 #include "admb/device/dispatch.hpp"
 #include "admb/simd/threads.hpp"
+#include "admb/tape/linearisation.hpp"
 
 namespace admb {
 namespace {
+
+constexpr std::size_t rows_at_a_time = 16 * tile_rows;  // Of third partials, which are not kept.
 
 struct JetBatch final : LargeOperation {
   [[nodiscard]] int first_variable() const { return first_variable_of(*kernel, arguments[0].constant); }
@@ -25,6 +28,14 @@ struct JetBatch final : LargeOperation {
 
   void recompute(const Tape& tape) const override { evaluate(tape, 2, 0, 0, rows, tape.values() + result); }
 
+  /// Which coefficient is the slope, in one more variable, of the derivative `along` these.
+  [[nodiscard]] int position_of_slope(std::initializer_list<int> along, int variable) const {
+    std::array<int, 3> more{variable, variable, variable};
+    std::ranges::copy(along, more.begin());
+    for (std::size_t k = along.size(); k > 0 && more[k - 1] > more[k]; --k) std::swap(more[k - 1], more[k]);
+    return layout(3).position(more.data(), along.size() + 1);
+  }
+
   /// Passes on the adjoints of the derivative `along` these variables, for `count` rows from `first`. The derivatives
   /// of one order more lie in `higher`, `stride` apart and from coefficient number `from` on.
   void pass(std::initializer_list<int> along, const double* higher, int from, std::size_t stride, std::size_t first,
@@ -35,10 +46,7 @@ struct JetBatch final : LargeOperation {
     for (int v = 0; v < jet.variables; ++v) {
       const Range argument = arguments[v + first_variable()];
       if (argument.constant) continue;
-      std::array<int, 3> more{v, v, v};
-      std::ranges::copy(along, more.begin());
-      for (std::size_t k = along.size(); k > 0 && more[k - 1] > more[k]; --k) std::swap(more[k - 1], more[k]);
-      const double* slopes = higher + stride * (jet.position(more.data(), along.size() + 1) - from);
+      const double* slopes = higher + stride * (position_of_slope(along, v) - from);
       double* to = adjoints + argument.start + (argument.shared ? 0 : first);
       for (std::size_t row = 0; row < count; ++row) {
         if (weights[row] != 0) to[argument.shared ? 0 : row] += weights[row] * slopes[row];
@@ -54,7 +62,6 @@ struct JetBatch final : LargeOperation {
 
     const auto weights_of = [&](int order) { return adjoints + result + std::size_t{rows} * layout(order).size(); };
     if (std::all_of(weights_of(1), weights_of(2), [](double weight) { return weight == 0; })) return;
-    constexpr std::size_t rows_at_a_time = 16 * tile_rows;
     std::vector<double> thirds;
     for (std::size_t first = 0; first < rows; first += rows_at_a_time) {
       const std::size_t count = std::min<std::size_t>(rows_at_a_time, rows - first);
@@ -66,7 +73,33 @@ struct JetBatch final : LargeOperation {
     }
   }
 
-  bool linearise(const Tape& /*tape*/, Linearisation& /*graph*/) const override { return false; }
+  /// The curvature of a second partial would need a fourth, which no kernel has.
+  bool linearise(const Tape& tape, Linearisation& graph) const override {
+    if (graph.wants_curvature()) return false;
+    const JetLayout jet = layout(3);
+    std::vector<double> coefficients;
+    for (std::size_t first = 0; first < rows; first += rows_at_a_time) {
+      const std::size_t count = std::min<std::size_t>(rows_at_a_time, rows - first);
+      coefficients.resize(count * jet.size());
+      evaluate(tape, 3, 0, first, count, coefficients.data());
+      const auto define = [&](std::initializer_list<int> along) {
+        const std::size_t slots = result + std::size_t{rows} * jet.position(std::data(along), along.size());
+        for (std::size_t row = 0; row < count; ++row) {
+          for (int v = 0; v < jet.variables; ++v) {
+            graph.add_slope(graph.term(arguments[v + first_variable()], first + row),
+                            coefficients[count * position_of_slope(along, v) + row]);
+          }
+          graph.define(slots + first + row);
+        }
+      };
+      define({});
+      for (int j = 0; j < jet.variables; ++j) {
+        define({j});
+        for (int i = 0; i <= j; ++i) define({i, j});
+      }
+    }
+    return true;
+  }
 
   const Kernel* kernel = nullptr;
   std::array<Range, most_kernel_arguments> arguments{};
