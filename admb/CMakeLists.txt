@@ -29,15 +29,20 @@ admb_layer(objective USES graph)
 admb_layer(optimise USES objective)
 admb_layer(sampling USES objective)
 admb_layer(laplace USES objective)
-admb_layer(model USES math optimise sampling laplace process)
+admb_layer(model USES math optimise)
+admb_layer(analysis USES model sampling laplace)
+admb_layer(output USES analysis)
+admb_layer(cli USES output process)
 get_property(library_layers GLOBAL PROPERTY ADMB_LAYERS)
 admb_layer(tpl)
 
 # For scripts/sanitize. The unit tests spend less time in these layers than optimising them would take.
-foreach(layer base process math contrib model tpl)
+foreach(layer base process math contrib model analysis output cli tpl)
   target_compile_options(admb_${layer} PRIVATE $<$<CONFIG:Sanitized>:-O0>)
 endforeach()
-set_source_files_properties(model/mcmc_eval.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+# Each file of these layers spends most of its compilation on the same headers.
+set_target_properties(admb_analysis admb_output admb_cli PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+set_source_files_properties(cli/mcmc_eval.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 # A density is long chains of dependent arithmetic, which run a third faster when GCC interleaves them.
 set_source_files_properties(kernels/count_kernels.cpp kernels/kernel_parts.cpp kernels/continuous_kernels.cpp PROPERTIES
   COMPILE_OPTIONS $<$<CXX_COMPILER_ID:GNU>:-fschedule-insns>)

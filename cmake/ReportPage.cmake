@@ -1,5 +1,5 @@
 # Writes a header that holds the page of -html as text, so that a model program needs no file beside it.
-set(page_folder ${PROJECT_SOURCE_DIR}/admb/model/report_page)
+set(page_folder ${PROJECT_SOURCE_DIR}/admb/output/report_page)
 file(READ ${page_folder}/page.html page)
 file(READ ${page_folder}/style.css style)
 file(READ ${page_folder}/script.js script)
@@ -10,4 +10,4 @@ set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS
 set(page_header ${PROJECT_BINARY_DIR}/admb/report_page.hpp)
 file(WRITE ${page_header}.new "#pragma once\nnamespace admb {\nconstexpr const char* report_page = R\"page(${page})page\";\n}\n")
 configure_file(${page_header}.new ${page_header} COPYONLY)
-target_link_libraries(admb_model PRIVATE nlohmann_json::nlohmann_json)
+target_link_libraries(admb_output PRIVATE nlohmann_json::nlohmann_json)

@@ -4,18 +4,24 @@
 
 #include "admb/base/error.hpp"
 #include "admb/base/files.hpp"
+#include "admb/base/partial_file.hpp"
 
 namespace admb {
 namespace {
 
-/// The file's first line, with the FNV-1a hash of the rest.
-std::string heading(const std::string& kind, std::string_view bytes) {
-  std::uint64_t hash = 0xCBF29CE484222325;
-  for (const char byte : bytes) hash = (hash ^ static_cast<unsigned char>(byte)) * 0x100000001B3;
+/// The file's first line, with the hash of the rest.
+std::string heading(const std::string& kind, std::uint64_t hash) {
   return fmt::format("admb-cl {} {:016x}\n", kind, hash);
 }
 
 }  // namespace
+
+std::uint64_t checksum(std::string_view bytes, std::uint64_t so_far) {
+  for (const char byte : bytes) so_far = (so_far ^ static_cast<unsigned char>(byte)) * 0x100000001B3;
+  return so_far;
+}
+
+Archive::Archive(const std::string& kind) : version_(std::atoi(kind.c_str() + (kind.rfind(' ') + 1))) {}
 
 void Archive::transfer(void* item, std::size_t size) {
   if (size == 0) return;
@@ -27,15 +33,22 @@ void Archive::transfer(void* item, std::size_t size) {
 }
 
 void Archive::write(const std::filesystem::path& file, const std::string& kind) const {
-  write_file(file, heading(kind, bytes_) + bytes_);
+  PartialFile written(file);
+  written.append(heading(kind, checksum(bytes_)));
+  written.append(bytes_);
+  written.commit();
 }
 
 void Archive::read(const std::filesystem::path& file, const std::string& kind, const std::string& hint) {
   bytes_ = read_file(file);
   next_ = bytes_.find('\n') + 1;
   is_loading_ = true;
-  if (bytes_.compare(0, next_, heading(kind, std::string_view(bytes_).substr(next_))) != 0)
-    throw Error("", fmt::format("{} is damaged, or another program wrote it\nhint: {}", file.string(), hint));
+  const std::uint64_t hash = checksum(std::string_view(bytes_).substr(next_));
+  for (std::string tried = kind; bytes_.compare(0, next_, heading(tried, hash)) != 0;) {
+    if (--version_ < 1)
+      throw Error("", fmt::format("{} is damaged, or another program wrote it\nhint: {}", file.string(), hint));
+    tried = fmt::format("{} {}", kind.substr(0, kind.rfind(' ')), version_);
+  }
 }
 
 }  // namespace admb

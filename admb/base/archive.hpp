@@ -3,27 +3,32 @@
 #include <cstdint>
 #include <filesystem>
 #include <string>
+#include <string_view>
 #include <type_traits>
 #include <vector>
 
 namespace admb {
 
+/// The FNV-1a hash of these bytes, after those that gave `so_far`.
+[[nodiscard]] std::uint64_t checksum(std::string_view bytes, std::uint64_t so_far = 0xCBF29CE484222325);
+
 /// A checksummed file in which one run leaves its state for another. A type lists its members once, for both
 /// directions, in `void store(Archive& archive) { archive(a, b); }`.
 class Archive {
  public:
-  /// Writes whole or not at all. `kind` says what the file holds, and must change when its layout does.
+  /// Writes whole or not at all. `kind` says what the file holds, and ends in a version that rises when its layout
+  /// changes: "chain 2".
   template <class T>
   static void save(const std::filesystem::path& file, const std::string& kind, T& item) {
-    Archive archive;
+    Archive archive(kind);
     archive(item);
     archive.write(file, kind);
   }
 
-  /// Throws, with `hint`, if the file is missing, damaged or of another kind.
+  /// Reads that version or an earlier one. Throws, with `hint`, if the file is missing, damaged or of another kind.
   template <class T>
   [[nodiscard]] static T load(const std::filesystem::path& file, const std::string& kind, const std::string& hint) {
-    Archive archive;
+    Archive archive(kind);
     archive.read(file, kind, hint);
     T item{};
     archive(item);
@@ -31,6 +36,8 @@ class Archive {
   }
 
   [[nodiscard]] bool is_loading() const { return is_loading_; }
+  /// Of the file that is being read or written; 0 if its kind has none.
+  [[nodiscard]] int version() const { return version_; }
 
   /// Takes numbers, strings, vectors, Eigen's dense types, and whatever has store().
   template <class... T>
@@ -39,6 +46,8 @@ class Archive {
   }
 
  private:
+  explicit Archive(const std::string& kind);
+
   template <class T>
   void one(T& item) {
     if constexpr (requires { item.store(*this); }) {
@@ -68,6 +77,7 @@ class Archive {
 
   std::string bytes_;
   std::size_t next_ = 0;
+  int version_ = 0;
   bool is_loading_ = false;
 };
 

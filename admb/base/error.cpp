@@ -3,13 +3,14 @@
 #include <cstdlib>
 #include <iostream>
 #include <new>
+#include <utility>
 
-#include "admb/base/warning_log.hpp"
+#include "admb/base/warnings.hpp"
 
 namespace admb {
 namespace {
 
-constexpr std::size_t most_logged = 200;
+constinit thread_local const WarningListener::Callback* warning_callback = nullptr;
 
 std::string compose(const std::string& place, const char* severity, const std::string& text) {
   return (place.empty() ? "" : place + ": ") + severity + ": " + text;
@@ -26,15 +27,19 @@ std::string template_location() {
 
 Error::Error(const std::string& place, const std::string& text) : std::runtime_error(compose(place, "error", text)) {}
 
-void warn(const std::string& text, const std::string& place) {
+void print_warning(const std::string& text, const std::string& place) {
   std::cout.flush();
   std::cerr << compose(place, "warning", text) << '\n';
-  if (warning_log().size() < most_logged) warning_log().push_back(place.empty() ? text : place + ": " + text);
 }
 
-std::vector<std::string>& warning_log() {
-  thread_local std::vector<std::string> log;
-  return log;
+WarningListener::WarningListener(Callback callback)
+    : callback_(std::move(callback)), before_(std::exchange(warning_callback, &callback_)) {}
+
+WarningListener::~WarningListener() { warning_callback = before_; }
+
+void warn(const std::string& text, const std::string& place) {
+  if (warning_callback == nullptr) return print_warning(text, place);
+  (*warning_callback)(text, place);
 }
 
 int report_errors(int (*body)(int, char**), int argc, char** argv) {

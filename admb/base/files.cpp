@@ -7,9 +7,9 @@
 #include <cstring>
 #include <fstream>
 #include <list>
-#include <random>
 
 #include "admb/base/input/find_file.hpp"
+#include "admb/base/partial_file.hpp"
 #include "admb/base/platform.hpp"
 
 namespace admb {
@@ -19,38 +19,6 @@ std::filesystem::path& input_folder() {
   static std::filesystem::path folder;
   return folder;
 }
-
-/// A file's next bytes, under a name that no other run has. It is removed unless it has been committed.
-class PartialFile {
- public:
-  PartialFile(const std::filesystem::path& path, std::string_view bytes) : path_(path), partial_(path) {
-    partial_ += "." + std::to_string(std::random_device()()) + ".partial";
-    std::ofstream out(partial_, std::ios::binary);
-    out.write(bytes.data(), static_cast<std::streamsize>(bytes.size()));
-    if (out.is_open()) out.close();
-    if (out) return;
-    const int code = errno;
-    remove();
-    throw cannot_write(path, code);
-  }
-  PartialFile(const PartialFile&) = delete;
-  PartialFile& operator=(const PartialFile&) = delete;
-  ~PartialFile() { remove(); }
-
-  void commit() const {
-    std::error_code problem;
-    std::filesystem::rename(partial_, path_, problem);
-    if (problem) throw cannot_write(path_, problem.default_error_condition().value());
-  }
-
- private:
-  void remove() const {
-    std::error_code ignored;
-    std::filesystem::remove(partial_, ignored);
-  }
-
-  std::filesystem::path path_, partial_;
-};
 
 }  // namespace
 
@@ -72,15 +40,22 @@ Error cannot_write(const std::filesystem::path& path, int code) {
   return {"", "cannot write " + path.string() + ": " + std::strerror(code)};
 }
 
-void write_file(const std::filesystem::path& path, std::string_view bytes) { PartialFile(path, bytes).commit(); }
+void write_file(const std::filesystem::path& path, std::string_view bytes) { write_files({{path, bytes}}); }
 
 void write_files(std::initializer_list<std::pair<std::filesystem::path, std::string_view>> files) {
   std::list<PartialFile> written;
-  for (const auto& [path, bytes] : files) written.emplace_back(path, bytes);
-  for (const PartialFile& each : written) each.commit();
+  for (const auto& [path, bytes] : files) {
+    written.emplace_back(path).append(bytes);
+    written.back().close();
+  }
+  for (PartialFile& each : written) each.commit();
 }
 
-void require_writable(const std::filesystem::path& path) { const PartialFile trial(path, "\n"); }
+void require_writable(const std::filesystem::path& path) {
+  PartialFile trial(path);
+  trial.append("\n");
+  trial.close();
+}
 
 void seek_inputs_in(const std::filesystem::path& folder) { input_folder() = folder; }
 

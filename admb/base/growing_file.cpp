@@ -7,6 +7,7 @@
 #include <iterator>
 
 #include "admb/base/files.hpp"
+#include "admb/base/platform.hpp"
 
 namespace admb {
 
@@ -26,6 +27,7 @@ void GrowingFile::check(const std::filesystem::path& folder) const {
 
 void GrowingFile::flush(const std::filesystem::path& folder) {
   if (name.empty() || (pending.empty() && written > 0)) return;
+  const platform::FailingAtSizeLimit no_signal;
   std::ofstream file(folder / name, std::ios::binary | (written > 0 ? std::ios::in : std::ios::trunc));
   file.seekp(static_cast<std::streamoff>(written));
   file.write(pending.data(), static_cast<std::streamsize>(pending.size()));

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <ctime>
 #include <filesystem>
 #include <optional>
 #include <string>
@@ -31,6 +32,9 @@ class ChildProcess {
   /// Stops it, and waits until it has gone.
   ~ChildProcess();
 
+  /// Stands for the status of one that has ended, where other code of this program has taken its true one.
+  static constexpr int lost_status = 126;
+
   /// Its exit status once it has ended, or 128 and the signal that ended it. Does not wait.
   [[nodiscard]] std::optional<int> status();
   /// Asks it to end.
@@ -40,6 +44,41 @@ class ChildProcess {
   std::intptr_t handle_ = 0;
   std::optional<int> status_;
 };
+
+/// A file that only one program can hold. It exists for as long as it is held, and a holder that is killed lets go.
+class FileLock {
+ public:
+  /// Does not wait. `file` should be absolute, in case the current folder changes.
+  explicit FileLock(std::filesystem::path file);
+  FileLock(const FileLock&) = delete;
+  FileLock& operator=(const FileLock&) = delete;
+  ~FileLock();
+
+  /// Whether another program holds it. False also where the file system has no locks, or cannot be written to.
+  [[nodiscard]] bool is_refused() const { return is_refused_; }
+
+ private:
+  static constexpr std::intptr_t no_handle = -1;
+
+  std::filesystem::path file_;
+  std::intptr_t handle_ = no_handle;
+  bool is_refused_ = false;
+};
+
+/// While one exists, a write past the limit of `ulimit -f` fails, and does not end the program before it can tidy up.
+class FailingAtSizeLimit {
+ public:
+  FailingAtSizeLimit();
+  FailingAtSizeLimit(const FailingAtSizeLimit&) = delete;
+  FailingAtSizeLimit& operator=(const FailingAtSizeLimit&) = delete;
+  ~FailingAtSizeLimit();
+
+ private:
+  [[maybe_unused]] void (*handler_before_)(int) = nullptr;
+};
+
+/// The date and time of day, here and now.
+[[nodiscard]] std::tm local_time();
 
 /// Has this program asked to end when the one that started it does, where the system can.
 void end_with_parent();

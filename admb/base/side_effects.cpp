@@ -16,7 +16,8 @@ constinit thread_local std::uint64_t outputs_noted = 0;
 class NotingNumbers final : public std::num_put<char> {
 #define ADMB_NOTING(T)                                                                         \
   iter_type do_put(iter_type out, std::ios_base& format, char fill, T number) const override { \
-    return note_output(), num_put::do_put(out, format, fill, number);                          \
+    note_output();                                                                             \
+    return num_put::do_put(out, format, fill, number);                                         \
   }
 
  protected:

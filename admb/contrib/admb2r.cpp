@@ -11,6 +11,7 @@
 
 #include "admb/base/error.hpp"
 #include "admb/base/files.hpp"
+#include "admb/base/platform.hpp"
 
 namespace {
 
@@ -120,7 +121,7 @@ void open_r_vector(const char* name) { open_part(name, "c"); }
 
 void open_r_info_list(const char* name, bool stamped) {
   open_r_list(name);
-  if (stamped) add("date", r_string(fmt::format("{:%A, %d %b %Y at %H:%M:%S}", fmt::localtime(std::time(nullptr)))));
+  if (stamped) add("date", r_string(fmt::format("{:%A, %d %b %Y at %H:%M:%S}", admb::platform::local_time())));
 }
 
 void close_r_list() {

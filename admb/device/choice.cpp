@@ -79,14 +79,6 @@ std::string list_backends() {
   return list;
 }
 
-Precision precision_from(const CommandLine& flags) {
-  return flags.one_of("-precision", {"double", "single"}) == 0 ? Precision::full : Precision::single;
-}
-
-Memory memory_from(const CommandLine& flags) {
-  return flags.one_of("-memory", {"explicit", "unified"}) == 0 ? Memory::copied : Memory::unified;
-}
-
 DeviceChoice choose_devices(std::string name, Precision precision, Memory memory, std::istream& in, std::ostream& out) {
   if (name == "ask") name = ask(in, out);
   if (name == "auto" || name == "cpu") {

@@ -3,17 +3,12 @@
 #include <iosfwd>
 #include <string>
 
-#include "admb/base/command_line.hpp"
 #include "admb/device/backend.hpp"
 
 namespace admb {
 
 /// One line for the CPU and each device, numbered from 1.
 [[nodiscard]] std::string list_backends();
-
-/// What -precision and -memory ask for. Throws if either has a word that it does not take.
-[[nodiscard]] Precision precision_from(const CommandLine& flags);
-[[nodiscard]] Memory memory_from(const CommandLine& flags);
 
 /// Where a run does its work.
 struct DeviceChoice {

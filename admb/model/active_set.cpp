@@ -46,6 +46,25 @@ ActiveSet::ActiveSet() : elements_(elements_of(estimated_parameters())) {
   start_ = Vector::Map(x.begin(), x.size());
 }
 
+std::string ActiveSet::Element::name_in_r() const {
+  std::string result;
+  for (const char c : name) {
+    const bool opens = c == '(' || c == '[';
+    if (opens && result.ends_with(']')) {
+      result.back() = ',';
+    } else {
+      result += opens ? '[' : c == ')' ? ']' : c;
+    }
+  }
+  return result;
+}
+
+std::vector<std::string> ActiveSet::names() const {
+  std::vector<std::string> result(elements_.size());
+  std::ranges::transform(elements_, result.begin(), &Element::name);
+  return result;
+}
+
 Vector ActiveSet::natural_values() const {
   return Vector::NullaryExpr(size(), [&](Eigen::Index i) { return elements_[i].cell->value; });
 }

@@ -18,6 +18,9 @@ class ActiveSet {
     const initial_params* parameter;
     const Cell* cell;
     std::string name;  ///< a, v(1), m(1,2) or nv[1]
+
+    /// a, v[1], m[1,2] or nv[1]
+    [[nodiscard]] std::string name_in_r() const;
   };
 
   [[nodiscard]] static std::vector<Element> elements_of(const std::vector<initial_params*>& parameters);
@@ -26,6 +29,7 @@ class ActiveSet {
   ActiveSet();
 
   [[nodiscard]] const std::vector<Element>& elements() const { return elements_; }
+  [[nodiscard]] std::vector<std::string> names() const;
   [[nodiscard]] Eigen::Index size() const { return start_.size(); }
   /// The internal values that they had when it was made.
   [[nodiscard]] const Vector& start() const { return start_; }

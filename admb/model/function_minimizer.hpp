@@ -5,7 +5,7 @@
 #include "admb/model/report_file.hpp"
 
 namespace admb {
-class Run;
+class Problem;
 }  // namespace admb
 
 /// What a translated model derives from: the sections that it fills in, and what they may ask about the fit.
@@ -14,7 +14,8 @@ class function_minimizer {
   function_minimizer() = default;
   function_minimizer(const function_minimizer&) = delete;
   function_minimizer& operator=(const function_minimizer&) = delete;
-  virtual ~function_minimizer() = default;
+  /// Empties ADMB's lists of parameters and sdreport objects, and resets the phases, so that another model can follow.
+  virtual ~function_minimizer();
 
   virtual void userfunction() = 0;
   virtual void preliminary_calculations() {}
@@ -72,7 +73,7 @@ class function_minimizer {
   int ihflag = 0, quit_flag = 0;
 
  private:
-  friend class admb::Run;
+  friend class admb::Problem;
   static bool in_hessian_phase_;
   dmatrix hessian_, hessian_inverse_;
   double log_determinant_ = 0;

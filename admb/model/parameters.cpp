@@ -8,7 +8,6 @@
 #include "admb/base/error.hpp"
 #include "admb/math/summaries.hpp"
 #include "admb/model/active_set.hpp"
-#include "admb/model/result_files.hpp"
 #include "admb/model/sampling_map.hpp"
 
 using admb::Cell;
@@ -64,35 +63,6 @@ std::vector<Cell*> initial_params::cells() const {
   return all;
 }
 
-void initial_params::find_starting_values() {
-  if (ad_comm::global_bparfile != nullptr) {
-    for (Cell* cell : cells()) *ad_comm::global_bparfile >> cell->value;
-    if (!*ad_comm::global_bparfile)
-      throw admb::Error(fmt::format("the binary file of starting values ends before {} is complete", label()));
-    return;
-  }
-  if (ad_comm::global_parfile != nullptr) {
-    if (single() != nullptr) return static_cast<void>(single()->value = ad_comm::global_parfile->number({label()}));
-    return admb::read(*ad_comm::global_parfile, contents(), label());
-  }
-  const double middle = (minb + maxb) / 2;
-  if (single() != nullptr && start_ && start_->rank() > 0)
-    throw admb::Error(fmt::format("{} is one number, but its starting value is an array", label()));
-  if (single() != nullptr) *single() = {start_ ? start_->cell().value : middle, 0};
-  if (single() == nullptr && size_count() > 0) assign(contents(), start_.value_or(middle));
-  bool has_warned = false;
-  for (Cell* cell : cells()) {
-    if (!is_bounded() || (cell->value > minb && cell->value < maxb) || cell->value == middle) continue;
-    if (!std::exchange(has_warned, true)) {
-      admb::warn(
-          fmt::format("the starting value of {}, {}, is not inside its bounds ({}, {}), so their midpoint, {}, is used",
-                      label(), cell->value, minb, maxb, middle),
-          admb::template_location());
-    }
-    cell->value = middle;
-  }
-}
-
 int initial_params::nvarcalc() {
   int count = 0;
   for (const initial_params* parameter : admb::estimated_parameters()) count += parameter->size_count();
@@ -100,6 +70,10 @@ int initial_params::nvarcalc() {
 }
 
 int initial_params::num_active_calc() { return static_cast<int>(admb::estimated_parameters().size()); }
+
+void initial_params::deactivate_all() {
+  for (initial_params* parameter : varsptr) parameter->active_ = false;
+}
 
 void initial_params::xinit(const dvector& x) {
   const admb::SamplingMap::Use map;
@@ -166,7 +140,3 @@ void initial_params::restore_all_values(const dvector& x, const int& next) {
     for (Cell* cell : parameter->cells()) *cell = {x(const_cast<int&>(next)++), 0};
   }
 }
-
-void initial_params::save() { admb::write_parameters(); }
-
-adstring initial_params::get_reportfile_name() { return admb::phase_extension("rep"); }

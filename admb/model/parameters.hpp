@@ -19,6 +19,8 @@ class initial_params {
   static int num_active_calc();
   /// Makes the current phase's parameters active, and fills x with their internal values.
   static void xinit(const dvector& x);
+  /// Makes none active, as before the first phase.
+  static void deactivate_all();
   /// Sets them from internal values, and returns the penalty of their bounds.
   static dvariable reset(const dvar_vector& x);
   /// Their natural values, to or from x, starting at index `next`, which moves on.
@@ -102,7 +104,10 @@ class Parameter : public Declared<ArrayOf<Cell, R>>, public initial_params {
   Parameter() = default;
   Parameter(const Parameter&) = default;
   ~Parameter() = default;
-  Parameter& operator=(const Parameter& other) { return Base::operator=(other), *this; }
+  Parameter& operator=(const Parameter& other) {
+    Base::operator=(other);
+    return *this;
+  }
   /// A single value that lives in a vector.
   explicit Parameter(Cell* element) : Base(Elsewhere{element}) {}
   ADMB_DECLARABLE(DeclaredAs::parameter)

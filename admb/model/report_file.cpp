@@ -5,7 +5,7 @@
 #include <filesystem>
 
 #include "admb/base/files.hpp"
-#include "admb/model/result_files.hpp"
+#include "admb/model/file_names.hpp"
 
 namespace admb {
 namespace {
@@ -42,7 +42,11 @@ ReportFile::~ReportFile() noexcept(false) {
   bool has_failed = false;
   if (stream.is_open()) has_failed = stream.rdbuf()->close() == nullptr || stream.bad();
   const int code = errno;
-  has_failed || is_unwinding ? take_back() : drop_earlier();
+  if (has_failed || is_unwinding) {
+    take_back();
+  } else {
+    drop_earlier();
+  }
   if (has_failed && !is_unwinding) throw cannot_write(file_, code);
 }
 

@@ -5,36 +5,58 @@
 namespace admb {
 namespace {
 
-double counted(const Tape& tape, double fixed, double per_entry, double per_slot, double per_constant) {
-  return fixed + per_entry * static_cast<double>(tape.entries().size()) +
-         per_slot * static_cast<double>(tape.slot_count()) + per_constant * static_cast<double>(tape.data_size());
-}
+/// Nanoseconds for a pass over a tape. They are rough, and only their ratios matter.
+struct PassCost {
+  double fixed, per_entry, per_slot, per_constant;
+
+  [[nodiscard]] double of(const Tape& tape) const {
+    return fixed + per_entry * static_cast<double>(tape.entries().size()) +
+           per_slot * static_cast<double>(tape.slot_count()) + per_constant * static_cast<double>(tape.data_size());
+  }
+};
+
+constexpr PassCost recording_pass{2000, 25, 3, 1};     // The model's code, and a reverse sweep.
+constexpr PassCost replay_pass{1000, 10, 2, 0.5};      // A forward and a reverse sweep.
+constexpr PassCost compiling_pass{2e5, 20, 3, 6};      // Reading a recording, and setting a program up.
+constexpr PassCost linearising_pass{8000, 10, 25, 0};  // Making a LinearGraph of a program's tape.
+
+constexpr double per_graph_node = 100;         // To merge, fuse and schedule one operation on single numbers.
+constexpr double terms_a_node = 8;             // So many terms of a sum cost as much as one node.
+constexpr double long_nodes_a_single = 4;      // So many elements of long vectors are taken apart for each single node.
+constexpr double recordings_to_linearise = 4;  // Making a LinearGraph of a recording.
+constexpr double per_edge_and_direction = 0.2;  // Sweeps of a LinearGraph, with SIMD across the directions.
+constexpr double directions_a_sweep = 16;       // A sweep costs as much with fewer.
+constexpr double per_cubed_input = 0.05;        // The Hessian's Cholesky factor.
 
 }  // namespace
 
-double recording_time(const Tape& recording) { return counted(recording, 2000, 25, 3, 1) + recording.kernel_time(); }
+double recording_time(const Tape& recording) { return recording_pass.of(recording) + recording.kernel_time(); }
 
 double compilation_time(const Tape& recording) {
   // Long vectors are mostly fused whole, unless their elements are gathered or used one by one.
   double in_long_vectors = 0;
   double singly = 0;
   for (const Entry& entry : recording.entries()) {
-    const bool is_long = entry.count >= least_rows_to_fuse && entry.op != Op::gather;
-    (is_long ? in_long_vectors : singly) +=
-        is_reduction(entry.op) ? 1 + entry.count / 8.0 : std::max<Index>(entry.count, 1);
+    const double nodes = is_reduction(entry.op) ? 1 + entry.count / terms_a_node : std::max<Index>(entry.count, 1);
+    if (entry.count >= least_rows_to_fuse && entry.op != Op::gather) {
+      in_long_vectors += nodes;
+    } else {
+      singly += nodes;
+    }
   }
-  return counted(recording, 2e5, 20, 3, 6) + 100 * (singly + std::min(in_long_vectors, 4 * singly));
+  return compiling_pass.of(recording) +
+         per_graph_node * (singly + std::min(in_long_vectors, long_nodes_a_single * singly));
 }
 
 double replay_time(const Program& program) {
-  return counted(program.tape(), 1000, 10, 2, 0.5) + program.tape().kernel_time() + program.resident_gradient_time();
+  return replay_pass.of(program.tape()) + program.tape().kernel_time() + program.resident_gradient_time();
 }
 
 double hessian_time(const Tape& differentiated, const Program* program, double work, double inputs) {
-  const double linearising = program == nullptr
-                                 ? 4 * recording_time(differentiated)
-                                 : counted(differentiated, 8000, 10, 25, 0) + program->resident_hessian_time();
-  return linearising + 0.2 * work * (inputs + 16) + 0.05 * inputs * inputs * inputs;
+  const double linearising = program == nullptr ? recordings_to_linearise * recording_time(differentiated)
+                                                : linearising_pass.of(differentiated) + program->resident_hessian_time();
+  return linearising + per_edge_and_direction * work * (inputs + directions_a_sweep) +
+         per_cubed_input * inputs * inputs * inputs;
 }
 
 }  // namespace admb

@@ -2,8 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <ostream>
-
 #include "admb/device/differences.hpp"
 #include "admb/objective/directions.hpp"
 
@@ -12,11 +10,11 @@ namespace {
 
 using Verdict = Comparison::Verdict;
 
-constexpr double first_step = 1e-5;
-constexpr double good_enough = 1e-5;
-constexpr double alarming = 1e-4;
-constexpr double noticeable_time = 1e7;
-constexpr double share_of_work = 0.02;
+constexpr double first_step = 1e-5;      // In the units of natural_scales().
+constexpr double good_enough = 1e-5;     // A relative error at which no shorter step is tried.
+constexpr double alarming = 1e-4;        // One above which the derivative may be wrong.
+constexpr double noticeable_time = 1e7;  // 10 ms, in the units of costs.hpp.
+constexpr double share_of_work = 0.02;   // What checks may cost, once that is noticeable.
 
 double rounding_error(const Point& at) {
   return 1e-15 * (1 + std::fabs(at.f) + at.gradient.cwiseProduct(at.x).cwiseAbs().sum());
@@ -40,7 +38,10 @@ Comparison compare_along(Objective& objective, const Point& at, const Vector& di
   double curvature = HUGE_VAL;
   const auto along = [&](double step) {
     const double f = objective.value(at.x + step * direction);
-    if (step > 0) return ahead = f;
+    if (step > 0) {
+      ahead = f;
+      return f;
+    }
     corner = std::fabs((ahead - 2 * at.f + f) / step);
     curvature = std::fmin(curvature, corner / -step);
     return f;
@@ -65,43 +66,44 @@ Comparison compare_along(Objective& objective, const Point& at, const Vector& di
   return result;
 }
 
-int tabulate_derivatives(Objective& objective, const Point& at, const Namer& name, bool only_mismatches,
-                         std::ostream& out) {
-  const Eigen::Index n = at.x.size();
-  std::size_t width = 9;
-  for (Eigen::Index i = 0; i < n; ++i) width = std::max(width, name(i).size());
+std::vector<Comparison> compare_each(Objective& objective, const Point& at) {
   const Vector scales = natural_scales(at.x, {});
-  int mismatches = 0;
-  for (Eigen::Index i = 0; i < n; ++i) {
-    const Comparison row = compare_along(objective, at, scales[i] * Vector::Unit(n, i));
-    const bool fails = row.verdict == Verdict::mismatch;
-    if (only_mismatches ? fails && mismatches == 0 : i == 0) {
-      out << fmt::format("{:{}} {:>17} {:>17} {:>9}  verdict\n", "parameter", width, "AD", "finite difference",
-                         "error");
-    }
-    mismatches += fails ? 1 : 0;
-    if (only_mismatches && !fails) continue;
-    out << fmt::format("{:{}} {:17.9e} {:17.9e} {:9.1e}  {}\n", name(i), width, row.automatic / scales[i],
-                       row.differenced / scales[i], row.error,
-                       fails                            ? "MISMATCH"
-                       : row.verdict == Verdict::agrees ? "ok"
-                                                        : "undecided: not smooth here");
+  std::vector<Comparison> rows;
+  for (Eigen::Index i = 0; i < at.x.size(); ++i) {
+    Comparison& row = rows.emplace_back(compare_along(objective, at, scales[i] * Vector::Unit(at.x.size(), i)));
+    row.automatic /= scales[i];
+    row.differenced /= scales[i];
   }
-  return mismatches;
+  return rows;
+}
+
+bool differs_from_itself(Objective& objective, const Vector& x, const std::function<void()>& after_first) {
+  // A search inside the model that starts from its last result may differ by this much, relative to the objective.
+  constexpr double harmless = 1e-8;
+  const double first = objective.value(x);
+  if (after_first) after_first();
+  return std::fabs(objective.value(x) - first) > harmless * (1 + std::fabs(first));
+}
+
+void DerivativeCheck::note_undecided(Objective& objective, const Vector& x) {
+  ++undecided_;
+  if (has_seen_drift_ || !differs_from_itself(objective, x)) return;
+  has_seen_drift_ = true;
+  if (warn_of_drift_) warn_of_drift_(x);
 }
 
 void DerivativeCheck::check_gradient(Objective& objective, const Point& at, const Vector& curvatures,
                                      const Namer& name) {
   const Vector direction = natural_scales(at.x, curvatures).cwiseProduct(random_direction(at.x.size(), ++gradients_));
-  const double time = gradient_time_ = objective.recording_time();
+  gradient_time_ = objective.recording_time();
   if (is_thrifty()) {
-    spent_ += time / 2;
+    time_in_checks_ += gradient_time_ / 2;
     if (const double error = one_sided_error(objective, at, direction, curvatures); error <= alarming) {
       largest_error_ = std::max(largest_error_, error);
       return;
     }
   }
-  spent_ += 2 * time;
+  time_in_checks_ += 2 * gradient_time_;
   const auto compare_part = [&](Eigen::Index first, Eigen::Index count) {
     Vector part = Vector::Zero(direction.size());
     for (Eigen::Index i = first; i < first + count; ++i)
@@ -119,9 +121,12 @@ void DerivativeCheck::check_gradient(Objective& objective, const Point& at, cons
     if (found.verdict == Verdict::mismatch) {
       count = half;
     } else {
-      found = compare_part(first += half, count -= half);
+      first += half;
+      count -= half;
+      found = compare_part(first, count);
     }
   }
+  if (found.verdict == Verdict::undecided) note_undecided(objective, at.x);
   if (found.verdict != Verdict::mismatch) return;
   largest_error_ = std::max(largest_error_, found.error);
   blamed_.insert(name(first));
@@ -132,10 +137,19 @@ void DerivativeCheck::check_gradient(Objective& objective, const Point& at, cons
       name(first), found.automatic / direction[first], found.differenced / direction[first]));
 }
 
-bool DerivativeCheck::is_thrifty() const { return spent_ + 2 * gradient_time_ > noticeable_time; }
+bool DerivativeCheck::is_thrifty() const { return time_in_checks_ + 2 * gradient_time_ > noticeable_time; }
 
 bool DerivativeCheck::can_afford_another() const {
-  return gradients_ == 0 || !is_thrifty() || spent_ + gradient_time_ <= share_of_work * work_;
+  return gradients_ == 0 || !is_thrifty() || time_in_checks_ + gradient_time_ <= share_of_work * time_in_fit_;
+}
+
+std::string DerivativeCheck::outcome() const {
+  if (mismatches() > 0) return "FAILED, see the warning above";
+  if (has_seen_drift_) return "undecided, because the objective differs between two runs at one point";
+  if (undecided_ == gradients_) return "undecided, because the objective was not smooth at any point that was checked";
+  if (undecided_ > 0)
+    return fmt::format("passed, but undecided at {} of the points, where it was not smooth", undecided_);
+  return "passed";
 }
 
 std::string DerivativeCheck::summary() const {
@@ -143,8 +157,7 @@ std::string DerivativeCheck::summary() const {
   return fmt::format(
       "Derivative check: {} gradients and {} kernel rows compared with finite differences, largest relative error "
       "{:.1e}: {}.",
-      gradients_, kernels_.rows, std::max(largest_error_, kernels_.largest_error),
-      mismatches() == 0 ? "passed" : "FAILED, see the warning above");
+      gradients_, kernels_.rows, std::max(largest_error_, kernels_.largest_error), outcome());
 }
 
 }  // namespace admb

@@ -22,6 +22,13 @@ struct Point {
   [[nodiscard]] double steepest() const { return gradient.size() == 0 ? 0 : gradient.cwiseAbs().maxCoeff(); }
 };
 
+/// Which component of the gradient is the largest. It must have one.
+[[nodiscard]] inline Eigen::Index steepest_index(const Point& at) {
+  Eigen::Index index = 0;
+  at.gradient.cwiseAbs().maxCoeff(&index);
+  return index;
+}
+
 /// A function of n numbers, known by a callback that records it on this thread's tape.
 class Objective {
  public:

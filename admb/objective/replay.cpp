@@ -12,9 +12,12 @@
 namespace admb {
 namespace {
 
-constexpr int longest_pause = 64;
+constexpr int recordings_compared = 2;  // So many must agree before one is compiled.
+constexpr int longest_pause = 64;       // In recordings.
 constexpr int most_between_confirmations = 1024;
-constexpr int trouble_a_failure = 4, most_trouble = 10;  // Each good replay takes 1 off.
+// A good replay takes 1 off the score, so a program is dropped if more than one replay in five fails.
+constexpr int score_of_failure = 4, highest_failure_score = 10;
+constexpr std::size_t least_rows_to_fuse_always = 8;  // With -replay always, so that small models test fusion.
 
 bool differ(const Vector& a, const Vector& b) { return a.size() != b.size() || a != b; }
 
@@ -32,7 +35,7 @@ bool agree(const Point& replayed, const Point& recorded) {
 }  // namespace
 
 void Replay::drop_program() {
-  if (program_ && phase_.saved < 0) wariness_ *= 2;
+  if (program_ && phase_.program_gain < 0) backoff_ *= 2;
   program_.reset();
   was_replayed_ = false;
 }
@@ -59,10 +62,11 @@ Point Replay::value(const Vector& x) {
     point.gradient.resize(0);
     return point;
   }
-  phase_.credit += objective_.recording_time() / 2;
+  phase_.recording_cost += objective_.recording_time() / 2;  // A run that records nothing takes about half as long.
   was_replayed_ = false;
   ++recordings_;
-  return {x, objective_.value(phase_.last_x = x)};
+  phase_.last_x = x;
+  return {x, objective_.value(x)};
 }
 
 Point Replay::predict(const Vector& x, Wanted wanted) {
@@ -72,9 +76,9 @@ Point Replay::predict(const Vector& x, Wanted wanted) {
     traffic_ += {after.bytes - before.bytes, after.launches - before.launches};
     profiled_replays_ += after.launches > before.launches ? 1 : 0;
     ++replays_;
-    ++phase_.unconfirmed;
-    phase_.trouble = std::max(phase_.trouble - 1, 0);
-    phase_.saved += objective_.recording_time() - replay_time(*program_);
+    ++phase_.unconfirmed_replays;
+    phase_.failure_score = std::max(phase_.failure_score - 1, 0);
+    phase_.program_gain += objective_.recording_time() - replay_time(*program_);
     return point;
   }
   // A guard failed, or else the objective is not finite here and only its own code can say why.
@@ -82,16 +86,24 @@ Point Replay::predict(const Vector& x, Wanted wanted) {
   if (!point.is_finite()) return point;
   ++failed_guards_;
   if (!program_) return point;
-  phase_.trouble += trouble_a_failure;
-  if (phase_.trouble > most_trouble) suspend("comparisons of variables kept changing their outcome");
+  phase_.failure_score += score_of_failure;
+  if (phase_.failure_score > highest_failure_score) suspend("comparisons of variables kept changing their outcome");
   return point;
 }
 
 bool Replay::is_worth_studying() {
   if (mode_ == ReplayMode::never || phase_.has_stopped || !objective_.is_recorded()) return false;
   if (program_ || mode_ == ReplayMode::always) return true;
-  if (phase_.unstudied > 0) return --phase_.unstudied, false;
-  return phase_.credit + 2 * objective_.recording_time() >= wariness_ * phase_.price;
+  if (phase_.recordings_to_skip > 0) {
+    --phase_.recordings_to_skip;
+    return false;
+  }
+  return would_pay_after(recordings_compared);
+}
+
+bool Replay::would_pay_after(int more_recordings) const {
+  const double spent = phase_.recording_cost + more_recordings * objective_.recording_time();
+  return mode_ == ReplayMode::always || spent >= backoff_ * phase_.compile_cost;
 }
 
 Point Replay::record(const Vector& x) {
@@ -100,28 +112,31 @@ Point Replay::record(const Vector& x) {
   phase_.last_x = x;
   std::optional<SideEffects> effects;
   if (is_worth_studying()) effects.emplace();
+  has_read_value = false;
   Point point = objective_.evaluate(x);
   was_replayed_ = false;
   ++recordings_;
-  if (effects) phase_.price = compilation_time(tape);
-  phase_.credit += objective_.recording_time();
-  const bool is_in_reach = phase_.credit + objective_.recording_time() >= wariness_ * phase_.price;
-  if (effects && point.is_finite() && (program_ || is_in_reach || mode_ == ReplayMode::always))
+  if (effects) phase_.compile_cost = compilation_time(tape);
+  phase_.recording_cost += objective_.recording_time();
+  if (effects && point.is_finite() && (program_ || would_pay_after(recordings_compared - 1)))
     study(point, before, *effects);
   return point;
 }
 
-bool Replay::is_replayable(const Fingerprint& fingerprint, const SideEffects& effects) {
+bool Replay::suspend_if_unreplayable(const Fingerprint& fingerprint, const SideEffects& effects) {
   const char* deed = fingerprint.has_adjoint_code ? "runs adjoint code" : SideEffects::unrepeatable();
   if (deed == nullptr && mode_ != ReplayMode::always && effects.has_written()) deed = "prints or writes to a file";
-  if (deed == nullptr) return true;
-  phase_.witness.reset();
+  if (deed == nullptr && cover_ == Cover::guarded && has_read_value)
+    deed = "reads a value(), which could hide a branch from a chain";
+  if (deed == nullptr) return false;
+  phase_.last_studied.reset();
   suspend(fmt::format("the model {}", deed));
-  return false;
+  return true;
 }
 
 /// A guard is harmless if its other outcome changed nothing else, not even which other comparisons were made.
 bool Replay::reconcile_guards(const Fingerprint& a, const Fingerprint& b) {
+  if (cover_ == Cover::guarded) return a.guards == b.guards;
   if (!std::ranges::equal(a.guards, b.guards, {}, &Fingerprint::Guard::comparison, &Fingerprint::Guard::comparison))
     return false;
   for (std::size_t i = 0; i < a.guards.size(); ++i) {
@@ -131,36 +146,35 @@ bool Replay::reconcile_guards(const Fingerprint& a, const Fingerprint& b) {
 }
 
 void Replay::study(const Point& point, const Vector& before, const SideEffects& effects) {
-  Witness now{Fingerprint(tape, point.x.size(), objective_.output()), point.x, before};
-  if (!is_replayable(now.fingerprint, effects)) return;
+  StudiedRecording now{Fingerprint(tape, point.x.size(), objective_.output()), point.x, before};
+  if (suspend_if_unreplayable(now.fingerprint, effects)) return;
   if (program_ && phase_.compiled->hash == now.fingerprint.hash) {
     const std::size_t harmless = phase_.harmless_guards.size();
     reconcile_guards(*phase_.compiled, now.fingerprint);
     if (phase_.harmless_guards.size() > harmless) suspend("");  // The next program goes without them.
   }
 
-  const std::optional<Witness> last = std::exchange(phase_.witness, std::move(now));
-  const Witness& witness = *phase_.witness;
+  const std::optional<StudiedRecording> last = std::exchange(phase_.last_studied, std::move(now));
+  const StudiedRecording& latest = *phase_.last_studied;
   if (!last) return;
-  const bool is_same = last->fingerprint.hash == witness.fingerprint.hash;
-  if (!is_same || !reconcile_guards(last->fingerprint, witness.fingerprint)) {
+  const bool is_same = last->fingerprint.hash == latest.fingerprint.hash;
+  if (!is_same || !reconcile_guards(last->fingerprint, latest.fingerprint)) {
     phase_.have_agreed = false;
     if (!program_) back_off("the operations or constants changed from one recording to the next");
     return;
   }
   // What is left over from the evaluation before is a constant, so those two points must differ as well.
-  if (differ(last->x, witness.x) && differ(last->x_before, witness.x_before)) phase_.have_agreed = true;
-  const bool can_pay = mode_ == ReplayMode::always || phase_.credit >= wariness_ * phase_.price;
-  if (!program_ && phase_.unconfirmed == 0 && phase_.have_agreed && can_pay) compile(point);
+  if (differ(last->x, latest.x) && differ(last->x_before, latest.x_before)) phase_.have_agreed = true;
+  if (!program_ && phase_.unconfirmed_replays == 0 && phase_.have_agreed && would_pay_after(0)) compile(point);
 }
 
 void Replay::compile(const Point& point) {
-  const Fingerprint& fingerprint = phase_.witness->fingerprint;
+  const Fingerprint& fingerprint = phase_.last_studied->fingerprint;
   std::vector<bool> keeps_guard;
   keeps_guard.reserve(fingerprint.guards.size());
   for (const Fingerprint::Guard guard : fingerprint.guards)
     keeps_guard.push_back(!phase_.harmless_guards.contains(guard.comparison));
-  const std::size_t least_rows = mode_ == ReplayMode::always ? 8 : least_rows_to_fuse;
+  const std::size_t least_rows = mode_ == ReplayMode::always ? least_rows_to_fuse_always : least_rows_to_fuse;
   try {
     program_ = std::make_unique<Program>(tape, point.x.size(), objective_.output(), keeps_guard, least_rows);
   } catch (const std::length_error&) {
@@ -170,9 +184,9 @@ void Replay::compile(const Point& point) {
   }
   ++programs_;
   phase_.compiled = fingerprint;
-  phase_.credit = 0;
-  phase_.saved = -phase_.price;
-  phase_.trouble = 0;
+  phase_.recording_cost = 0;
+  phase_.program_gain = -phase_.compile_cost;
+  phase_.failure_score = 0;
 
   if (!agree(replayed(point.x), point) && !blames_device(point))
     stop("a replay did not reproduce its recording, as when a model assigns to a value()");
@@ -180,16 +194,15 @@ void Replay::compile(const Point& point) {
 
 bool Replay::blames_device(const Point& recorded) {
   if (!program_ || !program_->has_resident_work() || !dispatch::uses_device()) return false;
-  const Point on_cpu = (dispatch::OnCpu(), replayed(recorded.x));
-  if (!agree(on_cpu, recorded)) return false;
+  if (const dispatch::OnCpu on_cpu; !agree(replayed(recorded.x), recorded)) return false;
   dispatch::distrust_device("a replay on the device disagrees with the model's own code, and one on the CPU does not");
   return true;
 }
 
 void Replay::back_off(const std::string& reason) {
   if (!reason.empty() && std::ranges::find(reasons_, reason) == reasons_.end()) reasons_.push_back(reason);
-  phase_.unstudied = std::exchange(phase_.pause, std::min(2 * phase_.pause + 1, longest_pause));
-  if (phase_.unstudied > 0 && mode_ != ReplayMode::always) phase_.witness.reset();
+  phase_.recordings_to_skip = std::exchange(phase_.next_pause, std::min(2 * phase_.next_pause + 1, longest_pause));
+  if (phase_.recordings_to_skip > 0 && mode_ != ReplayMode::always) phase_.last_studied.reset();
 }
 
 void Replay::suspend(const std::string& reason) {
@@ -203,29 +216,37 @@ void Replay::stop(const std::string& reason) {
   phase_.has_stopped = true;
 }
 
-bool Replay::is_confirmation_due() const { return phase_.unconfirmed >= (program_ ? phase_.between_confirmations : 1); }
+bool Replay::is_confirmation_due() const {
+  return phase_.unconfirmed_replays >= (program_ ? phase_.replays_between_confirmations : 1);
+}
 
 std::optional<Point> Replay::confirm(const Point& point) {
-  if (std::exchange(phase_.unconfirmed, 0) >= phase_.between_confirmations)
-    phase_.between_confirmations = std::min(2 * phase_.between_confirmations, most_between_confirmations);
+  if (std::exchange(phase_.unconfirmed_replays, 0) >= phase_.replays_between_confirmations)
+    phase_.replays_between_confirmations =
+        std::min(2 * phase_.replays_between_confirmations, most_between_confirmations);
   if (!point.is_replayed) return point;
   const SideEffects effects;
-  Point own = objective_.evaluate(phase_.last_x = point.x);
+  has_read_value = false;
+  phase_.last_x = point.x;
+  Point own = objective_.evaluate(point.x);
   was_replayed_ = false;
   ++recordings_;
   const Fingerprint fingerprint(tape, point.x.size(), objective_.output());
   const bool is_same = fingerprint.hash == phase_.compiled->hash && !fingerprint.has_adjoint_code;
   if (is_same && agree(point, own)) {
-    static_cast<void>(is_replayable(fingerprint, effects));
+    suspend_if_unreplayable(fingerprint, effects);
     return own;
   }
-  if (!is_same || !blames_device(own))
+  const bool is_device_wrong = is_same && blames_device(own);
+  if (!is_same || is_device_wrong) ++wrong_predictions_;
+  if (!is_device_wrong)
     stop("the model's own code disagreed with a replay, as when it branches on a value() or a counter");
   return std::nullopt;
 }
 
 bool Replay::confirm_value(const Point& point) {
-  const Point own{point.x, objective_.value(phase_.last_x = point.x)};
+  phase_.last_x = point.x;
+  const Point own{point.x, objective_.value(point.x)};
   return !point.is_replayed || agree(point, own) || confirm(point);
 }
 

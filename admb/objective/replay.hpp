@@ -19,7 +19,17 @@ class SideEffects;
 /// code. A replay is a prediction: its user must have confirm() pass on a point before building on it.
 class Replay {
  public:
-  Replay(Objective& objective, ReplayMode mode) : objective_(objective), mode_(mode) {}
+  /// Which recordings may be replayed.
+  enum class Cover {
+    /// Any that repeats. This serves a search, which needs only its end to be right.
+    confirmed,
+    /// Only one whose every branch has a guard: it reads no value(), and no guard is dropped. A sampler needs this,
+    /// since a wrong density at a point that it turns down changes its draws, and no confirmation goes there.
+    guarded
+  };
+
+  Replay(Objective& objective, ReplayMode mode, Cover cover = Cover::confirmed)
+      : objective_(objective), mode_(mode), cover_(cover) {}
 
   [[nodiscard]] Objective& objective() const { return objective_; }
 
@@ -30,7 +40,7 @@ class Replay {
   [[nodiscard]] bool is_ready() const { return program_ != nullptr; }
   /// Whether it does not yet, but nothing has spoken against it.
   [[nodiscard]] bool may_become_ready() const {
-    return mode_ != ReplayMode::never && objective_.is_recorded() && !program_ && phase_.pause == 0;
+    return mode_ != ReplayMode::never && objective_.is_recorded() && !program_ && phase_.next_pause == 0;
   }
   [[nodiscard]] Point evaluate(const Vector& x);
   /// With no gradient, but for the few recordings that replay needs.
@@ -44,11 +54,14 @@ class Replay {
   [[nodiscard]] std::optional<Point> confirm(const Point& point);
   /// The same for the value alone, which takes no recording. The objective's own code has then run at the point.
   [[nodiscard]] bool confirm_value(const Point& point);
+  /// How many confirmations have shown that replays computed another function, rather than the same one with other
+  /// rounding.
+  [[nodiscard]] int wrong_predictions() const { return wrong_predictions_; }
   /// Ends replay for this phase. `reason` completes "replay was not used while".
   void stop(const std::string& reason);
 
   /// Counts work on the last evaluation, such as a Hessian, that a program would have made cheaper.
-  void count_work(double time) { phase_.credit += was_replayed_ ? 0 : time; }
+  void count_work(double time) { phase_.recording_cost += was_replayed_ ? 0 : time; }
 
   /// The tape that holds the last evaluation with its adjoints.
   [[nodiscard]] const Tape& last_tape() const;
@@ -61,17 +74,22 @@ class Replay {
   [[nodiscard]] std::string summary() const;
 
  private:
-  struct Witness {
+  struct StudiedRecording {
     Fingerprint fingerprint;
-    Vector x, x_before;
+    Vector x;
+    Vector x_before;  ///< Of the evaluation before it.
   };
 
   enum class Wanted { value, gradient };
 
   [[nodiscard]] Point predict(const Vector& x, Wanted wanted);
   [[nodiscard]] Point replayed(const Vector& x, Wanted wanted = Wanted::gradient);
+  /// Whether to fingerprint the next recording. Each call counts as one of those that are to be skipped.
   [[nodiscard]] bool is_worth_studying();
-  [[nodiscard]] bool is_replayable(const Fingerprint& fingerprint, const SideEffects& effects);
+  /// Whether recordings will have cost enough to be worth compiling, after so many more.
+  [[nodiscard]] bool would_pay_after(int more_recordings) const;
+  /// Suspends replay, and returns true, if the recording just made did something that a replay would not do.
+  bool suspend_if_unreplayable(const Fingerprint& fingerprint, const SideEffects& effects);
   /// Returns whether they have the same guards with the same outcomes, once harmless ones are dropped.
   bool reconcile_guards(const Fingerprint& a, const Fingerprint& b);
   void study(const Point& point, const Vector& before, const SideEffects& effects);
@@ -85,24 +103,33 @@ class Replay {
 
   Objective& objective_;
   ReplayMode mode_;
+  Cover cover_;
 
+  /// Costs are in the units of costs.hpp.
   struct Phase {
     bool has_stopped = false;
-    double credit = 0;  ///< The time that recordings took, and that no compilation has been paid from.
-    double price = 0;   ///< Of a compilation, once a recording has shown it.
-    Vector last_x;      ///< Of the last recording.
-    std::optional<Witness> witness;
-    bool have_agreed = false;      ///< The latest recordings, at different points.
-    int unstudied = 0, pause = 0;  ///< Recordings to let pass now, and after the next disappointment.
+    double recording_cost = 0;  ///< Of the recordings since the last compilation.
+    double compile_cost = 0;    ///< 0 until a recording has shown it.
+    double program_gain = 0;    ///< What the program has saved so far, less what it cost.
+
+    Vector last_x;  ///< Of the last recording.
+    std::optional<StudiedRecording> last_studied;
+    bool have_agreed = false;    ///< The latest recordings, at different points.
+    int recordings_to_skip = 0;  ///< Before the next is studied.
+    int next_pause = 0;          ///< How many to skip after the next disappointment.
+
     std::optional<Fingerprint> compiled;
     std::unordered_set<std::uint64_t> harmless_guards;
-    double saved = 0;  ///< By the program, less what it cost.
-    int trouble = 0;
-    int unconfirmed = 0, between_confirmations = 32;
+    int failure_score = 0;  ///< Rises with each failed guard, and falls with each good replay.
+    int unconfirmed_replays = 0;
+    int replays_between_confirmations = 32;
   } phase_;
   std::unique_ptr<Program> program_;
   bool was_replayed_ = false;
-  int wariness_ = 1;  ///< Doubles with each program that does not pay, and lasts from phase to phase.
+  /// Recordings must have cost this many compilations before one is made. It doubles with each program that does not
+  /// pay, and lasts from phase to phase.
+  int backoff_ = 1;
+  int wrong_predictions_ = 0;
 
   std::size_t recordings_ = 0, replays_ = 0, programs_ = 0, failed_guards_ = 0;
   Traffic traffic_;

@@ -18,22 +18,16 @@ struct Job {
 
 struct JobList {
   int count = 0;
-  /// Makes job number i ready, just before it starts. They start in order.
+  /// Makes job number i ready, just before it starts. They start in order, but the job of a
+  /// rank that has died is made ready again, for another.
   std::function<Job(int i)> prepare;
   std::function<void(int i, int exit_status)> finish;
   /// Called every few milliseconds meanwhile. It may be empty.
   std::function<void()> watch;
 };
 
-/// If a launcher such as mpirun started this program several times, every copy but the first runs the first one's jobs
-/// and then exits. Otherwise it does nothing.
-void join_ranks();
-
-/// Whether jobs go to MPI ranks, one to each at a time.
-[[nodiscard]] bool has_ranks();
-
-/// Runs them, `side_by_side` at a time unless there are ranks. After Ctrl-C it stops those that are running, starts no
-/// more, and returns false.
+/// Runs them, `side_by_side` at a time or, if there are ranks, one on each. After Ctrl-C it stops those that are
+/// running, starts no more, and returns false.
 bool run_jobs(const JobList& jobs, int side_by_side);
 
 }  // namespace admb

@@ -111,7 +111,17 @@ Transition Chain::iterate(Density& density) {
   tally_.evaluations += made.evaluations;
   tally_.divergences += made.is_divergent ? 1 : 0;
   tally_.deepest_trees += made.depth >= settings_.most_depth ? 1 : 0;
+  if (settings_.uses_gradients()) energies_.add(made.energy);
   return made;
+}
+
+void Chain::Energies::add(double energy) {
+  if (count > 0) squared_steps += (energy - last) * (energy - last);
+  last = energy;
+  ++count;
+  const double gap = energy - mean;
+  mean += gap / count;
+  squares += gap * (energy - mean);
 }
 
 Transition Chain::walk(Density& density) {
@@ -142,7 +152,10 @@ void Chain::tune_step(double acceptance) {
 /// Windows double in length, and the last takes what would be too short for another.
 void Chain::open_window(std::int64_t after, std::int64_t length) {
   const std::int64_t last = settings_.warmup - settings_.last_buffer;
-  if (after >= last) return static_cast<void>(window_ = {});
+  if (after >= last) {
+    window_ = {};
+    return;
+  }
   if (after + 3 * length > last) length = last - after;
   const Eigen::Index n = at_.x.size();
   const Eigen::Index paired = settings_.learning == Learning::dense ? n : 0;
@@ -158,7 +171,8 @@ bool Chain::learn_metric() {
   const bool is_plain = settings_.learning == Learning::diagonal;
   const Vector gap = (is_plain ? at_.x : metric_.to_round(at_.x)) - mean;
   const Vector gradient_gap = (is_plain ? at_.gradient : metric_.round_gradient(at_.gradient)) - gradient_mean;
-  const double share = 1 - 1 / ++count;
+  ++count;
+  const double share = 1 - 1 / count;
   mean += gap / count;
   squares += share * gap.cwiseAbs2();
   gradient_mean += gradient_gap / count;
@@ -192,6 +206,8 @@ void Chain::store(Archive& archive) {
   archive(window_.end, window_.length, window_.count, window_.mean, window_.squares, window_.gradient_mean,
           window_.gradient_squares, window_.products);
   archive(tally_.iterations, tally_.divergences, tally_.deepest_trees, tally_.evaluations, tally_.acceptance);
+  if (archive.version() >= 2)
+    archive(energies_.count, energies_.mean, energies_.last, energies_.squares, energies_.squared_steps);
 }
 
 }  // namespace admb

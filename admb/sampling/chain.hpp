@@ -29,6 +29,7 @@ class Metric {
   /// Takes on board that z has these standard deviations, or this covariance.
   void stretch(const Vector& deviations);
   void reshape(Matrix covariance);
+  [[nodiscard]] bool is_dense() const { return upper_ != nullptr; }
   /// False for the identity, until it has taken something on board.
   [[nodiscard]] bool is_informed() const { return is_informed_; }
 
@@ -56,6 +57,18 @@ class Chain {
     double acceptance = 0;
   };
 
+  /// The energy at the end of each Hamiltonian iteration after warm-up.
+  struct Energies {
+    double count = 0, mean = 0, last = 0;
+    double squares = 0;        ///< Of the deviations from the mean.
+    double squared_steps = 0;  ///< Of the changes from one iteration to the next.
+
+    void add(double energy);
+    /// The energy's Bayesian fraction of missing information (Betancourt 2016, arXiv:1604.00695). It is near 1 if new
+    /// momenta carry the chain across the posterior's range of energies, and NaN if there are none.
+    [[nodiscard]] double fraction_of_missing_information() const { return squared_steps / squares; }
+  };
+
   Chain() = default;
   /// `start` must be finite, and come from the model's own code.
   Chain(const SamplerSettings& settings, Point start, Metric metric, const RandomStream& random);
@@ -76,6 +89,7 @@ class Chain {
   [[nodiscard]] const Metric& metric() const { return metric_; }
   [[nodiscard]] double step() const { return step_; }
   [[nodiscard]] const Tally& tally() const { return tally_; }
+  [[nodiscard]] const Energies& energies() const { return energies_; }
 
   void store(Archive& archive);
 
@@ -109,6 +123,7 @@ class Chain {
   StepTuner tuner_;
   Window window_;
   Tally tally_;
+  Energies energies_;
 };
 
 }  // namespace admb

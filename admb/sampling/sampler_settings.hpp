@@ -22,8 +22,8 @@ struct SamplerSettings {
   Method method = Method::random_walk;
   std::int64_t warmup = 0;
   bool tunes_step = true;
-  double step =
-      0;  ///< For a Hamiltonian method the first step's length, and 0 to find one; else a factor on the usual.
+  /// For a Hamiltonian method the first step's length, and 0 to find one; else a factor on the usual.
+  double step = 0;
 
   double target_acceptance = 0.8;
   int most_depth = 12, leapfrogs = 10;

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <iostream>
 
-#include "admb/base/command_line.hpp"
 #include "admb/base/error.hpp"
+#include "admb/cli/device_flags.hpp"
 #include "admb/device/dispatch.hpp"
 #include "admb/device/profile.hpp"
 #include "admb/simd/threads.hpp"

@@ -28,7 +28,8 @@ PARAMETER_SECTION
 PROCEDURE_SECTION
   f = 2.0*rate - sum(log(share) + 4.0*log(1.0 - share)) + 0.5*norm2(dev) + 0.5*square(level - centre);
   twice(4) = 2.0*level;
-  twice(5) = boundp(value(level), 0, 1);
+  dvariable unused_penalty = 0.0;
+  twice(5) = boundp(level, 0, 1, unused_penalty);
   if (mode == 1 && value(level) > centre + 1) f += 3.0*(level - centre - 1);
   if (mode == 2 && level > centre + 1) f += log(centre - level);
   if (mode == 3) for (int i = 0; i < 600; ++i) f -= log_density_poisson(i % 5, exp(level + 0.001*i));
@@ -87,9 +88,9 @@ class Sampling(ProgramTest):
                 self.check_moments("twice[4]", 6, 2)
                 self.assertLess(max(abs(sum(draw[3:6])) for draw in self.psv()), 1e-12)
 
-    def test_replay_gives_way_to_a_branch_that_it_cannot_see(self):
+    def test_a_chain_is_not_replayed_past_a_branch_that_it_cannot_see(self):
         self.write("m.dat", "3 1")
-        self.assertIn("own code disagreed with a replay", self.call("m", *WALK, "-replay", "always", "-profile"))
+        self.assertIn("the model reads a value()", self.call("m", *WALK, "-replay", "always", "-profile"))
         tail = math.exp(7.5) * normal_cdf(-4)
         self.check_moments("level", 3 - 3 * tail / (normal_cdf(1) + tail))
 

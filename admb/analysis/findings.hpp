@@ -1,0 +1,52 @@
+#pragma once
+
+#include "admb/analysis/profile.hpp"
+#include "admb/analysis/replicates.hpp"
+#include "admb/analysis/sample_summary.hpp"
+
+namespace admb {
+
+/// The results of all the analyses of one run.
+struct Findings {
+  std::vector<StartOutcome> starts;
+  Estimate estimate;
+  std::optional<Uncertainty> uncertainty;
+  std::vector<Profile> profiles;
+  std::optional<SampleSummary> sampling;
+  std::optional<Replicates> replicates;
+
+  [[nodiscard]] bool has_errors() const {
+    return uncertainty && uncertainty->verdict != Uncertainty::Verdict::unusable;
+  }
+  /// With their standard errors, if there are any.
+  [[nodiscard]] const std::vector<Quantity>& parameters() const {
+    return has_errors() ? uncertainty->parameters : estimate.parameters;
+  }
+  [[nodiscard]] const std::vector<Quantity>& derived() const {
+    return has_errors() ? uncertainty->derived : estimate.derived;
+  }
+  /// The estimate must not be empty.
+  [[nodiscard]] FitOutcome outcome() const {
+    const PhaseResult& last = estimate.phases.back();
+    return {last.objective, last.steepest(), last.has_converged(), parameters(), derived()};
+  }
+};
+
+/// Whether a run's results can be trusted.
+struct Verdict {
+  enum class Level { good, doubtful, bad };
+  struct Check {
+    const char* subject;
+    Level level;
+    std::string text;
+  };
+
+  bool has_converged = false;
+  Level level = Level::good;  ///< The worst of the checks.
+  std::string summary;
+  std::vector<Check> checks;
+};
+
+[[nodiscard]] Verdict verdict_on(const Findings& findings);
+
+}  // namespace admb

@@ -1,0 +1,34 @@
+#pragma once
+
+#include "admb/analysis/estimate.hpp"
+#include "admb/model/active_set.hpp"
+#include "admb/model/reported.hpp"
+
+/// What the model holds now, as Quantities with no standard errors.
+namespace admb {
+
+/// `gradient` may be empty.
+[[nodiscard]] inline std::vector<Quantity> parameter_quantities(const ActiveSet& active, const Vector& gradient) {
+  std::vector<Quantity> quantities;
+  for (const ActiveSet::Element& element : active.elements()) {
+    const initial_params& parameter = *element.parameter;
+    Quantity each{
+        .name = element.name_in_r(), .value = element.cell->value, .phase = std::max(parameter.phase_start, 1)};
+    if (gradient.size() > 0) each.gradient = gradient[std::ssize(quantities)];
+    if (parameter.is_bounded()) {
+      each.low = parameter.minb;
+      each.high = parameter.maxb;
+    }
+    quantities.push_back(std::move(each));
+  }
+  return quantities;
+}
+
+[[nodiscard]] inline std::vector<Quantity> reported_quantities() {
+  const std::vector<double> values = reported_values();
+  std::vector<Quantity> quantities;
+  for (std::string& name : reported_names()) quantities.push_back({std::move(name), values[quantities.size()]});
+  return quantities;
+}
+
+}  // namespace admb

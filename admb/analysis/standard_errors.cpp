@@ -1,0 +1,238 @@
+#include "admb/analysis/standard_errors.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <Eigen/Eigenvalues>
+
+#include "admb/analysis/quantities.hpp"
+#include "admb/hessian/covariance.hpp"
+#include "admb/hessian/dense.hpp"
+#include "admb/laplace/joint_errors.hpp"
+#include "admb/math/eigen_bridge.hpp"
+#include "admb/objective/hessian.hpp"
+
+namespace admb {
+namespace {
+
+/// A .cor file takes 4 bytes times the square of its rows: 1.6 GB for this many sdreport values.
+constexpr Eigen::Index most_correlated = 20000;
+/// With random effects the correlations are held in memory, and each row takes a solve.
+constexpr Eigen::Index most_correlated_with_effects = 2000;
+
+/// What set_covariance_matrix() was given.
+const dmatrix* wanted_matrix = nullptr;
+
+std::string list_of(const std::vector<Eigen::Index>& indices, const Namer& name) {
+  constexpr std::size_t most_listed = 12;
+  std::string list;
+  for (std::size_t i = 0; i < std::min(indices.size(), most_listed); ++i)
+    list += (i > 0 ? ", " : "") + name(indices[i]);
+  return indices.size() > most_listed ? fmt::format("{} and {} more", list, indices.size() - most_listed) : list;
+}
+
+/// Warns of what is wrong with a Hessian, and returns whether it gives standard errors.
+bool is_usable(const Curvature& curvature, const Namer& name) {
+  if (!curvature.unused.empty()) {
+    warn(
+        fmt::format("the objective does not depend on {}; fix it with a negative phase. Its standard error is given as "
+                    "1e+10 on the internal scale",
+                    list_of(curvature.unused, name)));
+  }
+  const bool usable = curvature.covariance && (curvature.covariance->diagonal().array() > 0).all();
+  if (!curvature.flat.empty()) {
+    warn(
+        fmt::format("the Hessian is not positive definite, so {}. The objective is flat, or curves down, in a "
+                    "direction made mostly of {}\n"
+                    "hint: the data may not tell these apart, or the fit may have stopped short of a minimum",
+                    usable ? "the standard errors are not to be trusted" : "there are no standard errors",
+                    list_of(curvature.flat, name)));
+  }
+  return usable;
+}
+
+void warn_of_values_that_are_not_finite(const std::vector<Quantity>& derived) {
+  std::vector<Eigen::Index> values;
+  std::vector<Eigen::Index> errors;
+  for (Eigen::Index i = 0; i < std::ssize(derived); ++i) {
+    if (!std::isfinite(derived[i].value)) {
+      values.push_back(i);
+    } else if (!std::isfinite(derived[i].error)) {
+      errors.push_back(i);
+    }
+  }
+  const auto with_value = [&](Eigen::Index i) { return fmt::format("{} ({})", derived[i].name, derived[i].value); };
+  if (!values.empty()) {
+    warn(fmt::format(
+        "the sdreport value of {} is not finite at the estimate\nhint: look for the log or root of a negative "
+        "number, or a division by 0",
+        list_of(values, with_value)));
+  }
+  if (!errors.empty()) {
+    warn(
+        fmt::format("the standard error of {} is not finite, because its slope at the estimate is not, as with sqrt(0)",
+                    list_of(errors, with_value)));
+  }
+}
+
+/// The sdreport elements at the estimate, with their partial derivatives.
+struct Derived {
+  std::vector<Cell> cells;
+  Matrix in_parameters;
+  SparseRows in_effects;
+};
+
+/// `mode` holds the random effects, if there are any.
+Derived differentiate_reported(Problem& problem, const Vector& x, const Vector& mode) {
+  Integration* integration = problem.integration();
+  if (integration != nullptr) {
+    integration->finder().record(x, mode);
+  } else if (Reported::all().empty()) {
+    problem.objective().value(x);
+  } else {
+    problem.objective().record(x);
+  }
+  Derived derived{.cells = reported_cells()};
+  const Objective& recorded = integration != nullptr ? integration->finder().joint() : problem.objective();
+  derived.in_parameters = jacobian_of_recording(recorded, derived.cells, x.size());
+  if (integration != nullptr) derived.in_effects = slopes_in_effects(derived.cells, x, mode);
+  Objective::forget_recording();
+  return derived;
+}
+
+/// For admodel.dep, the derivatives in parameters and effects side by side; nothing if they are too many.
+std::optional<Matrix> whole_jacobian(const Matrix& in_parameters, const SparseRows& in_effects, Eigen::Index q) {
+  constexpr Eigen::Index most_entries = 4'000'000;
+  const Eigen::Index n = in_parameters.cols();
+  if (in_parameters.rows() * q > most_entries) return std::nullopt;
+  Matrix whole = Matrix::Zero(in_parameters.rows(), n + q);
+  whole.leftCols(n) = in_parameters;
+  for (Eigen::Index i = 0; q > 0 && i < whole.rows(); ++i) {
+    for (std::size_t k = in_effects.starts[i]; k < in_effects.starts[i + 1]; ++k)
+      whole(i, n + in_effects.effects[k]) = in_effects.values[static_cast<Eigen::Index>(k)];
+  }
+  return whole;
+}
+
+/// Of n parameters, q effects and m derived values, a group of more than `limit` gets no correlations.
+void choose_correlated(Eigen::Index n, Eigen::Index q, Eigen::Index m, Eigen::Index limit, Uncertainty& result) {
+  for (Eigen::Index i = 0; i < n + q + m; ++i) {
+    if (i < n || (i < n + q ? q : m) <= limit) result.correlated.push_back(i);
+  }
+  std::vector<std::string> omitted;
+  if (q > limit) omitted.push_back(fmt::format("the {} random effects", q));
+  if (m > limit) omitted.push_back(fmt::format("the {} sdreport values", m));
+  if (!omitted.empty())
+    result.omission = fmt::format("leaves out {}: the limit is {}; .std has them", fmt::join(omitted, " and "), limit);
+}
+
+void label_rows(const ActiveSet& active, Uncertainty& result) {
+  std::vector<std::string>& labels = result.labels;
+  for (const ActiveSet::Element& element : active.elements()) labels.emplace_back(element.parameter->label());
+  for (const initial_params* effects : integrated_effects())
+    labels.insert(labels.end(), effects->size_count(), effects->label());
+  for (const auto& [name, size] : result.reported) labels.insert(labels.end(), size, name);
+}
+
+void take_errors(std::vector<Quantity>& quantities, const double* errors) {
+  for (Quantity& each : quantities) each.error = *errors++;
+}
+
+void show_to_model(Problem& problem, const Uncertainty& result) {
+  problem.model().get_hessian_inverse().shallow_copy(from_eigen(result.covariance->matrix, 1, 1));
+  problem.show_log_determinant(result.log_determinant);
+  const double* errors = result.errors.data() + result.errors.size() - result.derived.size();
+  for (Reported* each : Reported::all()) errors = each->take_errors(errors);
+  if (wanted_matrix == nullptr) return;
+  wanted_matrix->initialize();
+  const auto rows = std::clamp<Eigen::Index>(wanted_matrix->rowmax(), 0, std::ssize(result.correlated));
+  result.correlations.for_each_row(rows, [&](Eigen::Index i, std::span<const double> correlations) {
+    const dvector& row = (*wanted_matrix)(static_cast<int>(i) + 1);
+    row(1) = result.errors[result.correlated[i]];
+    for (int j = 0; j <= i && j + 2 <= row.indexmax(); ++j) row(j + 2) = correlations[j];
+  });
+}
+
+}  // namespace
+
+HessianAtEstimate find_hessian(Problem& problem, const Estimate& estimate) {
+  problem.integrate_effects();
+  HessianAtEstimate result{.slopes = problem.active().slopes(estimate.point().x),
+                           .values = values_of(estimate.parameters)};
+  const Problem::HessianPhase in_phase;
+  CheckedHessian found = checked_hessian(problem.replay(), estimate.point());
+  result.matrix = std::move(found.matrix);
+  result.is_doubted = !found.is_exact && problem.integration() == nullptr;
+  return result;
+}
+
+Uncertainty standard_errors(Problem& problem, const Estimate& estimate) {
+  return standard_errors(problem, estimate, find_hessian(problem, estimate).matrix);
+}
+
+Uncertainty standard_errors(Problem& problem, const Estimate& estimate, const Matrix& hessian) {
+  problem.integrate_effects();
+  const Vector& x = estimate.point().x;
+  const Vector slopes = problem.active().slopes(x);
+  Matrix symmetric = (hessian + hessian.transpose()) / 2;
+  const dmatrix shown_hessian = from_eigen(symmetric, 1, 1);
+  Curvature curvature = invert_hessian(std::move(symmetric));
+
+  std::optional<Laplace::Spread> spread;
+  if (problem.integration() != nullptr) spread = problem.integration()->spread_at(x);
+  const Vector mode = spread ? spread->mode : Vector();
+  initial_params::sd_phase = 1;
+  Derived derived = differentiate_reported(problem, x, mode);
+  if (spread) *objective_function_value::pobjfun = estimate.objective();
+  const Eigen::Index n = x.size(), q = mode.size(), m = std::ssize(derived.cells);
+
+  Uncertainty result;
+  result.jacobian = whole_jacobian(derived.in_parameters, derived.in_effects, q);
+  for (const Reported* each : Reported::all())
+    result.reported.push_back({each->reported_name(), element_count(each->reported_value())});
+  problem.model().get_hessian().shallow_copy(shown_hessian);
+  const bool has_errors = is_usable(curvature, problem.namer());
+  if (curvature.covariance)
+    result.covariance = {std::move(*curvature.covariance), bound_map == BoundMap::logistic, slopes};
+  if (!has_errors) return result;
+
+  const Matrix& covariance = result.covariance->matrix;
+  const bool is_positive = curvature.flat.empty() && curvature.unused.empty();
+  result.verdict = is_positive ? Uncertainty::Verdict::positive : Uncertainty::Verdict::doubtful;
+  result.log_determinant = curvature.log_determinant - 2 * slopes.array().abs().log().sum();
+  choose_correlated(n, q, m, spread ? most_correlated_with_effects : most_correlated, result);
+  if (spread) {
+    const JointErrors joint(std::move(*spread), covariance, slopes, derived.in_parameters,
+                            std::move(derived.in_effects));
+    result.errors = joint.errors();
+    result.correlations = {joint.covariance(result.correlated), result.errors(result.correlated)};
+  } else {
+    result.correlations = {covariance, slopes, derived.in_parameters};
+    result.errors = result.correlations.errors();
+  }
+
+  label_rows(problem.active(), result);
+  result.parameters = estimate.parameters;
+  result.derived = reported_quantities();  // A model may compute them only in sd_phase().
+  take_errors(result.parameters, result.errors.data());
+  take_errors(result.derived, result.errors.data() + n + q);
+  result.values.resize(n + q + m);
+  result.values.head(n) = values_of(result.parameters);
+  result.values.segment(n, q) = mode;
+  result.values.tail(m) = values_of(result.derived);
+  warn_of_values_that_are_not_finite(result.derived);
+  show_to_model(problem, result);
+  initial_params::sd_phase = 0;
+  return result;
+}
+
+Spectrum spectrum_of(const Matrix& hessian, bool with_vectors) {
+  Matrix symmetric = (hessian + hessian.transpose()) / 2;
+  if (!with_vectors) return {eigenvalues_of(std::move(symmetric)), {}};
+  const Eigen::SelfAdjointEigenSolver<Matrix> solver(symmetric);
+  return {solver.eigenvalues(), solver.eigenvectors()};
+}
+
+}  // namespace admb
+
+void set_covariance_matrix(const dmatrix& matrix) { admb::wanted_matrix = &matrix; }

@@ -1,0 +1,124 @@
+#ifdef _WIN32
+
+#include <process.h>
+#include <windows.h>
+
+#include <cerrno>
+#include <csignal>
+#include <iostream>
+
+#include "admb/base/platform_shared.hpp"
+
+namespace admb::platform {
+
+const char* const program_suffix = ".exe";
+const char* const library_suffix = ".dll";
+
+std::filesystem::path executable_path() {
+  std::wstring path(32768, L'\0');
+  path.resize(GetModuleFileNameW(nullptr, path.data(), static_cast<DWORD>(path.size())));
+  return path;
+}
+
+/// A word as the C library's start-up code reads it back: backslashes count double before a quote.
+static std::string quoted(const std::string& word) {
+  std::string text = "\"";
+  std::size_t backslashes = 0;
+  for (const char c : word) {
+    if (c == '"') text.append(backslashes + 1, '\\');
+    backslashes = c == '\\' ? backslashes + 1 : 0;
+    text += c;
+  }
+  return text.append(backslashes, '\\') + '"';
+}
+
+ChildProcess::ChildProcess(const std::vector<std::string>& words, const std::filesystem::path& folder,
+                           const std::filesystem::path& console) {
+  std::string line;
+  for (const std::string& word : words) line += quoted(word) + ' ';
+  SECURITY_ATTRIBUTES inherited{sizeof inherited, nullptr, TRUE};
+  STARTUPINFOA startup{sizeof startup};
+  startup.dwFlags = STARTF_USESTDHANDLES;
+  startup.hStdOutput = startup.hStdError = CreateFileW(console.c_str(), GENERIC_WRITE, FILE_SHARE_READ, &inherited,
+                                                       CREATE_ALWAYS, FILE_ATTRIBUTE_NORMAL, nullptr);
+  PROCESS_INFORMATION process{};
+  const bool has_started = CreateProcessA(executable_path().string().c_str(), line.data(), nullptr, nullptr, TRUE, 0,
+                                          nullptr, folder.string().c_str(), &startup, &process) != 0;
+  const auto code = static_cast<int>(GetLastError());
+  CloseHandle(startup.hStdOutput);
+  if (!has_started) throw Error("", "cannot run " + words[0] + ": " + std::system_category().message(code));
+  CloseHandle(process.hThread);
+  handle_ = reinterpret_cast<std::intptr_t>(process.hProcess);
+}
+
+ChildProcess::~ChildProcess() {
+  stop();
+  WaitForSingleObject(reinterpret_cast<HANDLE>(handle_), INFINITE);
+  CloseHandle(reinterpret_cast<HANDLE>(handle_));
+}
+
+std::optional<int> ChildProcess::status() {
+  const auto process = reinterpret_cast<HANDLE>(handle_);
+  if (DWORD code = 0; WaitForSingleObject(process, 0) == WAIT_OBJECT_0 && GetExitCodeProcess(process, &code) != 0)
+    status_ = static_cast<int>(code);
+  return status_;
+}
+
+void ChildProcess::stop() {
+  if (!status()) TerminateProcess(reinterpret_cast<HANDLE>(handle_), 128 + SIGTERM);
+}
+
+void* library_function(const std::string& library, const char* name) {
+  const HMODULE loaded = LoadLibraryA(library.c_str());
+  const FARPROC function = loaded != nullptr ? GetProcAddress(loaded, name) : nullptr;
+  if (function == nullptr) throw Error("", library + ": " + std::system_category().message(GetLastError()));
+  return reinterpret_cast<void*>(function);
+}
+
+int run(const std::vector<std::string>& command) {
+  std::cout.flush();
+  std::vector<std::string> words;
+  for (const std::string& word : command) words.push_back(quoted(word));  // _spawnvp joins them with blanks.
+  const intptr_t status = _spawnvp(_P_WAIT, command[0].c_str(), pointers_to(words).data());
+  if (status == -1) throw cannot_start(command[0], errno);
+  return static_cast<int>(status);
+}
+
+std::filesystem::path cache_folder() { return path_in_environment("LOCALAPPDATA"); }
+
+bool is_private(const std::filesystem::path& /*folder*/) { return true; }  // A user's own folders are, by default.
+
+std::uint64_t bytes_written() {
+  IO_COUNTERS counters{};
+  GetProcessIoCounters(GetCurrentProcess(), &counters);
+  return counters.WriteTransferCount;
+}
+
+std::tm local_time() {
+  const std::time_t now = std::time(nullptr);
+  std::tm parts{};
+  localtime_s(&parts, &now);
+  return parts;
+}
+
+FileLock::FileLock(std::filesystem::path file) : file_(std::move(file)) {
+  const HANDLE opened =
+      CreateFileW(file_.c_str(), GENERIC_WRITE, 0, nullptr, OPEN_ALWAYS, FILE_FLAG_DELETE_ON_CLOSE, nullptr);
+  is_refused_ = opened == INVALID_HANDLE_VALUE && GetLastError() == ERROR_SHARING_VIOLATION;
+  handle_ = reinterpret_cast<std::intptr_t>(opened);
+}
+
+FileLock::~FileLock() {
+  if (handle_ != no_handle) CloseHandle(reinterpret_cast<HANDLE>(handle_));
+}
+
+// Windows has no such limit, and takes none of these hints.
+FailingAtSizeLimit::FailingAtSizeLimit() = default;
+FailingAtSizeLimit::~FailingAtSizeLimit() = default;
+void end_with_parent() {}
+void keep_freed_memory() {}
+void prefer_large_pages(void* /*block*/, std::size_t /*bytes*/) {}
+
+}  // namespace admb::platform
+
+#endif

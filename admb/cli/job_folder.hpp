@@ -1,0 +1,48 @@
+#pragma once
+
+#include <string_view>
+
+#include "admb/cli/flags.hpp"
+#include "admb/process/jobs.hpp"
+
+namespace admb {
+
+/// Before any file is read: makes this run a job, if it was started as one, or one of several MPI ranks. Of several
+/// copies that a launcher has started in one folder with no work to share, it ends all but one.
+void take_part_in_jobs(const RunOptions& options);
+
+/// Keeps other runs of this model from writing the same chains or replicates, until this program ends. Throws if one
+/// is doing so.
+void lock_results(const RunOptions& options);
+
+/// How many of `count` jobs run at once on this machine.
+[[nodiscard]] int jobs_at_once(int count);
+
+/// A folder in which a chain or a replicate runs, so that what its model writes disturbs no other.
+class JobFolder {
+ public:
+  /// Makes it, with copies of the small files of the current folder, since a model may open any of them.
+  explicit JobFolder(const std::filesystem::path& path);
+
+  /// This run's command, less `dropped` and with `added`, as one of `count` jobs.
+  [[nodiscard]] Job job(std::vector<std::string_view> dropped, const std::vector<std::string>& added, int count) const;
+
+  /// Removes the copies that the job left as they were.
+  void tidy() const;
+
+  /// Why a job that ended with this status failed, in a line.
+  [[nodiscard]] std::string failure(int status) const;
+
+ private:
+  struct Copy {
+    std::filesystem::path path;
+    std::filesystem::file_time_type time;
+  };
+
+  void copy_files(const std::filesystem::path& from, std::uintmax_t most_bytes);
+
+  std::filesystem::path path_;
+  std::vector<Copy> copies_;
+};
+
+}  // namespace admb

@@ -1,0 +1,247 @@
+// One run of a model program: the analyses that its flags ask for, in ADMB's order, with their files and messages.
+#include <fmt/format.h>
+
+#include <iostream>
+#include <set>
+
+#include "admb/base/files.hpp"
+#include "admb/base/interruption.hpp"
+#include "admb/base/partial_file.hpp"
+#include "admb/cli/chains.hpp"
+#include "admb/cli/job_folder.hpp"
+#include "admb/cli/replicates.hpp"
+#include "admb/cli/start_up.hpp"
+#include "admb/model/file_names.hpp"
+#include "admb/output/matrix_files.hpp"
+#include "admb/output/parameter_files.hpp"
+#include "admb/output/profile_file.hpp"
+#include "admb/output/replicate_files.hpp"
+#include "admb/output/report.hpp"
+#include "admb/output/tables.hpp"
+
+namespace admb {
+namespace {
+
+profile::Stopwatch since_last_stage;  // The first stage begins with the program.
+
+/// A new .par takes the place of the .std and .cor that went with the old one.
+void save_parameters(const RunOptions& options) {
+  write_parameters();
+  if (phase_extension("par") != ".par" || options.rests_on_earlier_fit()) return;
+  for (const char* stale : {".std", ".cor"}) std::filesystem::remove(model_file(stale));
+}
+
+/// ADMB cuts a quantity's name to 8 characters, and lets one file overwrite another. Here the second keeps its name.
+std::string profile_file_for(const std::string& name, std::set<std::string>& stems_in_use) {
+  std::string stem = name.substr(0, 8);
+  if (stems_in_use.contains(stem)) stem = name;
+  while (!stems_in_use.insert(stem).second) stem += '_';
+  return working_file(stem + ".plt");
+}
+
+class Run final : Console {
+ public:
+  Run(function_minimizer& model, const RunOptions& options)
+      : Console(options.console), options_(options), problem_(model, options.problem, *this) {}
+
+  /// Returns the exit status.
+  int execute() {
+    prepare();
+    if (options_.only_checks) {
+      const DerivativeReport report = check_derivatives(problem_);
+      std::cout << derivative_table(report);
+      return report.has_passed() ? 0 : 1;
+    }
+    if (options_.timed_gradients) {
+      std::cout << fmt::format("gradient_ms {:.6f}\n", 1e3 * time_gradients(problem_, *options_.timed_gradients));
+    } else {
+      analyse();
+      write_reports();
+      problem_.model().final_calcs();
+    }
+    for (const std::string& flag : program_flags().unknown_flags())
+      warn(fmt::format("the flag {} had no effect: it is not one of ours (see -help), and the model did not ask for it",
+                       flag));
+    if (options_.prints_profile) std::cout << profile::table() << evaluation_summary();
+    finish(options_.evaluates_draws || options_.timed_gradients ? "" : found_.estimate.derivative_check);
+    return 0;
+  }
+
+ private:
+  void end_stage(const std::string& name) {
+    log_.stages.push_back({name, std::exchange(since_last_stage, {}).seconds()});
+  }
+
+  void prepare() {
+    lock_results(options_);
+    if (options_.jitter > 0 && options_.replicates == 0)
+      jitter_starting_values(problem_, options_.jitter, replicate_seed());
+    // If this run fails, an older report must not pass for its own.
+    if (options_.writes_html) std::filesystem::remove(model_file(".html"));
+    if (options_.writes_json) std::filesystem::remove(model_file(".json"));
+    end_stage("Reading the data");
+  }
+
+  void analyse() {
+    if (options_.evaluates_draws) {
+      initial_params::mceval_phase = 1;
+      problem_.model().mcmc_eval();
+      initial_params::mceval_phase = 0;
+    } else if (!options_.estimates) {
+      Problem::skip_phases();
+    } else if (options_.job.runs_chain && !options_.job.fits_again) {
+      retrace_fit();
+    } else {
+      take_estimate(options_.polish ? polish_earlier_fit() : fit_model());
+      if (options_.finds_errors) find_errors(options_.finds_hessian);
+    }
+    if (options_.profiles) {
+      find_profiles();
+      end_stage("Profiles");
+    }
+    if (options_.sampling) {
+      SamplingOutcome outcome = run_chains(problem_, found_, options_, *this);
+      found_.sampling = std::move(outcome.summary);
+      replay_in_sampling_ = std::move(outcome.replay);
+      problem_.return_to(found_.estimate);
+      end_stage("Sampling");
+    }
+    if (options_.replicates > 0) {
+      found_.replicates = run_replicates(problem_, found_, options_, *this);
+      end_stage("Replicates");
+    }
+    if (options_.job.home && !options_.job.runs_chain) write_outcome(model_file(".fit"), found_.outcome());
+  }
+
+  static void prepare_to_write() {
+    require_writable(model_file(".par"));
+    remove_abandoned_partial_files(working_file("."));
+  }
+
+  Estimate fit_model() {
+    prepare_to_write();
+    return fit(problem_, options_.fit);
+  }
+
+  Estimate polish_earlier_fit() {
+    prepare_to_write();
+    PolishRequest newton = *options_.polish;
+    newton.earlier_estimates = [](Eigen::Index size) {
+      std::optional<Vector> stored = read_estimates(input_path(working_file("admodel.hes")), size);
+      if (!stored && ad_comm::global_bparfile == nullptr && ad_comm::global_parfile == nullptr)
+        throw Error("", "-hess_step starts from an earlier fit: make one first, or give -binp with its .bar file");
+      return stored;
+    };
+    return polish(problem_, options_.fit, newton);
+  }
+
+  /// The run that started this worker has left its fit, and its Hessian.
+  void retrace_fit() {
+    try {
+      take_estimate(retrace(problem_, options_.fit, read_phase_ends(model_file(phase_ends_extension))));
+      if (options_.finds_errors) find_errors(false);
+    } catch (const Error&) {
+      if (Interruption::has_come()) throw;
+      throw MustFitAgain();
+    }
+  }
+
+  void phase_ended(const PhaseResult& phase) override {
+    end_stage(fmt::format("Phase {}", phase.number));
+    // A run that only samples leaves an earlier fit's estimates in place of its own starting values.
+    const bool only_samples = !phase.was_fitted() && options_.rests_on_earlier_fit();
+    if (!only_samples || !std::filesystem::exists(model_file(phase_extension("par")))) save_parameters(options_);
+  }
+
+  /// After Ctrl-C it saves the best point, leaves earlier results as they are, and throws.
+  void take_estimate(Estimate estimate) {
+    found_.estimate = std::move(estimate);
+    if (!found_.estimate.was_interrupted) return;
+    const std::string file = model_file(".stopped.pin");
+    write_file(file, parameter_text());
+    throw Error("", fmt::format("the fit was interrupted, and its best point so far is in {0}\nhint: to go on from "
+                                "there, add -ainp {0} -phase {1}",
+                                file, initial_params::current_phase));
+  }
+
+  /// It is written before the model runs in sd_phase(), so that -sdonly can use it if that fails.
+  Matrix compute_hessian() {
+    say(fmt::format("\nCalculating Hessian ({} variables)\n", problem_.active().size()));
+    HessianAtEstimate hessian = find_hessian(problem_, found_.estimate);
+    if (hessian.is_doubted) {
+      say("The Hessian comes from differences of gradients: the model has adjoint code, a corner at the estimate, or a "
+          "value() that moves.\n");
+    }
+    write_hessian(working_file("admodel.hes"), hessian, bound_map == BoundMap::logistic);
+    return std::move(hessian.matrix);
+  }
+
+  void find_errors(bool computes_hessian) {
+    const Matrix hessian = computes_hessian
+                               ? compute_hessian()
+                               : read_hessian(input_path(working_file("admodel.hes")), problem_.active().size());
+    found_.uncertainty = standard_errors(problem_, found_.estimate, hessian);
+    const Uncertainty& uncertainty = *found_.uncertainty;
+    write_dependents(working_file("admodel.dep"), uncertainty);
+    if (hessian.allFinite()) write_spectrum(model_file(".eva"), spectrum_of(hessian, options_.writes_eigenvectors));
+    if (uncertainty.covariance) write_covariance(working_file("admodel.cov"), *uncertainty.covariance);
+    if (!uncertainty.omission.empty()) say(fmt::format("The .cor file {}.\n", uncertainty.omission));
+    if (found_.has_errors()) write_estimates(model_file(".std"), model_file(".cor"), uncertainty);
+    end_stage("Hessian and standard errors");
+  }
+
+  void find_profiles() {
+    if (found_.uncertainty && !found_.has_errors()) return warn("there are no profiles without a usable Hessian");
+    if (profiled_quantities().empty()) warn("-lprof has nothing to do: the model declares no likeprof_number");
+    const bool has_good_errors = found_.uncertainty && found_.uncertainty->verdict == Uncertainty::Verdict::positive;
+    std::set<std::string> stems;
+    for (const param_likeprof_number* quantity : profiled_quantities()) {
+      const std::string file = profile_file_for(quantity->label(), stems);
+      std::filesystem::remove(file);
+      say(fmt::format("\nProfiling {}\n", quantity->label()));
+      ProfileRequest request{.memory = options_.fit.memory};
+      if (has_good_errors) request.error = quantity->sd;
+      std::optional<Profile> profile = profile_likelihood(problem_, found_.estimate, *quantity, request);
+      if (!profile) continue;
+      write_profile(file, *profile);
+      const ProfileCurve::Interval shortest = profile->curve.minimum_width(0.95);
+      const ProfileCurve::Interval ratio = profile->curve.likelihood_ratio(0.95);
+      say(fmt::format("  95% limits: {:g} to {:g} by minimum width, {:g} to {:g} by likelihood ratio; see {}\n",
+                      shortest.low, shortest.high, ratio.low, ratio.high, file));
+      found_.profiles.push_back(std::move(*profile));
+    }
+  }
+
+  [[nodiscard]] std::string evaluation_summary() const {
+    return problem_.evaluation_summary() +
+           (replay_in_sampling_.empty() ? "" : "While sampling:\n" + replay_in_sampling_);
+  }
+
+  void write_reports() {
+    log_.arguments.assign(ad_comm::argv + 1, ad_comm::argv + ad_comm::argc);
+    log_.warnings = kept_warnings();
+    log_.replay = evaluation_summary();
+    if (profile::is_on()) log_.kernels = profile::table();
+    if (options_.writes_json) write_json_report(model_file(".json"), found_, log_);
+    if (options_.writes_html) write_html_report(model_file(".html"), found_, log_);
+  }
+
+  const RunOptions& options_;
+  Problem problem_;
+  Findings found_;
+  RunLog log_;
+  std::string replay_in_sampling_;
+};
+
+}  // namespace
+}  // namespace admb
+
+int function_minimizer::computations() {
+  try {
+    return admb::Run(*this, admb::program_options()).execute();
+  } catch (const admb::MustFitAgain&) {
+    return admb::MustFitAgain::exit_status;
+  }
+}
+
+void initial_params::save() { admb::save_parameters(admb::program_options()); }

@@ -1,0 +1,106 @@
+#include "admb/cli/start_up.hpp"
+
+#include <filesystem>
+#include <iostream>
+
+#include "admb/base/files.hpp"
+#include "admb/base/platform.hpp"
+#include "admb/cli/device_flags.hpp"
+#include "admb/cli/help.hpp"
+#include "admb/cli/job_folder.hpp"
+#include "admb/device/choice.hpp"
+#include "admb/device/dispatch.hpp"
+#include "admb/device/profile.hpp"
+#include "admb/model/file_names.hpp"
+#include "admb/model/input_files.hpp"
+#include "admb/simd/threads.hpp"
+
+namespace admb {
+namespace {
+
+RunOptions& options_of_this_run() {
+  static RunOptions options;
+  return options;
+}
+
+[[noreturn]] void print_and_exit(const std::string& text) {
+  std::cout << text << std::flush;
+  std::exit(0);
+}
+
+void choose_device(const CommandLine& flags) {
+  if (const std::optional<int> threads = flags.count("-threads", 1)) set_thread_count(*threads);
+  const char* preset = std::getenv("ADMB_DEVICE");
+  const std::string choice = flags.text("-device").value_or(preset != nullptr && *preset != '\0' ? preset : "auto");
+  if (choice == "list") print_and_exit(list_backends());
+  dispatch::use(choose_devices(choice, precision_from(flags), memory_from(flags), std::cin, std::cout));
+  if (flags.has("-profile")) profile::start();
+}
+
+void name_model(const CommandLine& flags, const char* program) {
+  std::string name = std::filesystem::path(program).filename().string();
+  if (name.ends_with(platform::program_suffix))
+    name.resize(name.size() - std::string_view(platform::program_suffix).size());
+  if (const std::optional<std::string> folder = flags.text("-wd"))
+    ad_comm::working_directory_path = (std::filesystem::path(*folder) / "").string();
+  ad_comm::adprogram_name = working_file(name);
+}
+
+void open_data(const CommandLine& flags) {
+  if (const std::optional<std::string> named = flags.text("-ind")) {
+    ad_comm::global_datafile = open_text_input(*named, "data file");
+  } else {
+    // A model that reads no data needs no file, so a missing one is reported only at the first read.
+    ad_comm::global_datafile = new cifstream(text_inputs().emplace_back(model_file(".dat")).c_str());
+  }
+  ad_comm::global_datafile->warn_at_end();
+}
+
+void open_starting_values(const CommandLine& flags) {
+  const std::optional<std::string> text = flags.text("-ainp");
+  const std::optional<std::string> binary = flags.text("-binp");
+  if (!text && (binary || std::filesystem::exists(input_path(model_file(".bin"))))) {
+    ad_comm::global_bparfile = open_binary_input(binary.value_or(model_file(".bin")), "starting values");
+  } else if (text || std::filesystem::exists(input_path(model_file(".pin")))) {
+    ad_comm::global_parfile = open_text_input(text.value_or(model_file(".pin")), "starting values");
+  }
+}
+
+void start_up(const CommandLine& flags, const char* program) {
+  platform::keep_freed_memory();
+  if (flags.has_any({"-help", "--help", "-?"})) print_and_exit(help_text(program));
+  if (flags.has_any({"-version", "--version", "-info"})) print_and_exit(version_text(program));
+  static const WarningListener listener(print_and_keep_warning);
+  options_of_this_run() = read_options(flags);
+  bound_map = program_options().maps_by_logistic ? BoundMap::logistic : BoundMap::sine;
+  text_inputs().clear();
+  ad_comm::global_parfile = nullptr;
+  ad_comm::global_bparfile = nullptr;
+  name_model(flags, program);
+  take_part_in_jobs(program_options());
+  choose_device(flags);
+  open_data(flags);
+  open_starting_values(flags);
+  static std::ofstream log;
+  log = std::ofstream(model_file(".log"));
+  ad_comm::global_logfile = &log;
+}
+
+}  // namespace
+
+CommandLine program_flags() { return {ad_comm::argc, ad_comm::argv}; }
+
+const RunOptions& program_options() { return options_of_this_run(); }
+
+}  // namespace admb
+
+ad_comm::ad_comm(int count, char** words) {
+  argc = count;
+  argv = words;
+  admb::start_up(admb::program_flags(), argv[0]);
+}
+
+// These go by the flags themselves, so that they work in TOP_OF_MAIN_SECTION too.
+int replicate_index() { return admb::replicate_in(admb::program_flags()); }
+
+int replicate_seed() { return admb::seed_of(replicate_index(), admb::program_flags()); }

@@ -1,0 +1,21 @@
+#pragma once
+
+#include "admb/analysis/derivatives.hpp"
+#include "admb/analysis/findings.hpp"
+
+/// Results as text for the console.
+namespace admb {
+
+/// Each derivative beside its finite difference.
+[[nodiscard]] std::string derivative_table(const std::vector<std::string>& names, const std::vector<Comparison>& rows);
+/// Those at the start, then any mismatches near by, and a count.
+[[nodiscard]] std::string derivative_table(const DerivativeReport& report);
+
+/// The summaries of draws; only the worst, if there are many.
+[[nodiscard]] std::string diagnostics_table(const SampleSummary& sampling);
+
+/// Nothing if there are many.
+[[nodiscard]] std::string replicate_table(const Replicates& replicates);
+[[nodiscard]] std::string start_table(const std::vector<StartOutcome>& starts);
+
+}  // namespace admb
