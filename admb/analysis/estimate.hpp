@@ -40,9 +40,10 @@ struct PhaseResult {
   double objective = NAN;  ///< As .par gives it.
   double gradient_limit = 0;
   std::vector<Step> path;
+  FitMethod method = FitMethod::standard;
 
   /// False if the phase only evaluated the model at its starting values.
-  [[nodiscard]] bool was_fitted() const { return fit.evaluations > 0; }
+  [[nodiscard]] bool was_fitted() const { return !std::isnan(fit.point.f); }
   [[nodiscard]] bool has_converged() const { return fit.ending == Fit::Ending::converged; }
   /// The largest gradient component.
   [[nodiscard]] double steepest() const { return was_fitted() ? fit.point.steepest() : NAN; }

@@ -11,9 +11,11 @@ using Level = Verdict::Level;
 
 Verdict::Check check_gradient(const Estimate& estimate) {
   const PhaseResult& last = estimate.phases.back();
+  const bool can_fall = !last.has_converged() && last.steepest() <= last.gradient_limit;
   return {"Gradient", last.has_converged() ? Level::good : Level::bad,
-          fmt::format("The largest component is {:.2g}, for {}; the limit is {:g}", last.steepest(),
-                      estimate.parameters[steepest_index(last.fit.point)].name, last.gradient_limit)};
+          fmt::format("The largest component is {:.2g}, for {}; the limit is {:g}{}", last.steepest(),
+                      estimate.parameters[steepest_index(last.fit.point)].name, last.gradient_limit,
+                      can_fall ? ". But the curvature shows that the objective can still fall" : "")};
 }
 
 Verdict::Check check_hessian(const std::optional<Uncertainty>& uncertainty) {

@@ -49,11 +49,16 @@ void settle_at(Problem& problem, const Fit& fit) {
 }
 
 void warn_of_doubts(const PhaseResult& phase, const ActiveSet& active, const std::vector<Quantity>& parameters) {
-  if (!phase.has_converged()) {
+  const char* reason = phase.fit.ending == Fit::Ending::stuck ? "no lower point could be found"
+                                                              : "it used up its evaluations (see -maxfn)";
+  if (!phase.has_converged() && phase.steepest() <= phase.gradient_limit) {
+    warn(
+        fmt::format("the fit did not converge: {}. Its gradient is within the limit, but its curvature shows that the "
+                    "objective can still fall",
+                    reason));
+  } else if (!phase.has_converged()) {
     warn(fmt::format(
-        "the fit did not converge: {}. The largest gradient component is {:.3g}, for {}, and the limit is {:g}",
-        phase.fit.ending == Fit::Ending::stuck ? "no lower point could be found"
-                                               : "it used up its evaluations (see -maxfn)",
+        "the fit did not converge: {}. The largest gradient component is {:.3g}, for {}, and the limit is {:g}", reason,
         phase.steepest(), active.elements()[steepest_index(phase.fit.point)].name, phase.gradient_limit));
   }
   for (std::size_t i = 0; i < parameters.size(); ++i) {
@@ -85,8 +90,9 @@ Estimate run_phases(Problem& problem, const FitRequest& request, const PhaseSear
     }
     settle_at(problem, *found);
     if (Interruption::has_come()) break;
-    const PhaseResult& result = estimate.phases.emplace_back(PhaseResult{
-        initial_params::current_phase, std::move(*found), declared_objective(), problem.model().crit, std::move(path)});
+    const PhaseResult& result =
+        estimate.phases.emplace_back(PhaseResult{initial_params::current_phase, std::move(*found), declared_objective(),
+                                                 problem.model().crit, std::move(path), request.method});
     if (function_minimizer::last_phase() != 0) {
       estimate.parameters =
           parameter_quantities(problem.active(), result.was_fitted() ? result.fit.point.gradient : Vector());
@@ -113,6 +119,8 @@ Fit minimise_phase(Problem& problem, const FitRequest& request, DerivativeCheck&
   FitOptions options;
   options.gradient_limit = model.crit;
   options.most_evaluations = request.uses_simplex ? 1 : model.maxfn;
+  options.method = request.method;
+  options.wants_hessian = request.wants_hessian;
   options.memory = request.memory;
   options.name = problem.namer();
   options.check = request.check_interval ? &check : nullptr;
@@ -127,7 +135,8 @@ Fit minimise_phase(Problem& problem, const FitRequest& request, DerivativeCheck&
   options.watch = [&](const Point& at, int iterations, int evaluations) {
     observer.minimiser_stepped(at, iterations, evaluations);
     path.push_back({evaluations, at.f, at.steepest()});
-    const bool compares = owes_comparison && evaluations >= *request.compare_after;
+    const bool compares =
+        owes_comparison && evaluations >= *request.compare_after && request.method == FitMethod::standard;
     if (compares) compare_derivatives(at);
     return compares;
   };
@@ -144,8 +153,8 @@ Fit minimise_phase(Problem& problem, const FitRequest& request, DerivativeCheck&
 
 /// The point along the Newton step, whole or shortened, at which the gradient is smaller; nothing if there is none.
 std::optional<Point> newton_step(Replay& replay, const Point& at, int& evaluations) {
-  const Matrix hessian = checked_hessian(replay, at).matrix;
-  const Curvature curvature = invert_hessian((hessian + hessian.transpose()) / 2);
+  CheckedHessian hessian = checked_hessian(replay, at);
+  const Curvature curvature = invert_hessian(std::move(hessian.matrix), hessian.is_exact);
   if (!curvature.covariance || !curvature.flat.empty()) {
     warn("-hess_step stops, because the Hessian is not positive definite there");
     return std::nullopt;

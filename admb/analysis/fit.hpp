@@ -11,6 +11,9 @@ namespace admb {
 struct FitRequest {
   std::vector<double> most_evaluations, gradient_limits;  ///< By phase. If empty, the model's own.
   int first_phase = 1;
+  FitMethod method = FitMethod::standard;
+  /// Whether standard errors will follow. The test for a minimum then uses the Hessian that they need.
+  bool wants_hessian = true;
   int memory = 0;  ///< If not 0, the limited-memory method with this many steps.
   bool uses_simplex = false;
   std::optional<int> check_interval = 200;  ///< Nothing for no derivative check.

@@ -51,6 +51,24 @@ bool is_usable(const Curvature& curvature, const Namer& name) {
   return usable;
 }
 
+Matrix symmetrised(Matrix square) {
+  symmetrise(square);
+  return square;
+}
+
+/// ADMB's method stops by the gradient alone, and a small gradient can lie far from the minimum, as with data in
+/// millions.
+void warn_if_short_of_minimum(const PhaseResult& last, const Matrix& covariance) {
+  constexpr double usual_gradient_limit = 1e-4, harmless_distance = 0.02;  // The latter in standard errors.
+  if (last.method != FitMethod::admb || !last.has_converged() || last.gradient_limit > usual_gradient_limit) return;
+  const double distance = std::sqrt(last.fit.point.gradient.dot(covariance * last.fit.point.gradient));
+  if (!(distance > harmless_distance)) return;
+  warn(fmt::format(
+      "the gradient is within its limit, but by the Hessian the estimates are {:.2g} standard errors from the "
+      "minimum\nhint: fit without -minimiser admb, or go on from here with -hess_step",
+      distance));
+}
+
 void warn_of_values_that_are_not_finite(const std::vector<Quantity>& derived) {
   std::vector<Eigen::Index> values;
   std::vector<Eigen::Index> errors;
@@ -157,26 +175,20 @@ void show_to_model(Problem& problem, const Uncertainty& result) {
 
 HessianAtEstimate find_hessian(Problem& problem, const Estimate& estimate) {
   problem.integrate_effects();
-  HessianAtEstimate result{.slopes = problem.active().slopes(estimate.point().x),
-                           .values = values_of(estimate.parameters)};
   const Problem::HessianPhase in_phase;
-  CheckedHessian found = checked_hessian(problem.replay(), estimate.point());
-  result.matrix = std::move(found.matrix);
-  result.is_doubted = !found.is_exact && problem.integration() == nullptr;
-  return result;
+  return {checked_hessian(problem.replay(), estimate.point(), estimate.phases.back().fit.hessian),
+          problem.active().slopes(estimate.point().x), values_of(estimate.parameters)};
 }
 
 Uncertainty standard_errors(Problem& problem, const Estimate& estimate) {
-  return standard_errors(problem, estimate, find_hessian(problem, estimate).matrix);
+  return standard_errors(problem, estimate, find_hessian(problem, estimate).found);
 }
 
-Uncertainty standard_errors(Problem& problem, const Estimate& estimate, const Matrix& hessian) {
+Uncertainty standard_errors(Problem& problem, const Estimate& estimate, const CheckedHessian& hessian) {
   problem.integrate_effects();
   const Vector& x = estimate.point().x;
   const Vector slopes = problem.active().slopes(x);
-  Matrix symmetric = (hessian + hessian.transpose()) / 2;
-  const dmatrix shown_hessian = from_eigen(symmetric, 1, 1);
-  Curvature curvature = invert_hessian(std::move(symmetric));
+  Curvature curvature = invert_hessian(hessian.matrix, hessian.is_exact);
 
   std::optional<Laplace::Spread> spread;
   if (problem.integration() != nullptr) spread = problem.integration()->spread_at(x);
@@ -190,7 +202,7 @@ Uncertainty standard_errors(Problem& problem, const Estimate& estimate, const Ma
   result.jacobian = whole_jacobian(derived.in_parameters, derived.in_effects, q);
   for (const Reported* each : Reported::all())
     result.reported.push_back({each->reported_name(), element_count(each->reported_value())});
-  problem.model().get_hessian().shallow_copy(shown_hessian);
+  problem.model().get_hessian().shallow_copy(from_eigen(symmetrised(hessian.matrix), 1, 1));
   const bool has_errors = is_usable(curvature, problem.namer());
   if (curvature.covariance)
     result.covariance = {std::move(*curvature.covariance), bound_map == BoundMap::logistic, slopes};
@@ -199,6 +211,7 @@ Uncertainty standard_errors(Problem& problem, const Estimate& estimate, const Ma
   const Matrix& covariance = result.covariance->matrix;
   const bool is_positive = curvature.flat.empty() && curvature.unused.empty();
   result.verdict = is_positive ? Uncertainty::Verdict::positive : Uncertainty::Verdict::doubtful;
+  if (is_positive) warn_if_short_of_minimum(estimate.phases.back(), covariance);
   result.log_determinant = curvature.log_determinant - 2 * slopes.array().abs().log().sum();
   choose_correlated(n, q, m, spread ? most_correlated_with_effects : most_correlated, result);
   if (spread) {
@@ -227,7 +240,7 @@ Uncertainty standard_errors(Problem& problem, const Estimate& estimate, const Ma
 }
 
 Spectrum spectrum_of(const Matrix& hessian, bool with_vectors) {
-  Matrix symmetric = (hessian + hessian.transpose()) / 2;
+  Matrix symmetric = symmetrised(hessian);
   if (!with_vectors) return {eigenvalues_of(std::move(symmetric)), {}};
   const Eigen::SelfAdjointEigenSolver<Matrix> solver(symmetric);
   return {solver.eigenvalues(), solver.eigenvectors()};

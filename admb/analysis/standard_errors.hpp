@@ -8,11 +8,9 @@ namespace admb {
 
 /// The Hessian in the internal values x.
 struct HessianAtEstimate {
-  Matrix matrix;  ///< One from differences is not quite symmetric.
-  Vector slopes;  ///< d(natural value) / dx
-  Vector values;  ///< The estimates, on the natural scale.
-  bool is_doubted =
-      false;  ///< It comes from differences, although the objective is one that can have an exact Hessian.
+  CheckedHessian found;  ///< One from differences is not quite symmetric.
+  Vector slopes;         ///< d(natural value) / dx
+  Vector values;         ///< The estimates, on the natural scale.
 };
 
 /// The covariance of the internal values, with what is needed to carry it to another map of the bounds.
@@ -54,9 +52,9 @@ struct Uncertainty {
 
 [[nodiscard]] HessianAtEstimate find_hessian(Problem& problem, const Estimate& estimate);
 
-/// Inverts `hessian`, which need not be symmetric, and applies the delta method. It warns, by name, of what makes the
+/// Inverts `hessian`, and applies the delta method. It warns, by name, of what makes the
 /// result doubtful, and shows the model its standard errors. As in ADMB, sd_phase() stays true if there are none.
-[[nodiscard]] Uncertainty standard_errors(Problem& problem, const Estimate& estimate, const Matrix& hessian);
+[[nodiscard]] Uncertainty standard_errors(Problem& problem, const Estimate& estimate, const CheckedHessian& hessian);
 [[nodiscard]] Uncertainty standard_errors(Problem& problem, const Estimate& estimate);
 
 struct Spectrum {

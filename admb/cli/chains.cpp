@@ -8,6 +8,7 @@
 #include "admb/base/files.hpp"
 #include "admb/base/interruption.hpp"
 #include "admb/base/partial_file.hpp"
+#include "admb/cli/best_of.hpp"
 #include "admb/cli/chain_set_up.hpp"
 #include "admb/cli/job_folder.hpp"
 #include "admb/model/file_names.hpp"
@@ -81,8 +82,8 @@ struct WorkerEndings {
 WorkerEndings run_workers(const std::vector<int>& numbers, const std::vector<std::string>& added_flags,
                           const RunOptions& options, const Console& console) {
   const SamplingOptions& asked = *options.sampling;
-  std::vector<std::string_view> dropped_flags{"-chains", "-lprof"};
-  if (options.replicates > 0) dropped_flags.emplace_back("-jitter");  // That was for the replicates, not for this fit.
+  std::vector<std::string_view> dropped_flags = options.flags_for_replicates_only();
+  dropped_flags.insert(dropped_flags.end(), {"-chains", "-lprof"});
   const int count = static_cast<int>(numbers.size());
   std::vector<std::optional<Worker>> workers(count);
   WorkerEndings endings;
@@ -123,7 +124,9 @@ void run_in_workers(std::vector<SavedChain>& chains, const Findings& found, cons
   WorkerEndings endings = run_workers(numbers, {"-job_chain"}, options, console);
   if (!endings.must_fit_again.empty() && !Interruption::has_come()) {
     console.say("Note: the model's state depends on the evaluations that it has seen, so each chain fits it again.\n");
-    endings.failures += run_workers(endings.must_fit_again, {"-job_chain", "-job_fit"}, options, console).failures;
+    const std::vector<std::string> added{"-job_chain", "-job_fit", "-job_start",
+                                         std::to_string(lowest_start(found.starts))};
+    endings.failures += run_workers(endings.must_fit_again, added, options, console).failures;
   }
   for (const int number : numbers) fs::remove(chain_folder(number, asked) / model_file_name(phase_ends_extension));
   if (!endings.failures.empty() && !Interruption::has_come()) {

@@ -11,8 +11,6 @@
 namespace admb {
 namespace {
 
-constexpr int most_replicates = 100000;
-
 /// Marks as known the flags that need no action here.
 void accept_idle_flags() {
   // Sizes of buffers that grow by themselves.
@@ -82,6 +80,10 @@ FitRequest read_fit(const CommandLine& flags) {
   for (const char* flag : {"-lmn2", "-lmn"}) {
     if (flags.has(flag)) request.memory = flags.count_or(flag, usual_memory);
   }
+  if (flags.one_of("-minimiser", {"standard", "admb"}) == 1) {
+    flags.refuse_beside("-minimiser", {"-lmn", "-lmn2", "-neldmead", "-simplex", "-hess_step"});
+    request.method = FitMethod::admb;
+  }
   request.uses_simplex = flags.has_any({"-neldmead", "-simplex"});
   if (flags.has("-dercheck"))
     request.check_interval = flags.text("-dercheck") == "off" ? std::nullopt : flags.count("-dercheck", 1);
@@ -101,8 +103,9 @@ void read_after_fit(const CommandLine& flags, RunOptions& asked) {
   }
 
   flags.refuse_beside("-replicates", {"-replicate", "-noest", "-mceval", "-mcr", "-check", "-bench"});
-  asked.replicates = flags.count("-replicates", 1, most_replicates).value_or(0);
+  asked.replicates = flags.count("-replicates", 1, RunOptions::most_replicates).value_or(0);
   [[maybe_unused]] const int seed = seed_of(replicate_in(flags), flags);  // So that a bad one is refused now.
+  asked.is_replicate = replicate_in(flags) > 0;
   if (flags.numbers("-jitter") != std::vector{0.0}) asked.jitter = flags.number("-jitter", 0).value_or(0);
   asked.writes_html = flags.has("-html");
   asked.writes_json = flags.has("-json");
@@ -137,8 +140,18 @@ RunOptions read_options(CommandLine flags) {
   asked.console.progress_interval = flags.count("-iprint", 0).value_or(asked.console.progress_interval);
   asked.console.prints_tables = !flags.has("-nox");
   asked.prints_profile = flags.has("-profile");
-  asked.job = {
-      .home = flags.text("-job_of"), .runs_chain = flags.has("-job_chain"), .fits_again = flags.has("-job_fit")};
+  asked.job = {.home = flags.text("-job_of"),
+               .runs_chain = flags.has("-job_chain"),
+               .fits_again = flags.has("-job_fit"),
+               .start = flags.count("-job_start", 1)};
+  flags.refuse_beside("-best_of", {"-noest", "-hess_step", "-neldmead", "-simplex", "-check", "-bench"});
+  asked.best_of = flags.count("-best_of", 1, RunOptions::most_starts).value_or(0);
+  if (asked.evaluates_draws) asked.best_of = 0;
+  if (asked.job.only_tries_start()) {
+    asked.finds_errors = asked.profiles = false;
+    asked.sampling.reset();
+  }
+  asked.fit.wants_hessian = asked.finds_errors && asked.finds_hessian;
   return asked;
 }
 

@@ -18,6 +18,8 @@ Fitting
   -phase N           start in phase N
   -maxph N           make N the last phase
   -hbf               map bounded parameters with a logistic, not a sine
+  -minimiser admb    ADMB's own method, which takes ADMB's path (default: standard)
+  -best_of N         fit from N starts, by both methods and with jitter, and keep the lowest
   -lmn N, -lmn2 N    limited-memory BFGS with N steps
   -neldmead, -simplex  the simplex method, which uses no derivatives
   -noest             do not fit

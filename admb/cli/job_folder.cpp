@@ -72,7 +72,8 @@ void take_part_in_jobs(const RunOptions& options) {
   }
   const std::optional<Launch> launch = find_launch();
   if (!launch) return;
-  const bool has_jobs = options.replicates > 0 || (options.sampling && options.sampling->asks_for_chains);
+  const bool has_jobs =
+      options.replicates > 0 || options.best_of > 0 || (options.sampling && options.sampling->asks_for_chains);
   if (has_jobs && launch->has_mpi) {
     if (!join_ranks(launch->rank) && launch->rank > 0) stand_down(*launch);
     return;
@@ -99,7 +100,7 @@ void lock_results(const RunOptions& options) {
                         "for it to end, or give this run a folder of its own with -wd; -chains N runs several chains",
                         file));
   };
-  if (options.sampling || options.replicates > 0) lock(model_file(".lock"));
+  if (options.sampling || options.replicates > 0 || options.best_of > 0) lock(model_file(".lock"));
   // The files for adnuts do not bear the model's name.
   if (options.sampling && options.sampling->is_named && options.sampling->chains == 1)
     lock(working_file("unbounded.lock"));

@@ -7,6 +7,7 @@
 #include "admb/base/files.hpp"
 #include "admb/base/interruption.hpp"
 #include "admb/base/partial_file.hpp"
+#include "admb/cli/best_of.hpp"
 #include "admb/cli/chains.hpp"
 #include "admb/cli/job_folder.hpp"
 #include "admb/cli/replicates.hpp"
@@ -57,7 +58,7 @@ class Run final : Console {
     } else {
       analyse();
       write_reports();
-      problem_.model().final_calcs();
+      if (!options_.job.only_tries_start()) problem_.model().final_calcs();
     }
     for (const std::string& flag : program_flags().unknown_flags())
       warn(fmt::format("the flag {} had no effect: it is not one of ours (see -help), and the model did not ask for it",
@@ -74,8 +75,7 @@ class Run final : Console {
 
   void prepare() {
     lock_results(options_);
-    if (options_.jitter > 0 && options_.replicates == 0)
-      jitter_starting_values(problem_, options_.jitter, replicate_seed());
+    if (options_.jitters_own_fit()) jitter_starting_values(problem_, options_.jitter, replicate_seed());
     // If this run fails, an older report must not pass for its own.
     if (options_.writes_html) std::filesystem::remove(model_file(".html"));
     if (options_.writes_json) std::filesystem::remove(model_file(".json"));
@@ -120,7 +120,16 @@ class Run final : Console {
 
   Estimate fit_model() {
     prepare_to_write();
-    return fit(problem_, options_.fit);
+    if (options_.best_of == 0) return fit(problem_, options_.fit);
+    if (!options_.job.start) {
+      found_.starts = run_starts(options_, *this);
+      end_stage("Starts");
+    }
+    const Start start = start_of(options_.job.start.value_or(lowest_start(found_.starts)), options_);
+    if (start.jitter > 0) jitter_starting_values(problem_, start.jitter, start.seed);
+    FitRequest request = options_.fit;
+    request.method = start.method;
+    return fit(problem_, request);
   }
 
   Estimate polish_earlier_fit() {
@@ -165,25 +174,27 @@ class Run final : Console {
   }
 
   /// It is written before the model runs in sd_phase(), so that -sdonly can use it if that fails.
-  Matrix compute_hessian() {
+  CheckedHessian compute_hessian() {
     say(fmt::format("\nCalculating Hessian ({} variables)\n", problem_.active().size()));
     HessianAtEstimate hessian = find_hessian(problem_, found_.estimate);
-    if (hessian.is_doubted) {
+    found_.estimate.phases.back().fit.hessian.reset();
+    if (!hessian.found.is_exact && problem_.integration() == nullptr) {
       say("The Hessian comes from differences of gradients: the model has adjoint code, a corner at the estimate, or a "
           "value() that moves.\n");
     }
     write_hessian(working_file("admodel.hes"), hessian, bound_map == BoundMap::logistic);
-    return std::move(hessian.matrix);
+    return std::move(hessian.found);
   }
 
   void find_errors(bool computes_hessian) {
-    const Matrix hessian = computes_hessian
-                               ? compute_hessian()
-                               : read_hessian(input_path(working_file("admodel.hes")), problem_.active().size());
+    const CheckedHessian hessian =
+        computes_hessian ? compute_hessian()
+                         : read_hessian(input_path(working_file("admodel.hes")), problem_.active().size());
     found_.uncertainty = standard_errors(problem_, found_.estimate, hessian);
     const Uncertainty& uncertainty = *found_.uncertainty;
     write_dependents(working_file("admodel.dep"), uncertainty);
-    if (hessian.allFinite()) write_spectrum(model_file(".eva"), spectrum_of(hessian, options_.writes_eigenvectors));
+    if (hessian.matrix.allFinite())
+      write_spectrum(model_file(".eva"), spectrum_of(hessian.matrix, options_.writes_eigenvectors));
     if (uncertainty.covariance) write_covariance(working_file("admodel.cov"), *uncertainty.covariance);
     if (!uncertainty.omission.empty()) say(fmt::format("The .cor file {}.\n", uncertainty.omission));
     if (found_.has_errors()) write_estimates(model_file(".std"), model_file(".cor"), uncertainty);

@@ -104,14 +104,16 @@ class TextFile {
 
 void write_hessian(const std::filesystem::path& file, const HessianAtEstimate& hessian, bool is_logistic) {
   PartialFile out(file);
-  append_matrix(out, hessian.matrix, is_logistic, hessian.slopes);
+  append_matrix(out, hessian.found.matrix, is_logistic, hessian.slopes);
   out.append(bytes_of_int(estimates_follow));
   append_vector(out, hessian.values);
   out.commit();
 }
 
-Matrix read_hessian(const std::filesystem::path& file, Eigen::Index size) {
-  return StoredMatrix(file, size, 0).start.matrix;
+CheckedHessian read_hessian(const std::filesystem::path& file, Eigen::Index size) {
+  Matrix matrix = StoredMatrix(file, size, 0).start.matrix;
+  const bool is_exact = matrix == matrix.transpose();  // One from differences is stored as it was found.
+  return {std::move(matrix), is_exact};
 }
 
 std::optional<Vector> read_estimates(const std::filesystem::path& file, Eigen::Index size) {

@@ -10,7 +10,7 @@ namespace admb {
 
 /// admodel.hes
 void write_hessian(const std::filesystem::path& file, const HessianAtEstimate& hessian, bool is_logistic);
-[[nodiscard]] Matrix read_hessian(const std::filesystem::path& file, Eigen::Index size);
+[[nodiscard]] CheckedHessian read_hessian(const std::filesystem::path& file, Eigen::Index size);
 /// The natural values that end it, if there is such a file.
 [[nodiscard]] std::optional<Vector> read_estimates(const std::filesystem::path& file, Eigen::Index size);
 

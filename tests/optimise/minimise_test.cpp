@@ -29,7 +29,9 @@ std::string alarms(const Function& function, const Vector& start) {
   admb::DerivativeCheck check;
   const Warnings warnings;
   static_cast<void>(fit(function, start, {.check = &check}));
-  CHECK(contains(check.summary(), warnings.text().empty() ? "passed" : "FAILED"));
+  CHECK(contains(check.summary(), "FAILED") == !warnings.text().empty());
+  // Only an objective that does not repeat itself may leave the matter open.
+  if (warnings.text().empty()) CHECK(contains(check.summary(), check.has_seen_drift() ? ": undecided" : ": passed"));
   return warnings.text();
 }
 

@@ -111,7 +111,7 @@ class Fit(ProgramTest):
         self.assertEqual(self.call("m", "-display", "0", "-gbs", "50000000000", "-mode", "0"), "")
 
     def test_errors_name_the_line(self):
-        self.assertIn("m.tpl:17: error: index 5 is outside the range 1..4", self.call("m", "-mode", "2", status=1))
+        self.assertIn("m.tpl:18: error: index 5 is outside the range 1..4", self.call("m", "-mode", "2", status=1))
         self.assertIn(
             "m.tpl:19: error: dpois: at observation 1, the count is -1", self.call("m", "-mode", "3", status=1)
         )
