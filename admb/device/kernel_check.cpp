@@ -1,6 +1,7 @@
 #include "admb/device/kernel_check.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cmath>

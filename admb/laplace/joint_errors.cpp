@@ -43,7 +43,7 @@ Vector JointErrors::errors() const {
 }
 
 Matrix JointErrors::covariance(const std::vector<Eigen::Index>& chosen) const {
-  const Matrix through = through_parameters_(Eigen::all, chosen);
+  const Matrix through = through_parameters_(Eigen::indexing::all, chosen);
   Matrix result = transposed_product(through, transposed_product(covariance_, through));
   for (Eigen::Index j = 0; j < result.cols(); ++j) {
     if (effects_of(chosen[j]).empty()) continue;

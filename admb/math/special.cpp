@@ -2,6 +2,7 @@
 #include "admb/math/special.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <array>

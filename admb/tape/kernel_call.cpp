@@ -1,5 +1,6 @@
 // A kernel on the tape. Its back end returns the first partials with the values, so the reverse sweep only scales them.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cmath>

@@ -1,6 +1,7 @@
 #include "admb/tpl/kernel_file.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <regex>

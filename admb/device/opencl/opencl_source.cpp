@@ -1,6 +1,7 @@
 #include "admb/device/opencl/opencl_source.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cmath>
