@@ -36,34 +36,41 @@ class ArrayReader {
 
   void read_level(const Value& part) {
     const Storage& storage = part.storage();
+    if (storage.size() == 0) return;
     if (part.rank() == 1) {
-      if (storage.size() > 0) read_row(storage);
+      read_row(storage);
       return;
     }
     int& index = target_.index[target_.rank - part.rank()];
-    for (int offset = 0; offset < storage.size(); ++offset) {
-      index = storage.indexmin() + offset;
-      read_level(part.at(index));
+    index = storage.indexmin();
+    for (const Storage& row : rows_of(storage)) {
+      read_level({row, part.kind(), part.rank() - 1});
+      ++index;
     }
   }
 
   void read_row(const Storage& row) {
     const char* row_start = in_.next_character();
     std::size_t line_ends = 0;
-    for (int offset = 0; offset < row.size(); ++offset) {
-      target_.index[target_.rank - 1] = row.indexmin() + offset;
+    const Kind kind = array_.kind();
+    const int size = row.size();
+    const int first = row.indexmin();
+    int& index = target_.index[target_.rank - 1];
+    for (int offset = 0; offset < size; ++offset) {
+      index = first + offset;
       target_.continues_row = offset > 0;
-      set_element(row, array_.kind(), offset, {next_value(), 0});
+      set_element(row, kind, offset, {kind == Kind::integer ? next_integer() : in_.number(target_), 0});
       target_.continues_array = true;
       if (offset == 0) line_ends = in_.line_ends_passed();
     }
-    if (checks_left_ > 0 && (in_.line_ends_passed() != line_ends || !in_.line_ends_before_value()))
-      check_row(row_start);
+    if (checks_left_ > 0) {
+      const bool ends_line = is_line_end(*in_.next_character()) || in_.line_ends_before_value();
+      if (!ends_line || in_.line_ends_passed() != line_ends) check_row(row_start);
+    }
     ++rows_read_;
   }
 
-  double next_value() {
-    if (array_.kind() != Kind::integer) return in_.number(target_);
+  int next_integer() {
     // A model's own file of switches may predate its last ones, which ADMB leaves 0.
     if (is_by_hand_ && array_.rank() == 1 && !in_.has_value()) {
       if (!in_.fail()) {

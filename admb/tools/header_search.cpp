@@ -16,6 +16,18 @@ void write_forwarder(const Path& forwarder, const Path& header) {
   write_file(forwarder, "#include \"" + fs::absolute(header).generic_string() + "\"\n");
 }
 
+/// Whether the current folder has a file, such as the program of new.tpl, that #include <new> would take.
+bool hides_standard_header() {
+  std::istringstream names(
+      "algorithm any array atomic bit bitset chrono compare complex concepts deque exception filesystem format "
+      "functional future iterator limits list locale map memory mutex new numbers numeric optional queue random ranges "
+      "ratio regex set span stack string thread tuple utility valarray variant vector version");
+  for (std::string name; names >> name;) {
+    if (fs::is_regular_file(name)) return true;
+  }
+  return false;
+}
+
 /// The name that a line includes, with either kind of quotes; empty if it is no #include.
 std::string included_name(const std::string& line) {
   const std::size_t hash = line.find_first_not_of(" \t");
@@ -79,7 +91,11 @@ Words header_search_flags(const Path& source, const Path& scratch) {
     }
     flags.push_back("-I" + (scratch / "ours").string());
   }
-  flags.emplace_back("-I.");
+  if (hides_standard_header()) {
+    flags.insert(flags.end(), {"-iquote", ".", "-idirafter", "."});
+  } else {
+    flags.emplace_back("-I.");
+  }
 
   Respeller respeller((scratch / "respelt").lexically_normal());
   respeller.follow(source);
