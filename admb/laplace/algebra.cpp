@@ -73,7 +73,8 @@ Ref Algebra::elementary(Op op, Ref a, Ref b) {
   Ref& known = recent_[hash + (varies(a) || (!is_unary(op) && varies(b)) ? recent_count : 0)];
   const Node& node = graph_.nodes[known];
   if (known != 0 && node.op == op && is_same(node.fields[0], a) && is_same(node.fields[1], b)) return known;
-  return known = add({Kind::elementary, op, 0, {a, b}});
+  known = add({Kind::elementary, op, 0, {a, b}});
+  return known;
 }
 
 Ref Algebra::plain(Scaled x) {

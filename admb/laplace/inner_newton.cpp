@@ -165,9 +165,11 @@ Damping factorise_with_damping(InnerProblem& problem, const Bounds& bounds, cons
   Damping damping{problem.factor->factorise(hessian, of_barrier), std::nullopt};
   if (damping.effects.empty()) return damping;
 
-  // Damping is in proportion to each effect's curvature. Where that vanishes, the slope gives another: that of a
-  // parabola which falls by about as much as the block's term.
-  Eigen::ArrayXd scales = diagonal.abs() + gradient.array().square() / (1 + problem.spread(terms).array().abs());
+  // Damping is in proportion to each effect's curvature, plus one at which its slope would move it by its own size and
+  // a standard error. So little damping already keeps a steep slope from flinging an effect away.
+  const Eigen::ArrayXd slopes = gradient.array().abs();
+  const Eigen::ArrayXd errors = (diagonal != 0).select(diagonal.abs().rsqrt(), slopes.inverse());
+  Eigen::ArrayXd scales = diagonal.abs() + slopes / (u.array().abs() + errors);
   scales = (scales > 0).select(scales, 1);
   Vector by_block = Vector::Zero(problem.block_count);
   std::vector<Index> failures = damping.effects;
