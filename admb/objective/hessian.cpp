@@ -22,18 +22,36 @@ CentralDifference central_difference(Objective& objective, const Vector& x, Eige
   Vector behind = x;
   ahead[i] += step;
   behind[i] -= step;
-  const Vector gradient_ahead = objective.evaluate(ahead).gradient;
-  const Vector gradient_behind = objective.evaluate(behind).gradient;
-  return {step, (gradient_ahead - gradient_behind) / (ahead[i] - behind[i]),
-          (gradient_ahead[i] + gradient_behind[i]) / 2};
+  const Point high = objective.evaluate(ahead);
+  const Point low = objective.evaluate(behind);
+  // An objective that has overflowed can still have a gradient, of 0.
+  if (!high.is_finite() || !low.is_finite()) return {step, Vector::Constant(x.size(), NAN), NAN};
+  return {step, (high.gradient - low.gradient) / (ahead[i] - behind[i]), (high.gradient[i] + low.gradient[i]) / 2};
+}
+
+/// How far from straight the derivative in parameter i runs across a difference, given its value in the middle. It is
+/// about the relative error where rounding causes it, and that error's square root where truncation does.
+double bend_of(const CentralDifference& difference, Eigen::Index i, double middle) {
+  if (!difference.slopes.allFinite() || difference.slopes[i] == 0) return HUGE_VAL;
+  return std::fabs((difference.midpoint - middle) / (difference.step * difference.slopes[i]));
+}
+
+/// Whether a longer step has done harm. On a plateau, as of a variance near 0, the curvature changes within a tiny
+/// share of a standard error.
+bool is_worse(const CentralDifference& longer, const CentralDifference& shorter, Objective& objective, const Vector& x,
+              Eigen::Index i) {
+  constexpr double slight_bend = 0.02;
+  if (!longer.slopes.allFinite()) return true;
+  if (bend_of(longer, i, shorter.midpoint) <= slight_bend) return false;
+  const double middle = objective.evaluate(x).gradient[i];
+  return bend_of(longer, i, middle) > bend_of(shorter, i, middle);
 }
 
 Vector hessian_row(Objective& objective, const Vector& x, Eigen::Index i) {
   // Steps in standard errors. Rounding spoils one that is too short, and truncation one that is too long.
   constexpr double shortest = 3e-7, ideal = 1e-4, longest = 1e-2;
   constexpr double largest_change = 1e4;  // Of the step in one try, since a bad step gives a poor curvature.
-  constexpr double largest_bend = 0.02;   // The error of truncation is about its square.
-  constexpr int most_tries = 6;
+  constexpr int most_tries = 7;
   const double least_step = 1e-13 * std::fabs(x[i]);  // Some hundreds of the parameter's last digit.
 
   CentralDifference row = central_difference(objective, x, i, 1e-6 * std::max(1.0, std::fabs(x[i])));
@@ -43,10 +61,7 @@ Vector hessian_row(Objective& objective, const Vector& x, Eigen::Index i) {
     if (is_unused || (length >= shortest && length <= longest)) break;
     const double step = row.step * std::clamp(ideal / length, 1 / largest_change, largest_change);
     CentralDifference next = central_difference(objective, x, i, std::max(step, least_step));
-    // On a plateau, as of a variance near 0, the curvature changes within a tiny share of a standard error.
-    const double bend = std::fabs(next.midpoint - row.midpoint);
-    const bool is_straight = next.slopes.allFinite() && bend <= largest_bend * step * std::fabs(next.slopes[i]);
-    if (step > row.step && !is_straight) break;
+    if (step > row.step && is_worse(next, row, objective, x, i)) break;
     row = std::move(next);
     if (step <= least_step) break;
   }

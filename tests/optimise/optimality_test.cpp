@@ -142,6 +142,8 @@ TEST_CASE("a Hessian from differences is as good in any units") {
     CHECK(hessian(1, 0) * unit == near(common, 1e-6));
     CHECK(hessian(1, 1) == near(common + 2, 1e-6));
   }
+  admb::Objective overflowing = objective_from([](const dvar_vector& x) { return log(cosh(1e10 * x(1))); });
+  CHECK(hessian_from_differences(overflowing, Vector::Zero(1))(0, 0) == near(1e20, 1e-4));
   admb::Objective plateau = objective_from([](const dvar_vector& x) { return exp(2.0 * x(1)); });
   for (const double x : {-5.0, -10.0, -30.0})
     CHECK(hessian_from_differences(plateau, Vector{{x}})(0, 0) == near(4 * std::exp(2 * x), 1e-3));
