@@ -70,13 +70,16 @@ class FletcherMinimiser {
       if (options_.watch) options_.watch(current_, iterations_, evaluations_);
       ending = current_.steepest() <= options_.gradient_limit ? Fit::Ending::converged : iterate();
     }
+    // Beyond a NaN the search may have found a level place that is not the result.
+    const bool has_strayed = current_.f > result_.f + 1e-6 * (1 + std::fabs(result_.f));
+    if (ending == Fit::Ending::converged && has_strayed) ending = Fit::Ending::stuck;
     return {std::move(result_), *ending, iterations_, evaluations_};
   }
 
  private:
   static constexpr int most_trials = 30;
   static constexpr double largest_growth = 10;       // Of the step, from one trial to the next.
-  static constexpr double share_if_undefined = 0.1;  // Of a step that ended where the objective is not finite.
+  static constexpr double share_without_mode = 0.1;  // Of a step that ended where the effects have no mode.
 
   /// A step is accepted if it has left no more than this share of the slope. A long search settles for less.
   static double share_of_slope_allowed(int trial) { return trial <= 4 ? 0.9 : 0.95; }
@@ -102,21 +105,23 @@ class FletcherMinimiser {
       ++evaluations_;
 
       const Height far{point.f, point.gradient.dot(direction)};
-      const bool is_lower = far.value <= near.value;
-      if (!point.is_finite()) {
-        step *= share_if_undefined;
+      // As in ADMB, a NaN counts as neither higher nor rising, so the search runs on until its trials are used up. That
+      // ends the phase, and published fits depend on it. Random effects without a mode are another matter.
+      const bool is_lower = !(far.value > near.value);
+      if (!objective_.is_recorded() && !point.is_finite()) {
+        step *= share_without_mode;
       } else if (is_lower && std::fabs(far.slope / first_slope) <= share_of_slope_allowed(trial)) {
+        if (!point.is_finite()) return Fit::Ending::stuck;
         move_to(std::move(point), distance + step, first_slope, far.slope);
         return std::nullopt;
-      } else if (is_lower && far.slope <= 0) {
+      } else if (is_lower && !(far.slope > 0)) {
         base = point.x;
         distance += step;
         const double to_zero_slope = near.slope < far.slope ? far.slope / (near.slope - far.slope) : largest_growth;
         step *= std::min(to_zero_slope, largest_growth);
         near = far;
       } else {
-        const double share = share_to_keep(near, far, step);
-        step *= std::isfinite(share) ? std::min(share, largest_growth) : share_if_undefined;
+        step *= std::min(share_to_keep(near, far, step), largest_growth);
       }
       if (step == 0) return Fit::Ending::stuck;
     }
