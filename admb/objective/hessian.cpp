@@ -135,13 +135,15 @@ CheckedHessian checked_hessian(Replay& replay, const Point& estimate, std::optio
 }
 
 Matrix jacobian_of_recording(const Objective& objective, std::span<const Cell> outputs, Eigen::Index inputs) {
-  Matrix jacobian(outputs.size(), inputs);
+  Matrix jacobian = Matrix::Constant(std::ssize(outputs), inputs, NAN);
   constexpr std::size_t few = 4;  // Reverse sweeps for these cost less than linearising.
-  if (const auto graph = outputs.size() > few ? LinearGraph::for_jacobian(tape, inputs, outputs) : std::nullopt) {
+  if (const auto graph = outputs.size() > few ? LinearGraph::for_jacobian(tape, inputs, outputs) : std::nullopt)
     graph->jacobian(jacobian.data());
-    if (jacobian.allFinite()) return jacobian;
+  // A forward sweep multiplies infinite slopes by 0, where a reverse sweep passes them by.
+  for (Eigen::Index i = 0; i < jacobian.rows(); ++i) {
+    if (!jacobian.row(i).allFinite() && std::isfinite(outputs[i].value))
+      jacobian.row(i) = objective.gradient_of(outputs[i]).head(inputs);
   }
-  for (Eigen::Index i = 0; i < jacobian.rows(); ++i) jacobian.row(i) = objective.gradient_of(outputs[i]).head(inputs);
   return jacobian;
 }
 
