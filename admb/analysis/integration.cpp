@@ -77,8 +77,9 @@ std::unique_ptr<Integration> Integration::of(function_minimizer& model, const Qu
 }
 
 double Integration::value(const Vector& x) {
+  const double penalty = initial_params::reset(to_dvector(x)).cell().value;
   const double result = Laplace::value(x);
-  *objective_function_value::pobjfun = result;
+  *objective_function_value::pobjfun = result - penalty;
   return term_ ? result + ::value(term_()) : result;
 }
 

@@ -28,7 +28,8 @@ class Integration final : public Laplace {
   [[nodiscard]] static std::unique_ptr<Integration> of(function_minimizer& model, const QuadratureOptions& quadrature,
                                                        ReplayMode replay, std::function<dvariable()> term = {});
 
-  /// Leaves the result in the model's objective_function_value, as reports and .par give it.
+  /// Leaves the result in the model's objective_function_value, as reports and .par give it: without the penalties of
+  /// the bounds.
   double value(const Vector& x) override;
   [[nodiscard]] Point evaluate(const Vector& x) override;
 

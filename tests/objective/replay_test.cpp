@@ -75,7 +75,6 @@ TEST_CASE("along random walks, what leaves a trace on the tape never makes a rep
 
 TEST_CASE("a random fit ends at a minimum of the model's own code, whatever it does behind the tape's back") {
   int taken_back = 0;
-  int same_minimum = 0;
   for (unsigned seed = 1; seed <= 150; ++seed) {
     CAPTURE(seed);
     // The third call of a model that changes then is the last, which was to confirm the fit.
@@ -90,18 +89,44 @@ TEST_CASE("a random fit ends at a minimum of the model's own code, whatever it d
       CHECK(!fit.point.is_replayed);
       CHECK(are_same(fit.point, objective.evaluate(fit.point.x)));
     }
-    same_minimum +=
-        fits[0].ending == Fit::Ending::converged && fits[0].point.f == near(fits[1].point.f, 1e-9, 1) ? 1 : 0;
+    if (fits[0].point.f == near(fits[1].point.f, 1e-9, 1)) continue;
+    // The paths differ, and a few of these models have several minima. Each end must then be one, by the model's own
+    // code alone.
+    Objective own = objective_from(RandomProgram(seed, habits));
+    for (int call = 0; call <= habits.changes_at_call; ++call) own.value(fits[0].point.x);
+    Replay unreplayed(own, ReplayMode::never);
+    CHECK(minimise(unreplayed, fits[0].point.x, {.gradient_limit = 1e-7}).point.f == near(fits[0].point.f, 1e-9, 1));
   }
-  // The paths differ, and a few of these models have several minima, or one at a corner.
-  CHECK(same_minimum > 135);
   CHECK(taken_back > 40);
+}
+
+TEST_CASE("a replay for a sampler is right at every point, even of a model that branches on value()") {
+  int replays = 0;
+  for (unsigned seed = 1; seed <= 120; ++seed) {
+    CAPTURE(seed);
+    const Habits habits{.compares = seed % 2 == 0, .branches_on_values = seed % 3 == 0};
+    Objective objective = objective_from(RandomProgram(seed, habits));
+    Objective own = objective_from(RandomProgram(seed, habits));
+    Replay replay(objective, ReplayMode::always, Replay::Cover::guarded);
+    for (unsigned step = 0; step < 30; ++step) {
+      // Short steps let replay start, and long ones cross the branches. Nothing is confirmed.
+      const Vector x =
+          0.5 * random_direction(inputs, seed) + (step < 10 ? 0.001 : 1.5) * random_direction(inputs, seed + step);
+      const Point point = replay.evaluate(x);
+      CHECK(are_same(point, own.evaluate(x)));
+      replays += point.is_replayed ? 1 : 0;
+    }
+  }
+  CHECK(replays > 1000);
 }
 
 TEST_CASE("a guard that changes nothing is dropped, and one that keeps failing suspends replay") {
   const auto alternating = [](int i) { return i > 5 && i % 2 == 0 ? 1.0 + i : -1.0 - i; };
   int count = 0;
-  const Function counts_only = [&](const dvar_vector& x) { return count += x(1) > 0.0 ? 1 : 0, norm2(x); };
+  const Function counts_only = [&](const dvar_vector& x) {
+    if (x(1) > 0.0) ++count;
+    return norm2(x);
+  };
   CHECK(walk(counts_only, ReplayMode::always, alternating).replays > 30);
   const Walk flapping =
       walk([](const dvar_vector& x) { return x(1) > 0.0 ? norm2(x) : sum(x); }, ReplayMode::always, alternating);
@@ -117,14 +142,20 @@ TEST_CASE("an evaluation with a side effect is not replayed") {
 
   const TemporaryFile file("");
   std::ofstream buffered(file.path());
-  const Function writes = [&](const dvar_vector& x) { return buffered << x(1) << '\n', busy(x); };
+  const Function writes = [&](const dvar_vector& x) {
+    buffered << x(1) << '\n';
+    return busy(x);
+  };
   CHECK_CONTAINS(walk(writes, ReplayMode::automatic).summary,
                  "not used.\n  It was not used while the model prints or writes");
   CHECK(walk(writes, ReplayMode::always).replays > 30);
 
   const random_number_generator rng(1);
-  CHECK_CONTAINS(walk([&](const dvar_vector& x) { return static_cast<void>(randu(rng)), busy(x); }).summary,
-                 "not used.\n  It was not used while the model draws random numbers");
+  const Function draws = [&](const dvar_vector& x) {
+    randu(rng);
+    return busy(x);
+  };
+  CHECK_CONTAINS(walk(draws).summary, "not used.\n  It was not used while the model draws random numbers");
   const Function adjoint_code = [](const dvar_vector& x) {
     gradient_structure::GRAD_STACK1->set_gradient_stack([] {});
     return norm2(x);

@@ -91,6 +91,15 @@ class Faults(ProgramTest):
         self.assertIn("cannot write admodel.hes", self.fit(status=1, **limit(resource.RLIMIT_FSIZE, 5000)))
         self.assertEqual(self.results()["admodel.hes"], self.before["admodel.hes"])
 
+    def test_a_limit_on_the_size_of_files_leaves_no_partial_file(self):
+        as_from_a_shell = {**limit(resource.RLIMIT_FSIZE, 5000), "restore_signals": True}
+        self.assertIn("cannot write admodel.hes", self.fit(status=1, **as_from_a_shell))
+        self.assertEqual(self.results()["admodel.hes"], self.before["admodel.hes"])
+        self.write("m.cor.123.partial", "As a run that was killed long ago has left it.")
+        os.utime(self.folder / "m.cor.123.partial", (0, 0))
+        self.fit(target=3)
+        self.assertEqual(self.results(), self.before)
+
     def test_a_report_that_fails_or_exits(self):
         self.assertIn("index 0 is outside", self.fit(mode=4, status=1))
         self.assertEqual(self.results()["m.rep"], self.before["m.rep"])

@@ -36,7 +36,9 @@ class Installed(ProgramTest):
         for name in installed:
             reached |= set(re.findall(r'#include "(\w+/\S+)"', (headers / name).read_text()))
         self.assertEqual(installed, reached)
-        self.assertNotRegex(" ".join(installed), r"admb/(analysis|cli|graph|hessian|laplace|objective|output|tpl|tools)/|tape\.hpp")
+        self.assertNotRegex(
+            " ".join(installed), r"admb/(analysis|cli|graph|hessian|laplace|objective|output|tpl|tools)/|tape\.hpp"
+        )
 
     def test_find_package(self):
         examples = self.home / "share/admb-cl/examples"

@@ -291,7 +291,8 @@ function showSampling() {
     note(`By ${method}, with ${draws} draws of each chain kept after warm-up.`),
     table(chains.map((chain, i) => ({ name: i + 1, ...chain })), [whole("Chain", "name"), whole("Iterations", "iterations"),
       whole("Warm-up", "warmup"), number("Acceptance", "acceptance", 2), number("Step", "step", 3),
-      flagged(whole("Divergences", "divergences"), (count) => count > 0), whole("At the depth limit", "at_max_treedepth")]),
+      flagged(whole("Divergences", "divergences"), (count) => count > 0), whole("At the depth limit", "at_max_treedepth"),
+      flagged(number("E-BFMI", "ebfmi", 2), (fraction) => fraction < 0.3)]),
     card("The posterior", table(quantities, [text("Name", "name"), number("Mean", "mean"), number("SD", "sd", 3),
       number("2.5%", "q2.5", 4), number("Median", "median"), number("97.5%", "q97.5", 4), flagged(rhat, (x) => x > 1.01),
       flagged(whole("Bulk ESS", "ess_bulk"), isFew), flagged(whole("Tail ESS", "ess_tail"), isFew)], 15)),
@@ -307,10 +308,19 @@ function showReplicates() {
       number("Gradient", "max_gradient", 2), text("Optimum", "optimum"), text("Message", "message")]));
 }
 
+function showStarts() {
+  if (found.starts.length === 0) return;
+  const rows = found.starts.map((row) => ({ ...row, name: `${row.start} ${row.minimiser} ${row.status}` }));
+  section("starts", "Starts", note("This fit repeats the lowest of them."),
+    table(rows, [whole("Start", "start"), text("Minimiser", "minimiser"), number("Jitter", "jitter", 2), text("Status", "status"),
+      number("Objective", "objective", 10), number("Gradient", "max_gradient", 2), text("Message", "message")]));
+}
+
 showVerdict();
 showEstimates();
 showCorrelations();
 showPath();
+showStarts();
 section("derivatives", "The derivative check", html("p", {}, found.derivative_check.summary));
 showTime();
 showProfiles();
