@@ -88,7 +88,10 @@ class Hasher {
     if (count == 1) return of_element(range, 0);
     Hash total = count;
     Hash place = 0;
-    const auto add = [&](Hash element) { total += combine(element + (place += 0x9e3779b97f4a7c15U), 0); };
+    const auto add = [&](Hash element) {
+      place += 0x9e3779b97f4a7c15U;
+      total += combine(element + place, 0);
+    };
     for (const double number : std::span(tape_.at(range), range.constant ? count : 0)) add(bits(number));
     for (std::size_t i = 0; !range.constant && i < count; ++i) add(hashes_[range.start + i]);
     return total;

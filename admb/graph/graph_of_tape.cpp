@@ -116,8 +116,8 @@ class Builder {
     const std::int32_t newest = NodeTable::newest_of({arguments.data(), static_cast<std::size_t>(kernel.arity)});
     if (newest >= 0) return table_.find_or_add(node, newest);
 
-    auto& [folded, result] = folded_[table_.hash_of(node) % folded_.size()];
-    if (table_.are_same(folded, node)) return result;
+    auto& [folded, result] = folded_[hash_of(graph_, node) % folded_.size()];
+    if (are_same(graph_, folded, node)) return result;
     std::array<double, 3> point{};
     for (int i = 0; i < kernel.arity; ++i) point[i] = graph_.constant(arguments[i]);
     double value = 0;

@@ -9,8 +9,28 @@
 
 namespace admb {
 
-/// Adds elementary and kernel nodes to a graph, so that those with the same operation and operands are one. Constants
-/// are the same if their bits are.
+/// What tells an operand from others: a node's number, or a constant's bits.
+[[nodiscard]] inline std::uint64_t identity_of(const Graph& graph, Ref ref) {
+  return is_constant(ref) ? std::bit_cast<std::uint64_t>(graph.constant(ref)) : ref;
+}
+
+/// Whether two elementary or kernel nodes have the same operation and operands.
+[[nodiscard]] inline bool are_same(const Graph& graph, const Node& a, const Node& b) {
+  const auto is_same = [&](Ref x, Ref y) {
+    return x == y || (is_constant(x) && is_constant(y) && identity_of(graph, x) == identity_of(graph, y));
+  };
+  return a.kind == b.kind && a.op == b.op && a.tag == b.tag && is_same(a.fields[0], b.fields[0]) &&
+         is_same(a.fields[1], b.fields[1]) && is_same(a.fields[2], b.fields[2]);
+}
+
+[[nodiscard]] inline std::uint64_t hash_of(const Graph& graph, const Node& node) {
+  const std::uint64_t operation = std::uint64_t{node.tag} << 8U | static_cast<std::uint64_t>(node.op);
+  const std::uint64_t of_two =
+      combine(identity_of(graph, node.fields[0]) + (operation << 32U), identity_of(graph, node.fields[1]));
+  return node.kind == Node::Kind::elementary ? of_two : combine(of_two, identity_of(graph, node.fields[2]));
+}
+
+/// Adds elementary and kernel nodes to a graph, so that those which are the same are one.
 class NodeTable {
  public:
   NodeTable(Graph& graph, std::size_t expected_nodes) : graph_(graph), table_(first_size) {
@@ -29,37 +49,20 @@ class NodeTable {
     // Most nodes are the only user of their newest operand, and need no trip to the table, which would miss the cache.
     if (newest >= first_users_.size()) first_users_.resize(graph_.nodes.size() + first_size);
     Ref& first = first_users_[newest];
-    if (first != vacant) return are_same(graph_.nodes[first], node) ? first : look_up(node);
+    if (first != vacant) return are_same(graph_, graph_.nodes[first], node) ? first : look_up(node);
     first = graph_.add(node);
     return first;
-  }
-
-  [[nodiscard]] std::uint64_t hash_of(const Node& node) const {
-    return combine(combine(identity(node.fields[0]) + (std::uint64_t{node.tag} << 40U), identity(node.fields[1])),
-                   identity(node.fields[2]) + static_cast<std::uint64_t>(node.op));
-  }
-
-  [[nodiscard]] bool are_same(const Node& a, const Node& b) const {
-    const auto is_same = [&](std::size_t i) {
-      return a.fields[i] == b.fields[i] ||
-             (is_constant(a.fields[i] & b.fields[i]) && identity(a.fields[i]) == identity(b.fields[i]));
-    };
-    return a.kind == b.kind && a.op == b.op && a.tag == b.tag && is_same(0) && is_same(1) && is_same(2);
   }
 
  private:
   static constexpr Ref vacant = 0;  // Node 0 is an input, so no table holds it.
   static constexpr std::size_t first_size = 1024;
 
-  [[nodiscard]] std::uint64_t identity(Ref ref) const {
-    return is_constant(ref) ? std::bit_cast<std::uint64_t>(graph_.constant(ref)) : ref;
-  }
-
   /// The place that holds this node, or else is vacant.
   Ref& place_of(const Node& node) {
-    for (std::size_t at = hash_of(node);; ++at) {
+    for (std::size_t at = hash_of(graph_, node);; ++at) {
       Ref& place = table_[at & (table_.size() - 1)];
-      if (place == vacant || are_same(graph_.nodes[place], node)) return place;
+      if (place == vacant || are_same(graph_, graph_.nodes[place], node)) return place;
     }
   }
 

@@ -9,7 +9,8 @@
 namespace admb {
 namespace {
 
-constexpr std::size_t panel = 48;
+constexpr std::size_t panel = 48;  // Columns that stay in one thread's cache.
+constexpr std::size_t least_panels_for_threads = 8;
 
 /// Calls work(first, last) for panels of columns, across threads if there are many.
 template <class Work>
@@ -18,7 +19,7 @@ void for_each_panel(std::size_t first, std::size_t last, const Work& work) {
   const auto one = [&](std::size_t i, int /*thread*/) {
     work(first + i * panel, std::min(last, first + (i + 1) * panel));
   };
-  if (count >= 8) return run_in_parallel(count, one);
+  if (count >= least_panels_for_threads) return run_in_parallel(count, one);
   for (std::size_t i = 0; i < count; ++i) one(i, 0);
 }
 
@@ -63,7 +64,10 @@ Vector CholeskyFactor::solve(const Vector& right_side) const {
   const double* u = upper_.data();
   substitute(u, n, x, 0, n);
   simd::with_best_instructions([=] {
-    for (std::size_t i = n; i-- > 0;) simd::add_scaled(x, -(x[i] /= u[i * n + i]), u + i * n, i);
+    for (std::size_t i = n; i-- > 0;) {
+      x[i] /= u[i * n + i];
+      simd::add_scaled(x, -x[i], u + i * n, i);
+    }
   });
   return result;
 }
@@ -137,7 +141,8 @@ Vector eigenvalues_of(Matrix symmetric) {
             }
             double rest = 0;
             for (; i <= j; ++i) {
-              rest += (column[i] -= v[i] * w_j + w[i] * v_j) * u[i];
+              column[i] -= v[i] * w_j + w[i] * v_j;
+              rest += column[i] * u[i];
               if (i < j) p[i] += column[i] * u_j;
             }
             p[j] += total.sum() + rest;

@@ -4,8 +4,11 @@
 
 #include "admb/base/matrix.hpp"
 
-/// The dense algebra of a large Hessian. Eigen's is compiled for the baseline processor and one thread, and takes
-/// several times as long.
+/// The dense algebra of a large Hessian, on all threads, with results that do not depend on their number.
+///
+/// Eigen's is compiled for the baseline processor and one thread, and takes several times as long. OpenBLAS is 1.5 to
+/// 2.5 times as fast on one thread. But with more, its results change with their number; and linked statically it adds
+/// 26 MB to every model, and a second to every build, which is more than it saves on a thousand parameters.
 namespace admb {
 
 /// A symmetric matrix as U'U, with U upper triangular.

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <tuple>
 
-#include "admb/graph/fingerprint.hpp"
+#include "admb/graph/node_table.hpp"
 #include "admb/tape/product.hpp"
 #include "admb/tape/rules.hpp"
 
@@ -63,17 +63,13 @@ Ref Algebra::add(const Node& node) {
   return ref;
 }
 
-/// Repeats are mostly near in time, or else do not vary; those have a table of their own, which rows cannot flood.
+/// Derivatives add many nodes, and a NodeTable of them all would cost memory and gain nothing. Repeats are mostly near
+/// in time, so a small cache finds them; or else they do not vary, and those have a half that rows cannot flood.
 Ref Algebra::elementary(Op op, Ref a, Ref b) {
-  const auto identity = [&](Ref ref) {
-    return is_constant(ref) ? std::bit_cast<std::uint64_t>(graph_.constant(ref)) : ref;
-  };
-  const auto is_same = [&](Ref x, Ref y) { return is_constant(x) == is_constant(y) && identity(x) == identity(y); };
-  const std::size_t hash = combine(identity(a) + (static_cast<std::uint64_t>(op) << 40U), identity(b)) % recent_count;
-  Ref& known = recent_[hash + (varies(a) || (!is_unary(op) && varies(b)) ? recent_count : 0)];
-  const Node& node = graph_.nodes[known];
-  if (known != 0 && node.op == op && is_same(node.fields[0], a) && is_same(node.fields[1], b)) return known;
-  known = add({Kind::elementary, op, 0, {a, b}});
+  const Node node{Kind::elementary, op, 0, {a, b}};
+  const bool does_vary = varies(a) || (!is_unary(op) && varies(b));
+  Ref& known = recent_[hash_of(graph_, node) % recent_count + (does_vary ? recent_count : 0)];
+  if (!are_same(graph_, graph_.nodes[known], node)) known = add(node);
   return known;
 }
 

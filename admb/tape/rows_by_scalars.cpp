@@ -1,4 +1,5 @@
-// The row operations again, from scalar operations alone.
+// The row operations again, from scalar operations alone, which the Laplace approximation can differentiate three
+// times.
 #include <algorithm>
 #include <cfloat>
 #include <cmath>
@@ -49,8 +50,15 @@ Cell reduced(Kind kind, std::vector<Cell>& values) {
   if (missing != values.end()) return *missing;
   if (kind == Kind::median) return median_of(values);
   Cell result = values[0];
-  for (const Cell x : std::span(values).subspan(1))
-    result = kind == Kind::min ? apply<Op::min>(result, x) : kind == Kind::max ? apply<Op::max>(result, x) : result + x;
+  for (const Cell x : std::span(values).subspan(1)) {
+    if (kind == Kind::min) {
+      result = apply<Op::min>(result, x);
+    } else if (kind == Kind::max) {
+      result = apply<Op::max>(result, x);
+    } else {
+      result = result + x;
+    }
+  }
   return kind == Kind::mean ? result / constant(static_cast<double>(values.size())) : result;
 }
 
@@ -80,7 +88,8 @@ void lstm(std::span<const Cell> x, std::span<const Cell> w, std::span<Cell> resu
       return logistic(block(k) + w[peephole * width + j] * state);
     };
     const Cell kept = gate(1, 1, block(4)) * block(4);
-    const Cell c = result[j] = kept + gate(0, 0, block(4)) * apply<Op::tanh>(block(2));
+    const Cell c = kept + gate(0, 0, block(4)) * apply<Op::tanh>(block(2));
+    result[j] = c;
     result[width + j] = gate(3, 2, c) * apply<Op::tanh>(c);
   }
 }

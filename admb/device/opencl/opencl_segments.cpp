@@ -40,7 +40,7 @@ RowSegments::RowSegments(OpenClQueue& queue, std::span<const std::uint32_t> pick
 }
 
 void RowSegments::cut(std::vector<std::uint32_t> bounds) {
-  constexpr std::uint32_t longest = 256;
+  constexpr std::uint32_t longest = 256;  // Rows that one work-item takes; a longer segment is cut, in levels.
   count = bounds.size() - 1;
   starts = send_list(queue_, bounds);
   while (std::ranges::adjacent_find(bounds, [](auto a, auto b) { return b - a > longest; }) != bounds.end()) {
