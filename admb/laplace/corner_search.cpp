@@ -86,14 +86,14 @@ class CornerSearch {
       knows_sides_ = false;
       return std::nullopt;
     }
-    const Vector blended = gradient_ + corners_.in_effects(newton.multipliers, u_.size());
-    const bool has_settled = stopping_rule_.has_settled(*problem_, u_, blended, newton.move);
+    const Vector of_corners = corners_.in_effects(newton.multipliers, u_.size());
+    const bool has_settled = stopping_rule_.has_settled(*problem_, u_, gradient_ + of_corners, newton.move);
     if (has_settled && (knows_sides_ || corners_.size() == 0))
       return is_damped_ ? InnerFit::Ending::no_minimum : InnerFit::Ending::converged;
 
     const Eigen::Index held = corners_.size();
     const Vector whole_way = bounds_.moved(u_, newton.move);
-    if (!has_settled && !search_line(newton.move, -blended.dot(newton.move))) return InnerFit::Ending::no_descent;
+    if (!has_settled && !search_line(newton.move, of_corners)) return InnerFit::Ending::no_descent;
     if (corners_.size() > held) {
       stopping_rule_.restart();
       knows_sides_ = false;
@@ -130,11 +130,15 @@ class CornerSearch {
     return corner;
   }
 
-  /// Moves along a step, on which the slope starts at -decrement, to where it has levelled off or to a new corner.
-  /// Returns false if the objective breaks off before either.
-  bool search_line(const Vector& step, double decrement) {
-    constexpr double level_share = 0.1;      // Of the slope at the start.
+  /// Moves along a step to where the slope has levelled off, or to a new corner. Returns false if the objective breaks
+  /// off before either. `of_corners` cancels the slopes across the corners, whose rounding would swamp a short step's.
+  bool search_line(const Vector& step, const Vector& of_corners) {
+    // Shares of the slope at the start. A shortened step must be all but level, or among many corners, each of which
+    // changes the slope little, it would end beside one and never find it.
+    constexpr double most_rise_at_end = 0.1;
+    constexpr double level = 1e-6;
     constexpr double relative_noise = 1e-9;  // Values only guard against a ridge; the slopes decide.
+    const double decrement = -(gradient_ + of_corners).dot(step);
     const double resolution = margin_ / std::sqrt(decrement);
     if (!(resolution < 1)) {
       u_ = bounds_.moved(u_, step);
@@ -148,11 +152,13 @@ class CornerSearch {
          length = bracket.middle()) {
       const Vector trial = u_ + length * step;
       Point point = model_.evaluate(trial);
-      Vector slopes = slopes_of(point);
+      Vector slopes = slopes_of(point) + of_corners;
       bounds_.add_slopes(trial, slopes);
       const double slope = slopes.dot(step);
       const bool is_lower = point.f + bounds_.barrier(trial).sum() <= ceiling;
-      if (is_lower && (length == longest ? slope : std::fabs(slope)) <= level_share * decrement) {
+      const bool is_level =
+          length == longest ? slope <= most_rise_at_end * decrement : std::fabs(slope) <= level * decrement;
+      if (is_lower && is_level) {
         u_ = trial;
         return true;
       }

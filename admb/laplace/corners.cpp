@@ -9,8 +9,7 @@ Corners::Corners(std::vector<Corner> corners, const SparseCholesky& factor)
     const Eigen::Index k = size();
     const Vector solved = factor.solve(corner.in_effects.toDense());
     const double whole = corner.in_effects.dot(solved);
-    Vector row = crossing_of(solved);
-    for (Eigen::Index j = 0; j < k; ++j) row[j] = (row[j] - lower_.row(j).head(j).dot(row.head(j))) / lower_(j, j);
+    const Vector row = lower_.topLeftCorner(k, k).triangularView<Eigen::Lower>().solve(crossing_of(solved));
     const double own = whole - row.squaredNorm();
     if (!(own > least_share * whole)) continue;
     lower_.row(k).head(k) = row;

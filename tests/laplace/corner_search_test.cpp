@@ -145,3 +145,11 @@ TEST_CASE("a corner does not hide an effect that has no mode") {
                  "no mode");
   CHECK_CONTAINS(failure_of([](auto& a, auto&, auto& u) { return fabs(u(1) - a); }, 1), "no mode");
 }
+
+TEST_CASE("a mode is found on a hundred corners, and refused on more than the limit") {
+  const Joint joint = [](auto& a, auto& b, auto& u) { return 0.5 * norm2(u - 0.5 * a) + b * sum(fabs(u)); };
+  Laplace laplace(model_of(joint, Vector::Zero(100)), {}, false);
+  CHECK(laplace.value(Vector::Ones(2)) == near(100 * (0.125 - log_two_pi / 2), 1e-9));
+  CHECK(laplace.finder().corners().size() == 100);
+  CHECK_CONTAINS(failure_of(joint, 2 * most_corners), "more than 300 corners");
+}
