@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <functional>
 #include <string_view>
 #include <vector>
@@ -98,7 +99,52 @@ void admb::save_position(const Value& x) { save_levels(x, true); }
 
 void prevariable::save_prevariable_position() const { pending.push_back(fresh_slots(&cell(), 1)); }
 
-void save_identifier_string(const char* label) { pending.push_back(code_of(label)); }
+void admb::save_slices(const Value& x) {
+  for (int i = x.storage().indexmin(); i <= x.storage().indexmax(); ++i) {
+    save_values(x.at(i));
+    save_shape(x.at(i));
+  }
+}
+
+void admb::save_range(const Storage& x) { pending.insert(pending.end(), {1.0 * x.indexmin(), 1.0 * x.indexmax()}); }
+
+prevariable_position::prevariable_position(const prevariable& x) : slot(fresh_slots(&x.cell(), 1)) {}
+
+dvar_vector_position::dvar_vector_position(const dvar_vector& vector)
+    : dvector_position(vector), slot(fresh_slots(vector.begin(), vector.size())) {}
+
+double& dvar_vector_position::operator()(int i) const {
+  if (i < min || i > max) throw admb::Error(fmt::format("index {} is outside the saved range {}..{}", i, min, max));
+  return tape.adjoints()[slot + (i - min)];
+}
+
+dmatrix_position::dmatrix_position(const admb::Storage& matrix)
+    : dmatrix_position(matrix.indexmin(), matrix.indexmax()) {
+  for (int i = row_min; i <= row_max; ++i) {
+    lb(i) = admb::rows_of(matrix)[i - row_min].indexmin();
+    ub(i) = admb::rows_of(matrix)[i - row_min].indexmax();
+  }
+}
+
+dvar_matrix_position::dvar_matrix_position(const dvar_matrix& matrix, int /*unused*/)
+    : dmatrix_position(matrix), slots(row_min, row_max) {
+  for (int i = row_min; i <= row_max; ++i) slots(i) = static_cast<int>(dvar_vector_position(matrix(i)).slot);
+}
+
+// An address is kept as the bits of a double, which are only copied.
+void save_pointer_value(void* pointer) {
+  pending.push_back(std::bit_cast<double>(std::uint64_t{reinterpret_cast<std::uintptr_t>(pointer)}));
+}
+
+void* restore_pointer_value() {
+  // NOLINTNEXTLINE(performance-no-int-to-ptr)
+  return reinterpret_cast<void*>(static_cast<std::uintptr_t>(std::bit_cast<std::uint64_t>(pop())));
+}
+
+int save_identifier_string(const char* label) {
+  pending.push_back(code_of(label));
+  return 0;
+}
 
 void verify_identifier_string(const char* label) {
   if (pop() == code_of(label)) return;
@@ -108,7 +154,11 @@ void verify_identifier_string(const char* label) {
 
 double restore_double_value() { return pop(); }
 
-prevariable_position restore_prevariable_position() { return {static_cast<Index>(pop())}; }
+prevariable_position restore_prevariable_position() {
+  prevariable_position position;
+  position.slot = static_cast<Index>(pop());
+  return position;
+}
 
 dvector_position restore_dvector_position() {
   const int high = pop_int();
@@ -145,6 +195,19 @@ dmatrix restore_dmatrix_value(const dmatrix_position& position) {
   return values;
 }
 
+imatrix restore_imatrix_value(const imatrix_position& position) {
+  imatrix values;
+  values = restore_dmatrix_value(position);
+  return values;
+}
+
+d3_array restore_d3_array_value(const d3_array_position& position) {
+  d3_array values(position.indexmin(), position.indexmax());
+  for (int i = position.indexmax(); i >= position.indexmin(); --i)
+    values(i) = restore_dmatrix_value(restore_dmatrix_position());
+  return values;
+}
+
 double restore_prevariable_derivative(const prevariable_position& position) {
   return std::exchange(tape.adjoints()[position.slot], 0);
 }
@@ -166,6 +229,29 @@ dmatrix restore_dvar_matrix_derivatives(const dvar_matrix_position& position) {
   for (int i = position.row_min; i <= position.row_max; ++i)
     derivatives(i) = restore_dvar_vector_derivatives(position(i));
   return derivatives;
+}
+
+dmatrix restore_dvar_matrix_der_nozero(const dvar_matrix_position& position) {
+  dmatrix derivatives(position.row_min, position.row_max);
+  for (int i = position.row_min; i <= position.row_max; ++i)
+    derivatives(i) = restore_dvar_vector_der_nozero(position(i));
+  return derivatives;
+}
+
+dvector restore_dvar_matrix_derivative_row(const dvar_matrix_position& position, const int& row) {
+  return restore_dvar_vector_derivatives(position(row));
+}
+
+dvector restore_dvar_matrix_derivative_column(const dvar_matrix_position& position, const int& column) {
+  dvector derivatives(position.row_min, position.row_max);
+  for (int i = position.row_min; i <= position.row_max; ++i) derivatives(i) = std::exchange(position(i)(column), 0);
+  return derivatives;
+}
+
+dvar_matrix nograd_assign_trans(const dmatrix& numbers) {
+  dvar_matrix transposed(numbers.colmin(), numbers.colmax(), numbers.rowmin(), numbers.rowmax());
+  for (int i = numbers.rowmin(); i <= numbers.rowmax(); ++i) transposed.colfill(i, numbers(i));
+  return transposed;
 }
 
 void save_double_derivative(double derivative, const prevariable_position& position) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <iosfwd>
 #include <type_traits>
 #include <utility>
 
@@ -22,7 +23,10 @@ ADMB_CONTAINERS(ADMB_DECLARE)
 #undef ADMB_DECLARE
 class independent_variables;
 class dvar_vector_position;
+class dmatrix_position;
 class dvar_matrix_position;
+class uistream;
+class uostream;
 
 namespace admb {
 
@@ -48,8 +52,11 @@ using Promoted = std::conditional_t<std::is_same_v<T, Cell> || std::is_same_v<U,
 template <bool condition>
 using If = std::enable_if_t<condition, int>;
 
-/// Reads "{1,2,3}" or "{1,2}{3,4}" into an array, giving it the shape if it is an unallocated vector.
+/// Reads "{1,2,3}" or "{1,2}{3,4}" into an array, or else the file of that name. An unallocated vector or matrix
+/// takes the shape that it finds.
 void fill_from_text(const Value& array, const char* text);
+/// Makes `vector` one column of a text file.
+void read_column(Storage& vector, const char* file, int column);
 /// Starts a recording whose inputs are `values`, and makes `variables` those inputs.
 void start_recording(const independent_variables& values, Storage& variables);
 /// The index that a uniform draw picks when each has a chance in proportion to its weight.
@@ -74,9 +81,10 @@ class Array : public Storage {
   Array(const Array&) = default;
   Array(Array&&) noexcept = default;
   ~Array() = default;
-  /// Zeros, with a low and a high bound for each level.
+  /// Zeros, with a low and a high bound for each level. Here and below, numbers are taken by value, so that a class's
+  /// constant needs no definition.
   template <class... Bounds>
-  Array(const Value& low, const Value& high, const Bounds&... inner) {
+  Array(const Value& low, const Value& high, Bounds... inner) {
     allocate(low, high, inner...);
   }
   template <class U, If<converts<U>> = 0>
@@ -88,10 +96,23 @@ class Array : public Storage {
   Array(const char* text) {
     if (text != nullptr) fill(text);
   }
-  template <class U = T, If<R == 1 && std::is_same_v<U, int>> = 0>
+  template <class U = T, If<R == 2 || (R == 1 && std::is_same_v<U, int>)> = 0>
   explicit Array(const char* text) {
     fill(text);
   }
+  /// One column of a text file.
+  template <class Char, If<R == 1 && std::is_same_v<T, double> && std::is_same_v<const Char, const char>> = 0>
+  Array(Char* file, int column) {
+    read_column(*this, file, column);
+  }
+  /// A copy of `count` numbers, indexed from 0.
+  template <class Number, If<R == 1 && std::is_arithmetic_v<Number>> = 0>
+  Array(unsigned count, Number* numbers) : Array(0, static_cast<int>(count) - 1) {
+    generate([&] { return *numbers++; });
+  }
+  /// Zeros in a shape that adjoint code saved.
+  template <class Position, If<R == 2 && std::is_base_of_v<dmatrix_position, Position>> = 0>
+  Array(const Position& saved) : Array(saved.row_min, saved.row_max, saved.lb, saved.ub) {}
   template <class U = T, If<std::is_same_v<U, Cell> && R == 1> = 0>
   Array(const independent_variables& values) {
     start_recording(values, *this);
@@ -117,9 +138,9 @@ class Array : public Storage {
     return self();
   }
 
-  template <class... Bounds>
-  void allocate(const Value& low, const Value& high, const Bounds&... inner) {
-    static_assert(sizeof...(inner) % 2 == 0 && sizeof...(inner) < 2 * R, "give a low and a high bound for each level");
+  template <class... Bounds, If<(... && std::is_convertible_v<Bounds, Value>)> = 0>
+  void allocate(const Value& low, const Value& high, Bounds... inner) {
+    static_assert(sizeof...(inner) <= 2 * R - 2, "the array has fewer levels than these bounds");
     const Value bounds[] = {low, high, inner...};
     allocate_shape(kind_of<T>, R, bounds, 2 + sizeof...(inner));
   }
@@ -129,7 +150,22 @@ class Array : public Storage {
     initialize();
   }
   void allocate() { deallocate(); }
+  void allocate(const char* text) {
+    deallocate();
+    fill(text);
+  }
+  void safe_allocate(int low, int high) { allocate(low, high); }
+  void safe_deallocate() { deallocate(); }
+  void allocatec(const Array& shared) { shallow_copy(shared); }
+  /// Multiplies a vector's highest index by `factor`, and keeps the elements that fit.
+  void reallocate(double factor) {
+    const Self old = self();
+    allocate(indexmin(), factor * indexmax());
+    for (int i = indexmin(); i <= indexmax() && i <= old.indexmax(); ++i) (*this)(i) = old(i);
+  }
+  [[nodiscard]] int allocated() const { return size() > 0 ? 1 : 0; }
   void initialize() const { assign(*this, 0.0); }
+  void initialize(const Array<double, R>& numbers) const { assign(*this, numbers); }
 
   // Elements and parts.
 
@@ -141,24 +177,32 @@ class Array : public Storage {
     }
   }
   /// An element or a row; of a vector, the part from i to j.
-  template <class... Indices>
-  decltype(auto) operator()(int i, int j, const Indices&... rest) const {
-    static_assert(sizeof...(rest) == 0 || 2 + sizeof...(rest) <= R, "more indices than the array has levels");
+  decltype(auto) operator()(int i, int j) const {
     if constexpr (R == 1) {
       return sub(i, j);
     } else {
-      return (*this)(i)(j, rest...);
+      return (*this)(i)(j);
     }
+  }
+  decltype(auto) operator()(int i, int j, int k) const {
+    static_assert(R >= 3, "more indices than the array has levels");
+    return (*this)(i)(j)(k);
+  }
+  decltype(auto) operator()(int i, int j, int k, int l) const { return (*this)(i, j, k)(l); }
+  decltype(auto) operator()(int i, int j, int k, int l, int m) const { return (*this)(i, j, k, l)(m); }
+  decltype(auto) operator()(int i, int j, int k, int l, int m, int n) const { return (*this)(i, j, k, l, m)(n); }
+  decltype(auto) operator()(int i, int j, int k, int l, int m, int n, int o) const {
+    return (*this)(i, j, k, l, m, n)(o);
   }
   /// A copy of the elements that `indices` names, at every level.
   Self operator()(const ivector& indices) const;
   Reference operator[](int i) const { return (*this)(i); }
   template <class... Indices>
-  decltype(auto) elem(const Indices&... indices) const {
+  decltype(auto) elem(Indices... indices) const {
     return (*this)(indices...);
   }
   template <class... Indices>
-  [[nodiscard]] double& elem_value(const Indices&... indices) const {
+  [[nodiscard]] double& elem_value(Indices... indices) const {
     return value((*this)(indices...));
   }
   [[nodiscard]] Self sub(int low, int high) const {
@@ -168,6 +212,12 @@ class Array : public Storage {
   }
   [[nodiscard]] Stored* begin() const { return run<Stored>(); }
   [[nodiscard]] Stored* end() const { return begin() + size(); }
+  [[nodiscard]] Stored* initpointer() const { return begin(); }
+  /// Where element 0 would lie, so that get_v()[i] is element i.
+  [[nodiscard]] Stored* get_v() const { return begin() - indexmin(); }
+  [[nodiscard]] const Stored* address() const { return get_v(); }
+  [[nodiscard]] bool is_valid_index(int i) const { return indexmin() <= i && i <= indexmax(); }
+  [[nodiscard]] bool is_valid_row(int i) const { return is_valid_index(i); }
 
   // Ranges. Columns are the innermost level, then come rows, slices and hyperslices.
 
@@ -196,8 +246,10 @@ class Array : public Storage {
   // Filling. A variable of type long is a seed for the older stream, and an int one for a new generator.
 
   void fill(const char* text) const { fill_from_text(*this, text); }
-  void fill_seqadd(double start, double step) const {
+  /// Returns the number that would come next.
+  double fill_seqadd(double start, double step) const {
     generate([&] { return std::exchange(start, start + step); });
+    return start;
   }
   template <class Vector>
   void rowfill(int i, const Vector& values) const {
@@ -218,10 +270,15 @@ class Array : public Storage {
     column.name(arguments...);                            \
     colfill(j, column);                                   \
   }
-  ADMB_BY_LINE(fill_seqadd)
   ADMB_BY_LINE(fill_randu)
   ADMB_BY_LINE(fill_randn)
+  ADMB_BY_LINE(fill_randu_ni)
+  ADMB_BY_LINE(fill_randn_ni)
 #undef ADMB_BY_LINE
+  void rowfill_seqadd(int i, double start, double step) const { (*this)(i).fill_seqadd(start, step); }
+  void colfill_seqadd(int j, double start, double step) const {
+    for (int i = indexmin(); i <= indexmax(); ++i) (*this)(i, j) = std::exchange(start, start + step);
+  }
 
   using Rng = const random_number_generator&;
   void fill_randu(Rng rng) const {
@@ -253,6 +310,17 @@ class Array : public Storage {
     generate_from_old_stream([=]() mutable { return auto_rand(seed, 1) <= chance; });
   }
 
+  /// These do not restart that stream afterwards.
+  void fill_randu_ni(long seed) const {
+    generate([&] { return auto_rand(seed, 1); });
+  }
+  void fill_randn_ni(long seed) const {
+    generate([&] { return randn(seed); });
+  }
+  void fill_randbi_ni(long seed, double chance) const {
+    generate([&] { return auto_rand(seed, 1) <= chance; });
+  }
+
   /// Sets each element, last index fastest, to next().
   template <class Next>
   void generate(Next&& next) const {
@@ -265,12 +333,21 @@ class Array : public Storage {
     }
   }
 
+  // The same as << and >>. ADMB passes the streams by const reference.
+
+  void write_on(const std::ostream& out) const { const_cast<std::ostream&>(out) << self(); }
+  void read_from(const std::istream& in) const { const_cast<std::istream&>(in) >> self(); }
+  uostream& write_on(const uostream& out) const { return const_cast<uostream&>(out) << self(); }
+  uistream& read_from(const uistream& in) const { return const_cast<uistream&>(in) >> self(); }
+
   // For hand-written adjoint code; see adjoint_code.hpp.
 
   void save_dvar_vector_position() const;
   void save_dvar_matrix_position() const;
   void save_dvector_derivatives(const dvar_vector_position& position) const;
   void save_dmatrix_derivatives(const dvar_matrix_position& position) const;
+  void save_dvector_derivatives_na(const dvar_vector_position& position) const;
+  void save_dmatrix_derivatives_na(const dvar_matrix_position& position) const;
 #define ADMB_SAVE(name) void save_##name() const;
   ADMB_SAVE(dvar_vector_value)
   ADMB_SAVE(dvar_matrix_value)
@@ -280,6 +357,12 @@ class Array : public Storage {
   ADMB_SAVE(dmatrix_position)
   ADMB_SAVE(ivector_value)
   ADMB_SAVE(ivector_position)
+  ADMB_SAVE(imatrix_value)
+  ADMB_SAVE(imatrix_position)
+  ADMB_SAVE(lmatrix_value)
+  ADMB_SAVE(lmatrix_position)
+  ADMB_SAVE(d3_array_value)
+  ADMB_SAVE(d3_array_position)
 #undef ADMB_SAVE
 
   [[nodiscard]] Self& self() const { return static_cast<Self&>(const_cast<Array&>(*this)); }
@@ -328,6 +411,7 @@ ADMB_CONTAINERS(ADMB_DEFINE)
 #undef ADMB_DEFINE
 
 using lvector = ivector;
+using lmatrix = imatrix;
 using ad_integer = admb::Value;
 using index_type = admb::Value;
 

@@ -236,8 +236,32 @@ void read_table(dmatrix& table, const char* file, const char* name) {
   }
 }
 
+void read_column(Storage& vector, const char* file, int column) {
+  dmatrix table;
+  read_table(table, file, "column");
+  dvector numbers(table.rowmin(), table.rowmax());
+  for (int i = table.rowmin(); i <= table.rowmax(); ++i) {
+    if (!table(i).is_valid_index(column)) throw Error(fmt::format("row {} of {} has no column {}", i, file, column));
+    numbers(i) = table(i, column);
+  }
+  vector.shallow_copy(numbers);
+}
+
+/// Gives a matrix a row for each pair of braces, or for each line of a file.
+static void shape_from_text(const Value& matrix, std::string_view list) {
+  dmatrix rows(1, std::ranges::count(list, '}'));
+  if (!rows) read_table(rows, std::string(list).c_str(), "matrix");
+  for (int i = 1; list.find('}') != std::string_view::npos; ++i) {
+    const std::size_t end = list.find('}') + 1;
+    rows(i).fill(std::string(list.substr(0, end)).c_str());
+    list.remove_prefix(end);
+  }
+  assign(matrix, rows);
+}
+
 void fill_from_text(const Value& array, const char* text) {
   const std::string_view list = text;
+  if (array.rank() == 2 && !array.storage()) return shape_from_text(array, list);
   std::vector<double> numbers;
   if (list.find('{') == std::string_view::npos) {  // Then it names a file.
     cifstream in(text);

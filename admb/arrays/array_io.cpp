@@ -14,7 +14,8 @@ void write_level(std::ostream& out, const Value& array, std::streamsize width) {
   for (int i = storage.indexmin(); i <= storage.indexmax(); ++i) {
     if (array.rank() > 1) {
       write_level(out, array.at(i), width);
-      if (array.rank() > 3 || i < storage.indexmax()) out << '\n';
+      // ADMB also ends the last part of an array of plain numbers that has more than three levels.
+      if (i < storage.indexmax() || (array.rank() > 3 && array.kind() == Kind::number)) out << '\n';
       continue;
     }
     out.put(' ').width(width);

@@ -52,10 +52,22 @@ bool map_as_one_run(Op op, const Value& a, const Value& b, const Value& result) 
   return true;
 }
 
-/// Fills `result`, which has the operands' shape.
+/// Whether b has all the rows of a, and more.
+bool has_spare_rows(const Value& a, const Value& b) {
+  if (a.rank() < 2 || b.rank() < 2 || !a.storage()) return false;
+  return b.storage().size() > a.storage().size() && b.storage().indexmin() <= a.storage().indexmin() &&
+         b.storage().indexmax() >= a.storage().indexmax();
+}
+
+/// Fills `result`, which has the operands' shape. As in ADMB, b may have rows to spare, unless a is updated in place.
 void map_into(Op op, const Value& a, const Value& b, const Value& result) {
   const Storage& to = result.storage();
   if (is_simple(a) && is_simple(b) && is_simple(result)) return map_simple(op, a, b, result.kind(), to);
+  if (has_spare_rows(a, b) && &a.storage() != &to) {
+    Storage rows;
+    rows.view(b.storage(), sizeof(Storage), to.indexmin(), to.indexmax());
+    return map_into(op, a, {rows, b.kind(), b.rank()}, result);
+  }
   if (a.rank() > 0 && b.rank() > 0) require_same_range(name_of(op), a.storage(), b.storage());
   if (map_as_one_run(op, a, b, result)) return;
   if (result.rank() > 1) {

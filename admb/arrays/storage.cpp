@@ -190,6 +190,16 @@ void Storage::allocate_vectors(Kind kind, const RowRange& range_of) {
 
 void Storage::allocate_shape(Kind kind, int rank, const Value* bounds, int count) {
   const auto [low, size] = low_and_size(bounds[0], bounds[1]);
+  if (count % 2 != 0) {
+    const Value& shared = bounds[count - 1];
+    if (shared.rank() != rank - count / 2 || shared.kind() != kind)
+      throw Error("an array needs a low and a high bound for each level");
+    allocate_shape(kind, rank, bounds, count - 1);
+    for_each_vector({*this, kind, count / 2}, [&](const Storage& parts) {
+      for (Storage& part : rows_of(parts)) part.shallow_copy(shared.storage());
+    });
+    return;
+  }
   if (rank == 1) {
     allocate_vector(kind, low, size);
     if (size > 0) std::memset(first_, 0, size * element_bytes(kind));

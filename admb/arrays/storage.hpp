@@ -49,7 +49,8 @@ class Storage {
   void shallow_copy(const Storage& other);
 
   /// New elements, of value 0, for `count` bounds: low and high for each level from the outermost. A bound that is an
-  /// array makes the result ragged. Levels without bounds stay unallocated.
+  /// array makes the result ragged. Levels without bounds stay unallocated, unless an array follows the
+  /// bounds, which each of those parts then shares.
   void allocate_shape(Kind kind, int rank, const Value* bounds, int count);
   /// New elements in the shape of `model`, of no particular value.
   void allocate_like(Kind kind, const Value& model);
@@ -91,10 +92,19 @@ class Storage {
 template <class T, int R>
 class Array;
 
+/// Plain numbers are taken by value, so that a class's constant needs no definition; a data_int and its kin by
+/// reference.
+template <class T>
+constexpr bool is_plain_number = std::is_convertible_v<const T&, double> && !std::is_class_v<T>;
+template <class T>
+constexpr bool holds_a_number = std::is_convertible_v<const T&, double>&& std::is_class_v<T>;
+
 /// Any number, variable or container, as an argument. It refers to a container, and must not outlive it.
 class Value {
  public:
-  template <class T, std::enable_if_t<std::is_convertible_v<const T&, double>, int> = 0>
+  template <class T, std::enable_if_t<is_plain_number<T>, int> = 0>
+  Value(T number) : scalar_{static_cast<double>(number), 0} {}
+  template <class T, std::enable_if_t<holds_a_number<T>, int> = 0>
   Value(const T& number) : scalar_{static_cast<double>(number), 0} {}
   Value(const prevariable& variable) : scalar_(variable.cell()), kind_(Kind::variable) {}
   template <class T, int R>
@@ -121,7 +131,9 @@ class Value {
 /// A number or a variable, as an argument.
 class Scalar : public dvariable {
  public:
-  template <class T, std::enable_if_t<std::is_convertible_v<const T&, double>, int> = 0>
+  template <class T, std::enable_if_t<is_plain_number<T>, int> = 0>
+  Scalar(T number) : dvariable(static_cast<double>(number)) {}
+  template <class T, std::enable_if_t<holds_a_number<T>, int> = 0>
   Scalar(const T& number) : dvariable(static_cast<double>(number)) {}
   Scalar(const prevariable& variable) : dvariable(variable) {}
 };
@@ -129,7 +141,9 @@ class Scalar : public dvariable {
 /// A number or a vector of numbers, as an argument.
 class Numbers : public Value {
  public:
-  template <class T, std::enable_if_t<std::is_convertible_v<const T&, double>, int> = 0>
+  template <class T, std::enable_if_t<is_plain_number<T>, int> = 0>
+  Numbers(T number) : Value(number) {}
+  template <class T, std::enable_if_t<holds_a_number<T>, int> = 0>
   Numbers(const T& number) : Value(number) {}
   template <class T, std::enable_if_t<std::is_arithmetic_v<T>, int> = 0>
   Numbers(const Array<T, 1>& vector) : Value(vector) {}

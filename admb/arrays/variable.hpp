@@ -40,6 +40,9 @@ class prevariable {
 #undef ADMB_COMPOUND
 
   [[nodiscard]] admb::Cell& cell() const { return *cell_; }
+  /// The same as value(x), and its address.
+  [[nodiscard]] double xval() const { return *xadr(); }
+  [[nodiscard]] double* xadr() const;
 
   // For hand-written adjoint code; see adjoint_code.hpp.
   void save_prevariable_position() const;
@@ -81,6 +84,8 @@ inline double& value(const prevariable& x) {
   return x.cell().value;
 }
 inline double value(double x) { return x; }
+inline double* address(const prevariable& x) { return &value(x); }
+inline double* prevariable::xadr() const { return address(*this); }
 
 std::ostream& operator<<(std::ostream& out, const prevariable& x);
 

@@ -73,15 +73,15 @@ std::istream& operator>>(std::istream& in, line_adstring& line) {
 }
 
 adstring to_lower(const adstring& text) {
-  adstring copy(text.text());
-  copy.to_lower();
-  return copy;
+  adstring shared = text;
+  shared.to_lower();
+  return shared;
 }
 
 adstring to_upper(const adstring& text) {
-  adstring copy(text.text());
-  copy.to_upper();
-  return copy;
+  adstring shared = text;
+  shared.to_upper();
+  return shared;
 }
 
 adstring str(int number) { return std::to_string(number); }
@@ -134,4 +134,34 @@ std::ostream& operator<<(std::ostream& out, const adstring_array& list) {
 std::istream& operator>>(std::istream& in, adstring_array& list) {
   for (int i = list.indexmin(); i <= list.indexmax(); ++i) in >> list(i);
   return in;
+}
+
+void val(const adstring& digits, int& number, int& failed) {
+  const std::string text = digits.text();
+  char* end = nullptr;
+  const long read = std::strtol(text.c_str(), &end, text.starts_with("0x") ? 16 : 10);
+  failed = end == text.c_str() ? 1 : 0;
+  if (failed == 0) number = static_cast<int>(read);
+}
+
+void adstring_array::to_upper() {
+  for (adstring& each : items_) each.to_upper();
+}
+
+void adstring_array::to_lower() {
+  for (adstring& each : items_) each.to_lower();
+}
+
+adstring_array to_lower(const adstring_array& list) {
+  adstring_array changed(list.indexmin(), list.indexmax());
+  for (int i = list.indexmin(); i <= list.indexmax(); ++i) changed(i) = list(i);
+  changed.to_lower();
+  return changed;
+}
+
+adstring_array to_upper(const adstring_array& list) {
+  adstring_array changed(list.indexmin(), list.indexmax());
+  for (int i = list.indexmin(); i <= list.indexmax(); ++i) changed(i) = list(i);
+  changed.to_upper();
+  return changed;
 }

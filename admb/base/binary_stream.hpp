@@ -9,8 +9,12 @@
 class uostream : public std::ofstream {
  public:
   uostream() = default;
-  explicit uostream(const char* file, std::ios::openmode mode = std::ios::out) { open(file, mode); }
-  void open(const char* file, std::ios::openmode mode = std::ios::out) { std::ofstream::open(file, mode | binary); }
+  explicit uostream(const char* file, std::ios::openmode mode = std::ios::out, int /*protection*/ = 0) {
+    open(file, mode);
+  }
+  void open(const char* file, std::ios::openmode mode = std::ios::out, int /*protection*/ = 0) {
+    std::ofstream::open(file, mode | binary);
+  }
 
   template <class T, class = std::enable_if_t<std::is_arithmetic_v<T>>>
   uostream& operator<<(T number) {
@@ -24,8 +28,12 @@ class uostream : public std::ofstream {
 class uistream : public std::ifstream {
  public:
   uistream() = default;
-  explicit uistream(const char* file, std::ios::openmode mode = std::ios::in) { open(file, mode); }
-  void open(const char* file, std::ios::openmode mode = std::ios::in) { std::ifstream::open(file, mode | binary); }
+  explicit uistream(const char* file, std::ios::openmode mode = std::ios::in, int /*protection*/ = 0) {
+    open(file, mode);
+  }
+  void open(const char* file, std::ios::openmode mode = std::ios::in, int /*protection*/ = 0) {
+    std::ifstream::open(file, mode | binary);
+  }
 
   template <class T, class = std::enable_if_t<std::is_arithmetic_v<T>>>
   uistream& operator>>(T& number) {

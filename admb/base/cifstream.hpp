@@ -31,11 +31,21 @@ class cifstream : public std::istream {
  public:
   cifstream() : std::istream(&buffer_) {}
   /// As with std::ifstream, a file that cannot be read leaves the stream failed.
-  explicit cifstream(const char* file, std::ios::openmode /*mode*/ = std::ios::in) : cifstream() { open(file); }
+  explicit cifstream(const char* file, std::ios::openmode /*mode*/ = std::ios::in, char /*comment_mark*/ = '#')
+      : cifstream() {
+    open(file);
+  }
   void open(const char* file);
   void close();
   [[nodiscard]] bool is_open() const { return open_; }
   [[nodiscard]] adstring get_file_name() const { return file_; }
+
+  /// Moves past blanks and comments.
+  void filter() { buffer_.move_to(next_value()); }
+  /// The last comment before the place that has been reached; empty if there is none.
+  char* comment();
+  /// The file's first line. If nothing has been read yet, reading goes on after it.
+  char* signature();
 
   /// The next value. At the end of the file a named target is an error, unless it is a lone integer or word; see
   /// lacks(). A first try by hand fails the stream, so that a model can read until the file ends. A second is an error,
@@ -103,7 +113,7 @@ class cifstream : public std::istream {
   [[nodiscard]] std::string_view word_at(const char* at) const;
 
   Buffer buffer_;
-  std::string file_;
+  std::string file_, quoted_line_;
   std::shared_ptr<const admb::DataNotes> notes_;
   const char* last_number_ = nullptr;
   std::size_t mark_length_ = 0;  ///< Of the byte-order mark that the file starts with.

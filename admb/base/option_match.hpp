@@ -5,3 +5,7 @@ int option_match(int argc, const char* const* argv, const char* flag);
 
 /// The same, and counts in `values` the words that follow the flag, up to the next that starts with '-'.
 int option_match(int argc, const char* const* argv, const char* flag, int& values);
+
+/// The same among the words of one text, which are counted from 1.
+int option_match(const char* words, const char* flag);
+int option_match(const char* words, const char* flag, int& values);

@@ -10,6 +10,7 @@
 #include <random>
 
 #include "admb/base/error.hpp"
+#include "admb/base/replaceable.hpp"
 #include "admb/base/side_effects.hpp"
 
 namespace {
@@ -130,16 +131,16 @@ double random_number_generator::better_rand() const {
   return (static_cast<double>((*engine_)()) + 0.5) * 0x1p-32;
 }
 
-double randn(const random_number_generator& rng) {
+ADMB_REPLACEABLE double randn(const random_number_generator& rng) {
   const double first = randu(rng);
   return box_muller(first, randu(rng));
 }
 
 double randcau(const random_number_generator& rng) { return std::numbers::sqrt2 * std::tan(pi * (randu(rng) - 0.5)); }
 
-double expdev(const random_number_generator& rng) { return -std::log(randu(rng)); }
+ADMB_REPLACEABLE double expdev(const random_number_generator& rng) { return -std::log(randu(rng)); }
 
-double gasdev(const random_number_generator& rng) {
+ADMB_REPLACEABLE double gasdev(const random_number_generator& rng) {
   while (true) {
     const double x = 2 * randu(rng) - 1;
     const double y = 2 * randu(rng) - 1;
@@ -148,7 +149,7 @@ double gasdev(const random_number_generator& rng) {
   }
 }
 
-double randpoisson(double mean, const random_number_generator& rng) {
+ADMB_REPLACEABLE double randpoisson(double mean, const random_number_generator& rng) {
   if (!std::isfinite(mean)) throw admb::Error(fmt::format("randpoisson: the mean is {}", mean));
   if (mean < 12) {  // Count the arrivals in unit time.
     const double none = std::exp(-mean);
@@ -166,12 +167,12 @@ double randpoisson(double mean, const random_number_generator& rng) {
   }
 }
 
-double sgamma(double shape, const random_number_generator& rng) {
+ADMB_REPLACEABLE double sgamma(double shape, const random_number_generator& rng) {
   if (!(shape >= 0)) throw admb::Error(fmt::format("sgamma: the shape is {}, and must be positive", shape));
   return shape < 1 ? gamma_below_one(shape, rng) : gamma_from_one(shape, rng);
 }
 
-double randnegbinomial(double mean, double tau, const random_number_generator& rng) {
+ADMB_REPLACEABLE double randnegbinomial(double mean, double tau, const random_number_generator& rng) {
   if (!(tau > 1)) throw admb::Error(fmt::format("randnegbinomial: tau is {}, and must be above 1", tau));
   return randpoisson(sgamma(mean / (tau - 1), rng) * (tau - 1), rng);
 }
@@ -192,7 +193,7 @@ double auto_rand(long& seed, int reset) {
 
 void reinitialize_auto_rand() { older_stream.reset(); }
 
-double randn(long& seed) {
+ADMB_REPLACEABLE double randn(long& seed) {
   long copy = seed;
   const double first = auto_rand(copy, 1);
   return box_muller(first, auto_rand(copy, 1));

@@ -69,22 +69,26 @@ dvariable nllDirichlet(const Value& x, const Value& a) {
 
 }  // namespace admb::qfclib
 
+template <class>
 dvar_vector logitProp(const dvar_vector& log_ratios) {
   dvar_vector weights = mfexp(log_ratios) & dvector("{1}");
   return weights /= sum(weights);
 }
 
+template <class>
 dvar_vector invLogitProp(const dvar_vector& shares) {
   const dvar_vector logs = log(shares + EPS);
   return logs(logs.indexmin(), logs.indexmax() - 1) - logs(logs.indexmax());
 }
 
+template <class>
 dvar_vector normalize_p(const dvar_vector& shares, const prevariable& penalty) {
   const dvariable total = sum(shares);
   prevariable(&penalty.cell()) += 1000.0 * square(log(total));
   return shares /= total;
 }
 
+template <class>
 dvariable mf_upper_bound2(const prevariable& x, double limit, const prevariable& penalty) {
   if (x <= limit) return x;
   prevariable(&penalty.cell()) += 0.01 * square(x - limit);
@@ -92,6 +96,7 @@ dvariable mf_upper_bound2(const prevariable& x, double limit, const prevariable&
 }
 
 /// Marsaglia and Tsang (2000), ACM Trans. Math. Softw. 26, 363-372.
+template <class>
 double rgamma(double shape, const random_number_generator& rng) {
   if (!(shape > 0)) throw admb::Error(fmt::format("rgamma: the shape is {}, and must be above 0", shape));
   if (shape < 1) {
@@ -106,16 +111,19 @@ double rgamma(double shape, const random_number_generator& rng) {
   }
 }
 
+template <class>
 double rbeta(double a, double b, const random_number_generator& rng) {
   const double first = rgamma(a, rng);
   return first / (first + rgamma(b, rng));
 }
 
+template <class>
 dvector rdirichlet(const dvector& shapes, const random_number_generator& rng) {
   const dvector draws = admb::transformed(shapes, [&](double shape) { return rgamma(shape, rng); });
   return admb::mapped<double, 1>(admb::Op::max, draws / sum(draws), EPS);
 }
 
+template <class>
 ivector sample(const dvector& source, int count, int with_replacement, const random_number_generator& rng) {
   if (with_replacement == 0 && count > source.size()) {
     throw admb::Error(fmt::format("sample: cannot draw {} of {} without replacement", count, source.size()));
@@ -128,11 +136,13 @@ ivector sample(const dvector& source, int count, int with_replacement, const ran
   return picks;
 }
 
+template <class>
 dvector unique(const dvector& values) {
   dvector sorted = sort(values).shift(1);
   return sorted(1, static_cast<int>(std::unique(sorted.begin(), sorted.end()) - sorted.begin()));
 }
 
+template <class>
 dmatrix findValFromFile(const adstring& file, const adstring& label, int count) {
   std::vector<double> numbers;
   int rows = 0;
@@ -154,3 +164,14 @@ dmatrix findValFromFile(const adstring& file, const adstring& label, int count) 
   table.generate([&] { return *next++; });
   return table;
 }
+
+template dvar_vector logitProp(const dvar_vector&);
+template dvar_vector invLogitProp(const dvar_vector&);
+template dvar_vector normalize_p(const dvar_vector&, const prevariable&);
+template dvariable mf_upper_bound2(const prevariable&, double, const prevariable&);
+template double rgamma(double, const random_number_generator&);
+template double rbeta(double, double, const random_number_generator&);
+template dvector rdirichlet(const dvector&, const random_number_generator&);
+template ivector sample(const dvector&, int, int, const random_number_generator&);
+template dvector unique(const dvector&);
+template dmatrix findValFromFile(const adstring&, const adstring&, int);

@@ -85,6 +85,7 @@ dvector solve_baranov(const dvector& catches, double m, const dmatrix& selectivi
 
 }  // namespace
 
+template <class>
 dvariable dmultinom(const dmatrix& observed, const dvar_matrix& predicted, const dvar_matrix& residuals, double& spread,
                     double least_share) {
   constexpr double process_error = 0.009;
@@ -103,6 +104,7 @@ dvariable dmultinom(const dmatrix& observed, const dvar_matrix& predicted, const
   return total;
 }
 
+template <class>
 dvariable dmvlogistic(const dmatrix& observed, const dvar_matrix& predicted, const dvar_matrix& residuals,
                       double& variance, double least_share) {
   residuals.initialize();
@@ -115,6 +117,7 @@ dvariable dmvlogistic(const dmatrix& observed, const dvar_matrix& predicted, con
   return concentrated(residuals, freedom, variance);
 }
 
+template <class>
 dvariable dmvlogistic(const dmatrix& observed, const dvar_matrix& predicted, double& variance) {
   const double tiny = 0.001 / observed.colsize();
   const dvar_matrix residuals(observed.rowmin(), observed.rowmax());
@@ -124,6 +127,7 @@ dvariable dmvlogistic(const dmatrix& observed, const dvar_matrix& predicted, dou
   return concentrated(residuals, (observed.colsize() - 1) * observed.rowsize(), variance);
 }
 
+template <class>
 dvector rmvlogistic(const dvector& shares, double sd, int seed) {
   const dvector noise(shares.indexmin(), shares.indexmax());
   noise.fill_randn(random_number_generator(seed));
@@ -131,17 +135,20 @@ dvector rmvlogistic(const dvector& shares, double sd, int seed) {
   return weights / sum(weights);
 }
 
+template <class>
 dvariable multifan(const dmatrix& observed, const dvar_matrix& predicted, int sample_size) {
   const dvar_matrix variances = binomial_variance(predicted) + 0.1 / 14;
   return 0.5 * sum(log(variances)) + robust_misfit<dvar_matrix>(observed - predicted, variances / sample_size);
 }
 
+template <class>
 dvariable multifan(int sample_size, const dmatrix& observed, const dvar_matrix& predicted, double& effective_size) {
   const dmatrix variances = (binomial_variance(observed) + 0.1 / observed.colsize()) / sample_size;
   effective_size = neff(VEC(observed), VEC(predicted));
   return 0.5 * sum(log(2 * std::numbers::pi * variances)) + robust_misfit<dvar_matrix>(observed - predicted, variances);
 }
 
+template <class>
 dvariable multifan(double sample_size, const dvector& observed, const dvar_vector& predicted, double& effective_size) {
   const dvector seen = observed / sum(observed);
   const dvar_vector expected = predicted / sum(predicted);
@@ -151,10 +158,12 @@ dvariable multifan(double sample_size, const dvector& observed, const dvar_vecto
          robust_misfit<dvar_vector>(seen - expected, variances / sample_size);
 }
 
+template <class>
 double neff(const dvector& observed, const dvar_vector& predicted) {
   return sum(binomial_variance(value(predicted))) / norm2(observed - value(predicted));
 }
 
+template <class>
 dvector pearson_residuals(long sample_size, const dvector& observed, const dvector& predicted) {
   const dvector expected = predicted / sum(predicted);
   dvector variances = binomial_variance(expected) / static_cast<double>(sample_size);
@@ -162,41 +171,50 @@ dvector pearson_residuals(long sample_size, const dvector& observed, const dvect
   return elem_div(observed / sum(observed) - expected, sqrt(variances + 0.01 / 14));
 }
 
+template <class>
 dvariable plogis(const Scalar& x, const Scalar& location, const Scalar& scale) {
   return 1.0 / (1.0 + mfexp((location - x) / scale));
 }
 
+template <class>
 dvar_vector plogis(const dvar_vector& x, const Scalar& location, const Scalar& scale) {
   return 1.0 / (1.0 + mfexp((location - x) / scale));
 }
 
+template <class>
 dvector plogis(const dvector& x, double location, double scale) {
   return value(plogis(dvar_vector(x), location, scale));
 }
 
+template <class>
 dvar_vector eplogis(const dvar_vector& x, const Scalar& alpha, const Scalar& beta, const Scalar& gamma) {
   const dvar_vector fall = alpha * (beta - x);
   return pow((1.0 - gamma) / gamma, gamma) / (1.0 - gamma) * elem_div(exp(gamma * fall), 1.0 + exp(fall));
 }
 
+template <class>
 dvector eplogis(const dvector& x, double alpha, double beta, double gamma) {
   return value(eplogis(dvar_vector(x), alpha, beta, gamma));
 }
 
+template <class>
 dvar_matrix ageLengthKey(const dvar_vector& mean, const dvar_vector& sd, const dvector& edges) {
   const int first = edges.indexmin();
   return length_key(mean, sd, edges(first, edges.indexmax() - 1), edges(first + 1, edges.indexmax()).shift(first));
 }
 
+template <class>
 dmatrix ageLengthKey(const dvector& mean, const dvector& sd, const dvector& edges) {
   return value(ageLengthKey(dvar_vector(mean), dvar_vector(sd), edges));
 }
 
+template <class>
 dvar_matrix ALK(const dvar_vector& mean, const dvar_vector& sd, const dvector& centres) {
   const double half_width = (centres(centres.indexmin() + 1) - centres(centres.indexmin())) / 2;
   return length_key(mean, sd, centres - half_width, centres + half_width);
 }
 
+template <class>
 double get_ft(double caught, double m, const dvector& selectivity, const dvector& biomass) {
   dvector catches(1, 1);
   catches = caught;
@@ -204,6 +222,7 @@ double get_ft(double caught, double m, const dvector& selectivity, const dvector
                        catches / (selectivity * biomass * std::exp(-m / 2)))(1);
 }
 
+template <class>
 dvector get_ft(const dvector& catches, double m, const dmatrix& selectivity, const dvector& biomass) {
   constexpr double most_taken = 0.95;
   const dvector available = selectivity * biomass * std::exp(-m / 2);
@@ -216,3 +235,23 @@ dvector get_ft(const dvector& catches, double m, const dmatrix& selectivity, con
   }
   return solve_baranov(catches, m, selectivity, biomass, rates);
 }
+
+template dvariable dmultinom(const dmatrix&, const dvar_matrix&, const dvar_matrix&, double&, double);
+template dvariable dmvlogistic(const dmatrix&, const dvar_matrix&, const dvar_matrix&, double&, double);
+template dvariable dmvlogistic(const dmatrix&, const dvar_matrix&, double&);
+template dvector rmvlogistic(const dvector&, double, int);
+template dvariable multifan(const dmatrix&, const dvar_matrix&, int);
+template dvariable multifan(int, const dmatrix&, const dvar_matrix&, double&);
+template dvariable multifan(double, const dvector&, const dvar_vector&, double&);
+template double neff(const dvector&, const dvar_vector&);
+template dvector pearson_residuals(long, const dvector&, const dvector&);
+template dvariable plogis(const Scalar&, const Scalar&, const Scalar&);
+template dvar_vector plogis(const dvar_vector&, const Scalar&, const Scalar&);
+template dvector plogis(const dvector&, double, double);
+template dvar_vector eplogis(const dvar_vector&, const Scalar&, const Scalar&, const Scalar&);
+template dvector eplogis(const dvector&, double, double, double);
+template dvar_matrix ageLengthKey(const dvar_vector&, const dvar_vector&, const dvector&);
+template dmatrix ageLengthKey(const dvector&, const dvector&, const dvector&);
+template dvar_matrix ALK(const dvar_vector&, const dvar_vector&, const dvector&);
+template double get_ft(double, double, const dvector&, const dvector&);
+template dvector get_ft(const dvector&, double, const dmatrix&, const dvector&);

@@ -6,6 +6,7 @@
 
 #include "Vectorize.hpp"
 #include "admb/model/function_minimizer.hpp"
+#include "admb/model/library_call.hpp"
 #include "fvar.hpp"
 
 /// In ADMB, the size of the memory for arrays. Here it is ignored.

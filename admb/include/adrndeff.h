@@ -1,3 +1,3 @@
 #pragma once
 
-#include "admodel.h"
+#include "df1b2fun.h"

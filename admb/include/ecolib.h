@@ -1,4 +1,4 @@
 #pragma once
 
 #include "admb/contrib/ecolib.hpp"
-#include "admodel.h"
+#include "df1b2fun.h"

@@ -2,8 +2,17 @@
 #pragma once
 
 // Models written for ADMB count on these coming with it.
+// NOLINTBEGIN(modernize-deprecated-headers): these give abs and its kin, for every type of number, with no std::.
+#include <fcntl.h>
+#include <math.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <sys/time.h>
+// NOLINTEND(modernize-deprecated-headers)
+
 #include <algorithm>
 #include <cassert>
+#include <cctype>
 #include <cfloat>
 #include <climits>
 #include <cmath>
@@ -16,6 +25,7 @@
 #include <iostream>
 #include <limits>
 #include <sstream>
+#include <thread>
 #include <vector>
 
 #include "admb/arrays/array_io.hpp"
@@ -29,13 +39,25 @@
 #include "admb/math/special.hpp"
 #include "admb/math/splines.hpp"
 #include "admb/model/autodif.hpp"
+#include "admb/supplement/banded.hpp"
+#include "admb/supplement/matrix_tools.hpp"
+#include "admb/supplement/mixtures.hpp"
+#include "admb/supplement/packing.hpp"
+#include "admb/supplement/sparse.hpp"
+#include "admb/supplement/transforms.hpp"
+#include "admb/supplement/triangular.hpp"
+#include "admb/supplement/utilities.hpp"
 
 using std::cerr, std::cin, std::cout, std::endl, std::ifstream, std::ios, std::istream, std::istringstream,
-    std::ofstream, std::ostream, std::setprecision, std::setw, std::streambuf, std::streampos;
+    std::ofstream, std::ostream, std::setprecision, std::setw, std::streambuf, std::streampos, std::vector;
 
 inline auto setfixed() { return std::fixed; }
 inline auto setscientific() { return std::scientific; }
 inline auto setshowpoint() { return std::showpoint; }
+inline std::ostream& setfixed(const std::ostream& out) { return const_cast<std::ostream&>(out) << std::fixed; }
+inline std::ostream& setscientific(const std::ostream& out) {
+  return const_cast<std::ostream&>(out) << std::scientific;
+}
 inline constexpr auto ad_printf = std::printf;
 
 /// ADMB's internal type for its minimiser's matrix, which debugging helpers in models name and never use.

@@ -11,3 +11,21 @@ void pad(const X& x, Indices... indices) {
     cout << x(indices...) << endl;
   }
 }
+inline void pad() {}
+
+/// The same in scientific notation, and with 12 digits.
+template <class X, class... Indices>
+void pads(const X& x, Indices... indices) {
+  cout << setscientific() << setprecision(5);
+  pad(x, indices...);
+}
+template <class X, class... Indices>
+void padp(const X& x, Indices... indices) {
+  cout << setprecision(12);
+  pad(x, indices...);
+}
+
+template <class X>
+void padsum(const X& x) {
+  pad(sum(x));
+}

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <numbers>
 
+#include "admb/base/replaceable.hpp"
 #include "admb/base/side_effects.hpp"
 #include "admb/math/special.hpp"
 #include "admb/tape/domain_fault.hpp"
@@ -23,11 +24,27 @@ dvariable contaminated_regression(const dvar_vector& residuals, const prevariabl
 
 }  // namespace
 
+ADMB_REPLACEABLE double log_negbinomial_density(double count, double mean, double tau) {
+  return log_negbinomial_density<>(count, mean, tau);
+}
+ADMB_REPLACEABLE double log_density_negbinomial(double count, double mean, double tau) {
+  return log_density_negbinomial<>(count, mean, tau);
+}
+ADMB_REPLACEABLE double log_density_poisson(double count, double mean) { return log_density_poisson<>(count, mean); }
+ADMB_REPLACEABLE double log_gamma_density(double x, double shape, double rate) {
+  return log_gamma_density<>(x, shape, rate);
+}
+ADMB_REPLACEABLE double gamma_density(double x, double shape, double rate) {
+  return std::exp(log_gamma_density<>(x, shape, rate));
+}
+
+template <class>
 double log_density_cauchy(double x) {
   return log_student_t_density(x / std::numbers::sqrt2, 1.0) - std::numbers::ln2 / 2;
 }
 
 /// A Poisson number of gamma variables, summed over the counts that matter (Dunn and Smyth 2005).
+template <class>
 dvariable dtweedie(double y, const admb::Scalar& mean, const admb::Scalar& dispersion, const admb::Scalar& power,
                    bool as_log) {
   if (y == 0 && mean == 0) return as_log ? 0 : 1;
@@ -54,19 +71,30 @@ dvariable dtweedie(double y, const admb::Scalar& mean, const admb::Scalar& dispe
   return as_log ? log_density : exp(log_density);
 }
 
+template <class>
 dvariable regression(const dvector& observed, const dvar_vector& predicted) {
   return 0.5 * observed.size() * log(norm2(observed - predicted) / observed.size());
 }
 
+template <class>
 double regression(const dvector& observed, const dvector& predicted) {
   return value(regression(observed, dvar_vector(predicted)));
 }
 
+template <class>
 dvariable robust_regression(const dvector& observed, const dvar_vector& predicted, double cutoff) {
   return contaminated_regression(observed - predicted, dvariable(cutoff), 1);
 }
 
 // ADMB's tail is nine times as wide, in squares, when the cutoff is estimated.
+template <class>
 dvariable robust_regression(const dvector& observed, const dvar_vector& predicted, const prevariable& cutoff) {
   return contaminated_regression(observed - predicted, cutoff, 9);
 }
+
+template double log_density_cauchy(double);
+template dvariable dtweedie(double, const admb::Scalar&, const admb::Scalar&, const admb::Scalar&, bool);
+template dvariable regression(const dvector&, const dvar_vector&);
+template double regression(const dvector&, const dvector&);
+template dvariable robust_regression(const dvector&, const dvar_vector&, double);
+template dvariable robust_regression(const dvector&, const dvar_vector&, const prevariable&);

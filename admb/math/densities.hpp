@@ -22,14 +22,13 @@ extern const Kernel negative_binomial, negative_binomial_tau, poisson, binomial,
 #define ADMB_EACH_ROW(Element, name, kernel, ...) \
   admb::kernel_vector<Element>(admb::kernels::kernel, #name, {__VA_ARGS__})
 
-// The empty pack makes the dvariable form the less specialised, so that data_number and its kin take the double form.
 #define ADMB_DENSITY_OF_2(name, kernel)                                          \
   template <class = void>                                                        \
   double name(double x, double a) {                                              \
     return value(ADMB_SUM_OVER_ROWS(name, kernel, x, a));                        \
   }                                                                              \
-  template <class... Nothing>                                                    \
-  dvariable name(const admb::Scalar& x, const admb::Scalar& a, Nothing...) {     \
+  template <class = void>                                                        \
+  dvariable name(const admb::Scalar& x, const admb::Scalar& a) {                 \
     return ADMB_SUM_OVER_ROWS(name, kernel, x, a);                               \
   }                                                                              \
   inline dvector name(const admb::Array<double, 1>& x, const admb::Numbers& a) { \
@@ -49,8 +48,8 @@ extern const Kernel negative_binomial, negative_binomial_tau, poisson, binomial,
   double name(double x, double a, double b) {                                                            \
     return value(ADMB_SUM_OVER_ROWS(name, kernel, x, a, b));                                             \
   }                                                                                                      \
-  template <class... Nothing>                                                                            \
-  dvariable name(const admb::Scalar& x, const admb::Scalar& a, const admb::Scalar& b, Nothing...) {      \
+  template <class = void>                                                                                \
+  dvariable name(const admb::Scalar& x, const admb::Scalar& a, const admb::Scalar& b) {                  \
     return ADMB_SUM_OVER_ROWS(name, kernel, x, a, b);                                                    \
   }                                                                                                      \
   inline dvector name(const admb::Array<double, 1>& x, const admb::Numbers& a, const admb::Numbers& b) { \
@@ -85,23 +84,37 @@ ADMB_DENSITY_OF_2(log_student_t_density, student_t)                 // (x, degre
 #undef ADMB_EACH_ROW
 #undef ADMB_SUM_OVER_ROWS
 
-inline double gamma_density(double x, double shape, double rate) { return std::exp(log_gamma_density(x, shape, rate)); }
+// ADMB's own forms for numbers. These are no templates, so a call whose arguments are all data_numbers takes them too.
+double log_negbinomial_density(double count, double mean, double tau);
+double log_density_negbinomial(double count, double mean, double tau);
+double log_density_poisson(double count, double mean);
+double log_gamma_density(double x, double shape, double rate);
+double gamma_density(double x, double shape, double rate);
 template <class = void>
 dvariable gamma_density(const admb::Scalar& x, const admb::Scalar& shape, const admb::Scalar& rate) {
   return exp(admb::summed_kernel(admb::kernels::gamma, "gamma_density", {x, shape, rate}));
 }
 
 /// Cauchy with scale sqrt(2).
+template <class = void>
 double log_density_cauchy(double x);
-inline double density_cauchy(double x) { return std::exp(log_density_cauchy(x)); }
+template <class = void>
+double density_cauchy(double x) {
+  return std::exp(log_density_cauchy(x));
+}
 
 /// The Tweedie density, for 1 < power < 2.
+template <class = void>
 dvariable dtweedie(double y, const admb::Scalar& mean, const admb::Scalar& dispersion, const admb::Scalar& power,
                    bool as_log = false);
 
 /// n/2 log of the mean squared residual.
+template <class = void>
 dvariable regression(const dvector& observed, const dvar_vector& predicted);
+template <class = void>
 double regression(const dvector& observed, const dvector& predicted);
 /// The same with 5% of the residuals from a heavy-tailed curve, and their variance scaled by cutoff^2.
+template <class = void>
 dvariable robust_regression(const dvector& observed, const dvar_vector& predicted, double cutoff = 0.7);
+template <class = void>
 dvariable robust_regression(const dvector& observed, const dvar_vector& predicted, const prevariable& cutoff);

@@ -17,6 +17,9 @@ ArrayOf<T, R> mapped(Op op, const Value& a, const Value& b = 0.0) {
 template <class X>
 constexpr bool is_ivector = std::is_convertible_v<const X*, const ivector*>;
 
+template <class... X>
+constexpr bool has_array = (... || std::is_base_of_v<Storage, X>);
+
 /// A result for variables as it is, and one for data as its value.
 template <class T, class X>
 auto narrow(const X& result) {
@@ -60,7 +63,7 @@ auto vectorised(const Function& function, const X&... x) {
 
 /// Lets a function of single values take vectors too.
 #define ADMB_VECTORIZE(name)                                                          \
-  template <class... X, admb::If<(... || std::is_base_of_v<admb::Storage, X>)> = 0>   \
+  template <class... X, admb::If<admb::has_array<X...>> = 0>                          \
   auto name(const X&... x) {                                                          \
     return admb::vectorised([](const auto&... each) { return name(each...); }, x...); \
   }
@@ -119,11 +122,13 @@ ADMB_ON_TWO_ARRAYS(operator-, subtract)
 ADMB_ON_TWO_ARRAYS(elem_prod, multiply)
 ADMB_ON_TWO_ARRAYS(elem_div, divide)
 ADMB_ON_TWO_ARRAYS(pow, pow)
+ADMB_ON_TWO_ARRAYS(atan2, atan2)
 ADMB_WITH_ONE_VALUE(operator+, add)
 ADMB_WITH_ONE_VALUE(operator-, subtract)
 ADMB_WITH_ONE_VALUE(operator*, multiply)
 ADMB_WITH_ONE_VALUE(operator/, divide)
 ADMB_WITH_ONE_VALUE(pow, pow)
+ADMB_WITH_ONE_VALUE(atan2, atan2)
 #undef ADMB_WITH_ONE_VALUE
 #undef ADMB_ON_ARRAY_AND
 #undef ADMB_ON_TWO_ARRAYS
@@ -132,7 +137,7 @@ ADMB_WITH_ONE_VALUE(pow, pow)
 #define ADMB_ON_INTEGERS(symbol, op)                                                                              \
   template <class Vector, class Integer,                                                                          \
             admb::If<admb::is_ivector<Vector> && (std::is_integral_v<Integer> || admb::is_ivector<Integer>)> = 0> \
-  ivector operator symbol(const Vector& a, const Integer& b) {                                                    \
+  ivector operator symbol(const Vector& a, Integer b) {                                                           \
     return admb::mapped<double, 1>(admb::Op::op, a, b);                                                           \
   }
 ADMB_ON_INTEGERS(+, add)
@@ -161,13 +166,31 @@ ADMB_COMPOUND(*=, multiply)
 ADMB_COMPOUND(/=, divide)
 #undef ADMB_COMPOUND
 
-inline double square(double x) { return x * x; }
-inline double cube(double x) { return x * x * x; }
-inline double sfabs(double x) { return admb::apply<admb::Op::sfabs>({x, 0}).value; }
-inline double cumd_norm(double x) { return admb::apply<admb::Op::cumd_norm>({x, 0}).value; }
+template <class = void>
+double square(double x) {
+  return x * x;
+}
+template <class = void>
+double cube(double x) {
+  return x * x * x;
+}
+template <class = void>
+double sfabs(double x) {
+  return admb::apply<admb::Op::sfabs>({x, 0}).value;
+}
+template <class = void>
+double cumd_norm(double x) {
+  return admb::apply<admb::Op::cumd_norm>({x, 0}).value;
+}
 inline dvariable inv(const prevariable& x) { return 1.0 / x; }
-inline double invlogit(double x) { return 1.0 / (1.0 + std::exp(-x)); }
-inline dvariable invlogit(const prevariable& x) { return 1.0 / (1.0 + exp(-x)); }
+template <class = void>
+double invlogit(double x) {
+  return 1.0 / (1.0 + std::exp(-x));
+}
+template <class = void>
+dvariable invlogit(const prevariable& x) {
+  return 1.0 / (1.0 + exp(-x));
+}
 
 inline int max(int a, int b) { return a < b ? b : a; }
 inline int min(int a, int b) { return a > b ? b : a; }
@@ -175,15 +198,27 @@ inline int max(int a, int b, int c) { return max(max(a, b), c); }
 inline double max(double a, double b) { return a > b ? a : b; }
 inline double min(double a, double b) { return a < b ? a : b; }
 inline unsigned long min(unsigned long a, unsigned long b) { return a > b ? b : a; }
-inline double dmax(double a, double b) { return max(a, b); }
-inline double dmin(double a, double b) { return min(a, b); }
-inline int withinbound(int low, int n, int high) { return low <= n && n <= high ? 1 : 0; }
+inline unsigned long max(unsigned long a, unsigned long b) { return a < b ? b : a; }
+template <class = void>
+double dmax(double a, double b) {
+  return max(a, b);
+}
+template <class = void>
+double dmin(double a, double b) {
+  return min(a, b);
+}
+template <class = void>
+int withinbound(int low, int n, int high) {
+  return low <= n && n <= high ? 1 : 0;
+}
 
 /// exp(x) between -limit and limit; beyond them it levels off smoothly.
-inline dvariable mfexp(const prevariable& x, double limit = 60) {
+template <class = void>
+dvariable mfexp(const prevariable& x, double limit = 60) {
   return dvariable(admb::apply_with_right<admb::Op::mfexp>(x.cell(), limit));
 }
-inline double mfexp(double x, double limit = 60) {
+template <class = void>
+double mfexp(double x, double limit = 60) {
   return std::fabs(x) <= limit ? std::exp(x) : admb::apply<admb::Op::mfexp>({x, 0}, {limit, 0}).value;
 }
 template <class T, int R>
@@ -191,13 +226,20 @@ admb::ArrayOf<admb::Promoted<T>, R> mfexp(const admb::Array<T, R>& x, double lim
   return admb::mapped<admb::Promoted<T>, R>(admb::Op::mfexp, x, limit);
 }
 
-/// x from `floor` up, and below it a curve that stays positive, with 0.01 (x - floor)^2 added to `penalty`.
+/// x from `floor` up, and below it a curve that stays positive, with 0.01 (x - floor)^2 added to `penalty`. The
+/// forms whose floor is an array also overwrite x with the result.
+template <class = void>
 dvariable posfun(const prevariable& x, double floor, const prevariable& penalty);
+template <class = void>
 double posfun(double x, double floor, const double& penalty);
+template <class = void>
 dvar_vector posfun(const dvar_vector& x, const admb::Numbers& floor, const prevariable& penalty);
+template <class = void>
 dvar_matrix posfun(const dvar_matrix& x, const admb::Value& floor, const prevariable& penalty);
 /// The same with a curve that has three continuous derivatives, and a steeper penalty.
+template <class = void>
 dvariable posfun2(const prevariable& x, double floor, const prevariable& penalty);
+template <class = void>
 double posfun2(double x, double floor, const double& penalty);
 
 namespace admb {
@@ -209,8 +251,12 @@ extern BoundMap bound_map;
 }  // namespace admb
 
 /// Maps any x into (low, high). The sine also adds a small barrier to `penalty`.
+template <class = void>
 dvariable boundp(const prevariable& x, double low, double high, const prevariable& penalty, double scale = 1);
+template <class = void>
 dvar_vector boundp(const dvar_vector& x, double low, double high, const prevariable& penalty);
+template <class = void>
 double boundp(double x, double low, double high);
 /// The inverse of boundp. A value outside the bounds is first moved just inside.
+template <class = void>
 double boundpin(const admb::Scalar& bounded, double low, double high, double scale = 1);

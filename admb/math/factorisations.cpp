@@ -237,6 +237,13 @@ Cell* first_cell(const Storage& array, int rank) { return (rank == 1 ? array : r
 
 void solve_into(const Value& a, const Value& b, Storage& result) {
   require_square("solve or inv", a.storage());
+  const Storage& rows = a.storage();
+  if (b.storage().indexmin() == rows.indexmin() &&
+      b.storage().size() > rows.size()) {  // As in ADMB, the rest is spare.
+    Storage part;
+    part.view(b.storage(), b.rank() == 1 ? element_bytes(b.kind()) : sizeof(Storage), rows.indexmin(), rows.indexmax());
+    return solve_into(a, {part, b.kind(), b.rank()}, result);
+  }
   require_same_range("solve, over the rows of its two arguments,", a.storage(), b.storage());
   if (b.rank() == 2) require_rectangle("solve", b.storage());
   result.allocate_like(Kind::variable, b);
@@ -295,6 +302,12 @@ dvar_matrix cholesky(const Value& a) {
   finish(!operand.constant, operation, lower ? *lower : RowMatrix::Constant(n, n, NAN), data_before,
          first_cell(result, 2));
   return result;
+}
+
+dvariable log_determinant_by_cholesky(const Value& a) {
+  dvar_matrix lower = cholesky(a);
+  lower.colshift(lower.rowmin());
+  return 2.0 * sum(log(diagonal(lower)));
 }
 
 }  // namespace admb

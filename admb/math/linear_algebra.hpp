@@ -10,6 +10,7 @@ void solve_into(const Value& a, const Value& b, Storage& result);
 /// log |det(a)|, and the determinant's sign.
 [[nodiscard]] dvariable log_determinant(const Value& a, int& sign);
 [[nodiscard]] dvar_matrix cholesky(const Value& a);
+[[nodiscard]] dvariable log_determinant_by_cholesky(const Value& a);
 [[nodiscard]] dvar_vector symmetric_eigenvalues(const dvar_matrix& a);
 [[nodiscard]] dvar_matrix symmetric_eigenvectors(const dvar_matrix& a);
 [[nodiscard]] dvar_matrix exponential(const dvar_matrix& a);
@@ -50,8 +51,8 @@ admb::ArrayOf<T, 0> ln_det(const admb::Array<T, 2>& a) {
 ADMB_OF_MATRIX(det, 0, admb::determinant(a.self()))
 /// The lower triangular L with L L' = a. It reads only the lower triangle of a.
 ADMB_OF_MATRIX(choleski_decomp, 2, admb::cholesky(a))
-ADMB_OF_MATRIX(ln_det_choleski, 0, 2.0 * sum(log(diagonal(admb::cholesky(a)))))
-/// Of the symmetric part of a, in rising order. The eigenvectors are the columns.
+ADMB_OF_MATRIX(ln_det_choleski, 0, admb::log_determinant_by_cholesky(a))
+/// Of the symmetric part of a, in rising order and numbered from 1. The eigenvectors are the columns.
 ADMB_OF_MATRIX(eigenvalues, 1, admb::symmetric_eigenvalues(a.self()))
 ADMB_OF_MATRIX(eigenvectors, 2, admb::symmetric_eigenvectors(a.self()))
 ADMB_OF_MATRIX(expm, 2, admb::exponential(a.self()))
@@ -71,7 +72,9 @@ admb::ArrayOf<admb::Promoted<T, U>, 1> lower_triangular_solve(const admb::Array<
 /// a = u diag(w) v'
 class sing_val_decomp {
  public:
+  sing_val_decomp() = default;
   explicit sing_val_decomp(const dmatrix& a);
+  sing_val_decomp(const dmatrix& u, const dvector& w, const dmatrix& v) : u_(u), v_(v), w_(w) {}
   [[nodiscard]] dmatrix get_u() const { return u_; }
   [[nodiscard]] dvector get_w() const { return w_; }
   [[nodiscard]] dmatrix get_v() const { return v_; }

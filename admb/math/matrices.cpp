@@ -7,6 +7,7 @@
 
 #include "admb/arrays/walk.hpp"
 #include "admb/base/error.hpp"
+#include "admb/base/replaceable.hpp"
 
 namespace admb {
 namespace {
@@ -69,7 +70,7 @@ void outer_product(const Value& a, const Value& b, Storage& result) {
 
 }  // namespace admb
 
-dmatrix identity_matrix(int low, int high) {
+ADMB_REPLACEABLE dmatrix identity_matrix(int low, int high) {
   dmatrix identity(low, high, low, high);
   for (int i = low; i <= high; ++i) identity(i, i) = 1;
   return identity;

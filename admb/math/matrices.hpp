@@ -82,7 +82,10 @@ template <class T>
 admb::ArrayOf<T, 1> extract_diagonal(const admb::Array<T, 2>& m) {
   return diagonal(m);
 }
-inline dvector column_value(const dvar_matrix& m, int j) { return value(column(m, j)); }
+template <class = void>
+dvector column_value(const dvar_matrix& m, int j) {
+  return value(column(m, j));
+}
 template <class T>
 admb::ArrayOf<T, 0> trace(const admb::Array<T, 2>& m) {
   return sum(diagonal(m));

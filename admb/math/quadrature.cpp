@@ -4,6 +4,7 @@
 #include <map>
 #include <numbers>
 
+#include "admb/base/replaceable.hpp"
 #include "admb/math/matrices.hpp"
 
 namespace {
@@ -38,24 +39,24 @@ void gauss_rule(double (*link)(int), double mass, const dvector& nodes, const dv
 
 }  // namespace
 
-void gauss_legendre(double from, double to, const dvector& nodes, const dvector& weights) {
+ADMB_REPLACEABLE void gauss_legendre(double from, double to, const dvector& nodes, const dvector& weights) {
   gauss_rule([](int k) { return k / std::sqrt(4.0 * k * k - 1); }, 2, nodes, weights);
   nodes.self() = (from + to) / 2 + (to - from) / 2 * nodes;
   weights *= (to - from) / 2;
 }
 
-void gauss_hermite(const dvector& nodes, const dvector& weights) {
+ADMB_REPLACEABLE void gauss_hermite(const dvector& nodes, const dvector& weights) {
   gauss_rule([](int k) { return std::sqrt(k / 2.0); }, std::sqrt(std::numbers::pi), nodes, weights);
   nodes *= -1;
 }
 
-void normalized_gauss_hermite(const dvector& nodes, const dvector& weights) {
+ADMB_REPLACEABLE void normalized_gauss_hermite(const dvector& nodes, const dvector& weights) {
   gauss_hermite(nodes, weights);
   weights *= std::numbers::sqrt2 * exp(square(nodes));
   nodes *= std::numbers::sqrt2;
 }
 
-dmatrix orthpoly(int n, int degree, int skip) {
+ADMB_REPLACEABLE dmatrix orthpoly(int n, int degree, int skip) {
   const dvector points(1, n);
   points.fill_seqadd(1, 1);
   const dmatrix basis(0, degree, 1, n);

@@ -4,7 +4,10 @@
 
 /// Each of these fills the nodes and the weights of a rule with as many points as they have elements.
 void gauss_legendre(double from, double to, const dvector& nodes, const dvector& weights);
-inline void gauss_legendre(const dvector& nodes, const dvector& weights) { gauss_legendre(0, 1, nodes, weights); }
+template <class = void>
+void gauss_legendre(const dvector& nodes, const dvector& weights) {
+  gauss_legendre(0, 1, nodes, weights);
+}
 /// For the integral of f(x) exp(-x^2). The nodes fall.
 void gauss_hermite(const dvector& nodes, const dvector& weights);
 /// For the integral of f(x) itself, where f is like a standard normal density.

@@ -8,6 +8,7 @@
 #include <array>
 #include <numbers>
 
+#include "admb/base/replaceable.hpp"
 #include "admb/base/side_effects.hpp"
 #include "admb/kernels/builtin_kernels.hpp"
 #include "admb/math/kernel_functions.hpp"
@@ -20,14 +21,14 @@
 using admb::Scalar;
 using std::numbers::pi;
 
-double gammln(double x) { return std::lgamma(x); }
+ADMB_REPLACEABLE double gammln(double x) { return std::lgamma(x); }
 
-dvariable gammln(const prevariable& x) {
+ADMB_REPLACEABLE dvariable gammln(const prevariable& x) {
   if (x.cell().value <= 0) return log(pi / fabs(sin(pi * x))) - gammln(1.0 - x);
   return admb::summed_kernel(admb::kernels::log_gamma, "gammln", {x});
 }
 
-dvar_vector gammln(const dvar_vector& x) {
+ADMB_REPLACEABLE dvar_vector gammln(const dvar_vector& x) {
   if (std::any_of(x.begin(), x.end(), [](admb::Cell each) { return each.value <= 0; })) {
     return admb::transformed(x, [](const prevariable& each) { return gammln(each); });
   }
@@ -68,16 +69,21 @@ dvariable quantile(double root, const prevariable& p, const Cdf& cdf, const LogD
   return x;
 }
 
-/// The incomplete beta function by its continued fraction, to a depth that does not depend on whether the value has
-/// converged: with a whole b it ends early, but its derivative in b does not.
-dvariable beta_fraction(const prevariable& a, const prevariable& b, const prevariable& x) {
+/// The reciprocal of the incomplete beta function's continued fraction, to a depth that does not depend on whether the
+/// value has converged: with a whole b it ends early, but its derivative in b does not.
+dvariable beta_denominator(const prevariable& a, const prevariable& b, const prevariable& x) {
   dvariable tail = 1.0;
   for (int m = 20 + static_cast<int>(10 * std::sqrt(std::min(std::max(for_length(a), for_length(b)), 1e10))); m >= 0;
        --m) {
     tail = 1.0 - (a + m) * (a + b + m) * x / ((a + 2 * m) * (a + (2 * m + 1)) * tail);
     if (m > 0) tail = 1.0 + m * (b - m) * x / ((a + (2 * m - 1)) * (a + 2 * m) * tail);
   }
-  return exp(summed_kernel(kernels::beta, "betai", {x, a, b})) * x * (1.0 - x) / (a * tail);
+  return tail;
+}
+
+dvariable beta_fraction(const prevariable& a, const prevariable& b, const prevariable& x) {
+  const dvariable denominator = beta_denominator(a, b, x);
+  return exp(summed_kernel(kernels::beta, "betai", {x, a, b})) * x * (1.0 - x) / (a * denominator);
 }
 
 dvariable bessel(reference::Bessel kind, const prevariable& x, const prevariable& order) {
@@ -141,6 +147,10 @@ dvariable betai(const Scalar& a, const Scalar& b, const Scalar& x) {
     return outside_domain("betai", "it takes two shapes above 0, and x from 0 to 1", a, b, x);
   if (x == 0 || x == 1) return value(x);
   return x < (a + 1.0) / (a + b + 2.0) ? beta_fraction(a, b, x) : 1.0 - beta_fraction(b, a, 1.0 - x);
+}
+
+dvariable beta_continued_fraction(const Scalar& a, const Scalar& b, const Scalar& x) {
+  return 1.0 / beta_denominator(a, b, x);
 }
 
 dvariable pbeta(const Scalar& x, const Scalar& a, const Scalar& b) { return betai(a, b, x); }
@@ -219,11 +229,11 @@ dvariable cumbvn(const Scalar& x_low, const Scalar& y_low, const Scalar& x_high,
 }
 
 #define ADMB_OF_1(name) \
-  double name(double a) { return value(admb::differentiable::name(a)); }
+  ADMB_REPLACEABLE double name(const double& a) { return value(admb::differentiable::name(a)); }
 #define ADMB_OF_2(name) \
-  double name(double a, double b) { return value(admb::differentiable::name(a, b)); }
+  ADMB_REPLACEABLE double name(double a, double b) { return value(admb::differentiable::name(a, b)); }
 #define ADMB_OF_3(name) \
-  double name(double a, double b, double c) { return value(admb::differentiable::name(a, b, c)); }
+  ADMB_REPLACEABLE double name(double a, double b, double c) { return value(admb::differentiable::name(a, b, c)); }
 ADMB_OF_2(cumd_gamma)
 ADMB_OF_2(gammp)
 ADMB_OF_2(inv_cumd_gamma)
@@ -240,11 +250,19 @@ ADMB_OF_1(cumd_logistic)
 ADMB_OF_1(inv_cumd_logistic)
 ADMB_OF_1(cumd_cauchy)
 ADMB_OF_1(inv_cumd_cauchy)
-ADMB_OF_1(cumd_exponential)
-ADMB_OF_1(inv_cumd_exponential)
+ADMB_REPLACEABLE double cumd_exponential(double a) { return value(admb::differentiable::cumd_exponential(a)); }
+ADMB_REPLACEABLE double inv_cumd_exponential(double a) { return value(admb::differentiable::inv_cumd_exponential(a)); }
 ADMB_OF_3(cumbvn)
 
-double besselI(double x, double order) { return admb::reference::bessel(admb::reference::Bessel::i, order, x); }
-double besselK(double x, double order) { return admb::reference::bessel(admb::reference::Bessel::k, order, x); }
-double besselJ(double x, double order) { return admb::reference::bessel(admb::reference::Bessel::j, order, x); }
-double besselY(double x, double order) { return admb::reference::bessel(admb::reference::Bessel::y, order, x); }
+ADMB_REPLACEABLE double besselI(double x, double order) {
+  return admb::reference::bessel(admb::reference::Bessel::i, order, x);
+}
+ADMB_REPLACEABLE double besselK(double x, double order) {
+  return admb::reference::bessel(admb::reference::Bessel::k, order, x);
+}
+ADMB_REPLACEABLE double besselJ(double x, double order) {
+  return admb::reference::bessel(admb::reference::Bessel::j, order, x);
+}
+ADMB_REPLACEABLE double besselY(double x, double order) {
+  return admb::reference::bessel(admb::reference::Bessel::y, order, x);
+}

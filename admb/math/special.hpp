@@ -8,7 +8,8 @@
 double gammln(double x);
 dvariable gammln(const prevariable& x);
 dvar_vector gammln(const dvar_vector& x);
-inline dvector gammln(const dvector& x) {
+template <class = void>
+dvector gammln(const dvector& x) {
   return admb::transformed(x, [](double each) { return gammln(each); });
 }
 template <class T>
@@ -19,21 +20,31 @@ admb::ArrayOf<admb::Promoted<T>, 2> gammln(const admb::Array<T, 2>& m) {
 }
 
 /// log(n!)
-inline double factln(double n) { return gammln(n + 1.0); }
-inline dvariable factln(const prevariable& n) { return gammln(n + 1.0); }
+template <class = void>
+double factln(double n) {
+  return gammln(n + 1.0);
+}
+template <class = void>
+dvariable factln(const prevariable& n) {
+  return gammln(n + 1.0);
+}
 template <class T, int R>
 auto factln(const admb::Array<T, R>& n) {
   return gammln(n + 1.0);
 }
 
 /// The logarithm of n choose k. Either may be a vector.
-inline double log_comb(double n, double k) { return factln(n) - factln(k) - factln(n - k); }
+template <class = void>
+double log_comb(double n, double k) {
+  return factln(n) - factln(k) - factln(n - k);
+}
 template <class N, class K, admb::If<!(std::is_convertible_v<N, double> && std::is_convertible_v<K, double>)> = 0>
 auto log_comb(const N& n, const K& k) -> decltype(factln(n - k)) {
   return factln(n) - factln(k) - factln(n - k);
 }
 
 /// Each of these has a form for numbers and one for variables. The templates make the former win for data_number.
+/// The forms for numbers have ADMB's own signatures, so that a model can declare or define them again.
 #define ADMB_SPECIAL(name, numbers, variables, call) \
   double name numbers;                               \
   namespace admb::differentiable {                   \
@@ -43,7 +54,7 @@ auto log_comb(const N& n, const K& k) -> decltype(factln(n - k)) {
   dvariable name variables {                         \
     return admb::differentiable::name call;          \
   }
-#define ADMB_OF_1(name) ADMB_SPECIAL(name, (double a), (const admb::Scalar& a), (a))
+#define ADMB_OF_1(name) ADMB_SPECIAL(name, (const double& a), (const admb::Scalar& a), (a))
 #define ADMB_OF_2(name) ADMB_SPECIAL(name, (double a, double b), (const admb::Scalar& a, const admb::Scalar& b), (a, b))
 #define ADMB_OF_3(name)                              \
   ADMB_SPECIAL(name, (double a, double b, double c), \
@@ -65,12 +76,16 @@ ADMB_OF_1(cumd_logistic)
 ADMB_OF_1(inv_cumd_logistic)
 ADMB_OF_1(cumd_cauchy)  // With scale sqrt(2).
 ADMB_OF_1(inv_cumd_cauchy)
-ADMB_OF_1(cumd_exponential)  // Two-sided.
-ADMB_OF_1(inv_cumd_exponential)
+ADMB_SPECIAL(cumd_exponential, (double a), (const admb::Scalar& a), (a))  // Two-sided.
+ADMB_SPECIAL(inv_cumd_exponential, (double a), (const admb::Scalar& a), (a))
 ADMB_OF_3(cumbvn)  // (x, y, correlation), for standard normals
 #undef ADMB_OF_3
 #undef ADMB_OF_2
 #undef ADMB_OF_1
+
+namespace admb::differentiable {
+dvariable beta_continued_fraction(const Scalar& a, const Scalar& b, const Scalar& x);
+}
 
 /// The order is a constant.
 #define ADMB_BESSEL(name) \

@@ -30,6 +30,9 @@ double steepest_slope(const prevariable& x) {
   return steepest;
 }
 
+/// ADMB numbers eigenvalues and eigenvectors from 1, whatever the matrix's ranges.
+dvar_matrix symmetric_part_from_one(const dvar_matrix& a) { return symmetrize(MAT(VEC(a), a.rowsize(), a.colsize())); }
+
 /// The eigenvalues and eigenvectors of a symmetric matrix of variables.
 ///
 /// Between equal eigenvalues the vectors have no derivative, though a smooth objective may use them. If the values stay
@@ -38,7 +41,7 @@ double steepest_slope(const prevariable& x) {
 /// are first moved a little apart, and all derivatives are those of that neighbouring matrix.
 class SymmetricSpectrum {
  public:
-  explicit SymmetricSpectrum(const dvar_matrix& a) : matrix_(symmetrize(a)) {
+  explicit SymmetricSpectrum(const dvar_matrix& a) : matrix_(symmetric_part_from_one(a)) {
     const Eigen::SelfAdjointEigenSolver<RowMatrix> solver(to_eigen(value(matrix_)));
     values_ = solver.eigenvalues();
     vectors_ = solver.eigenvectors();

@@ -24,6 +24,7 @@ dvector unit_grid(int points) {
 
 }  // namespace
 
+template <class>
 dvar_vector spline(const dvector& x, const dvar_vector& y, const admb::Scalar& first_slope,
                    const admb::Scalar& last_slope) {
   const int last = x.size() - 1;
@@ -52,10 +53,12 @@ dvar_vector spline(const dvector& x, const dvar_vector& y, const admb::Scalar& f
   return second.shift(x.indexmin());
 }
 
+template <class>
 dvector spline(const dvector& x, const dvector& y, double first_slope, double last_slope) {
   return value(spline(x, dvar_vector(y), first_slope, last_slope));
 }
 
+template <class>
 dvariable splint(const dvector& x, const dvar_vector& y, const dvar_vector& second, const admb::Scalar& at) {
   int i = 0;
   while (i < x.size() - 2 && at >= x.begin()[i + 1]) ++i;
@@ -67,6 +70,7 @@ dvariable splint(const dvector& x, const dvar_vector& y, const dvar_vector& seco
          width * width / 6 * (cube(right) - right) * knot(second, i + 1);
 }
 
+template <class>
 double splint(const dvector& x, const dvector& y, const dvector& second, double at) {
   return value(splint(x, dvar_vector(y), dvar_vector(second), at));
 }
@@ -77,10 +81,12 @@ dvar_matrix vcubic_spline_function_array::operator()(const dvector& at) const {
   return values;
 }
 
+template <class>
 dvar_vector cubic_spline(const dvar_vector& heights, const dvector& at) {
   return vcubic_spline_function(unit_grid(heights.size()), heights)((at - min(at)) / (max(at) - min(at)));
 }
 
+template <class>
 void bicubic_spline(const dvector& x, const dvector& y, const dvar_matrix& knots, const dvar_matrix& surface) {
   const auto along_rows = [](const dvector& places, const dvar_matrix& heights, int points) {
     dvar_matrix values(heights.rowmin(), heights.rowmax());
@@ -90,3 +96,10 @@ void bicubic_spline(const dvector& x, const dvector& y, const dvar_matrix& knots
   };
   fill(surface, VEC(along_rows(y, along_rows(x, knots, surface.colsize()), surface.rowsize())));
 }
+
+template dvar_vector spline(const dvector&, const dvar_vector&, const admb::Scalar&, const admb::Scalar&);
+template dvector spline(const dvector&, const dvector&, double, double);
+template dvariable splint(const dvector&, const dvar_vector&, const dvar_vector&, const admb::Scalar&);
+template double splint(const dvector&, const dvector&, const dvector&, double);
+template dvar_vector cubic_spline(const dvar_vector&, const dvector&);
+template void bicubic_spline(const dvector&, const dvector&, const dvar_matrix&, const dvar_matrix&);

@@ -4,12 +4,16 @@
 
 /// The second derivatives of the cubic spline through (x, y) with these slopes at its ends. A slope of 1e30 or more
 /// asks for a natural end.
+template <class = void>
 dvar_vector spline(const dvector& x, const dvar_vector& y, const admb::Scalar& first_slope,
                    const admb::Scalar& last_slope);
+template <class = void>
 dvector spline(const dvector& x, const dvector& y, double first_slope, double last_slope);
 
 /// That spline's value. Beyond the knots, the end pieces go on.
+template <class = void>
 dvariable splint(const dvector& x, const dvar_vector& y, const dvar_vector& second, const admb::Scalar& at);
+template <class = void>
 double splint(const dvector& x, const dvector& y, const dvector& second, double at);
 
 /// A cubic spline through variable heights. Its ends are flat unless slopes are given.
@@ -57,7 +61,9 @@ class vcubic_spline_function_array {
 };
 
 /// The spline through heights that are evenly spread over the range of `at`.
+template <class = void>
 dvar_vector cubic_spline(const dvar_vector& heights, const dvector& at);
 
 /// Fills `surface` with the natural bicubic spline through knots(i,j) at (x(j), y(i)), on an even grid over 0..1.
+template <class = void>
 void bicubic_spline(const dvector& x, const dvector& y, const dvar_matrix& knots, const dvar_matrix& surface);

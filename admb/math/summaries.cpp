@@ -53,6 +53,7 @@ ivector sorting_order(const Value& vector) {
 
 }  // namespace admb
 
+template <class>
 ivector histogram(double low, double high, int bins, const dvector& values) {
   ivector counts(1, bins);
   const double width = (high - low) / bins;
@@ -60,6 +61,7 @@ ivector histogram(double low, double high, int bins, const dvector& values) {
   return counts;
 }
 
+template <class>
 int count_factor(const admb::Numbers& values, double tolerance) {
   const dvector numbers = admb::mapped<double, 1>(admb::Op::add, values);
   int count = 0;
@@ -69,3 +71,6 @@ int count_factor(const admb::Numbers& values, double tolerance) {
   }
   return count;
 }
+
+template ivector histogram(double, double, int, const dvector&);
+template int count_factor(const admb::Numbers&, double);

@@ -111,6 +111,8 @@ ivector sgn(const admb::Array<T, 1>& v) {
 }
 
 /// Counts in equal bins; values outside the range go to the first or the last.
+template <class = void>
 ivector histogram(double low, double high, int bins, const dvector& values);
 /// How many values differ, by `tolerance` or more, from all before them.
+template <class = void>
 int count_factor(const admb::Numbers& values, double tolerance = 1e-6);

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <iostream>
 
+#include "admb/arrays/array_io.hpp"
 #include "admb/optimise/quasi_newton.hpp"
 #include "admb/tape/tape.hpp"
 
@@ -12,12 +13,48 @@ using admb::tape;
 
 namespace {
 
+gradient_structure the_structure;
 grad_stack the_stack;
+DF_FILE the_saved_values;
+thread_local std::vector<admb::Cell> jacobian_results;
 thread_local std::vector<admb::Cell> inputs;
 thread_local bool derivatives_wanted = true;
 
+void require_inputs(const char* function, int count, int room) {
+  if (count <= std::ssize(inputs) && count <= room) return;
+  throw admb::Error(
+      fmt::format("{} was asked for {} derivatives, but there are {} independent variables and room for {}", function,
+                  count, inputs.size(), room));
+}
+
+void find_gradient(int count, const dvector& gradient, admb::Cell result) {
+  if (count > 0) tape.differentiate(result);
+  for (int i = 0; i < count; ++i) gradient.begin()[i] = tape.adjoint(inputs[i]);
+}
+
+dmatrix whole_jacobian(int count) {
+  dmatrix jacobian(1, jacobian_results.size(), 1, count);
+  jacobcalc(count, jacobian);
+  return jacobian;
+}
+
+template <class Function>
+double drive(fmm& minimiser, const dvector& x, const Function& function) {
+  independent_variables place;
+  place.shallow_copy(x);
+  const dvector gradient(x.indexmin(), x.indexmax());
+  double f = 0;
+  for (minimiser.fmin(f, x, gradient); minimiser.ireturn > 0; minimiser.fmin(f, x, gradient)) {
+    f = function(dvar_vector(place));
+    gradcalc(x.size(), gradient);
+  }
+  return f;
+}
+
 }  // namespace
 
+gradient_structure* const gradient_structure::_instance = &the_structure;
+DF_FILE* const gradient_structure::fp = &the_saved_values;
 grad_stack* const gradient_structure::GRAD_STACK1 = &the_stack;
 
 void gradient_structure::set_NO_DERIVATIVES() {
@@ -34,21 +71,16 @@ void admb::start_recording(const independent_variables& values, Storage& variabl
   tape.rewind();
   tape.pause(!derivatives_wanted);
   inputs.clear();
+  jacobian_results.clear();
   for (const double each : values) inputs.push_back(tape.input(each));
   variables.allocate_like(Kind::variable, values);
   std::ranges::copy(inputs, variables.run<Cell>());
 }
 
 double gradcalc(int count, const dvector& gradient, const prevariable& f) {
-  if (count > std::ssize(inputs) || count > gradient.size()) {
-    throw admb::Error(
-        fmt::format("gradcalc was asked for {} derivatives, but there are {} independent variables and room for {}",
-                    count, inputs.size(), gradient.size()));
-  }
-  if (count > 0) tape.differentiate(f.cell());
-  for (int i = 0; i < count; ++i) gradient.begin()[i] = tape.adjoint(inputs[i]);
-  tape.rewind();
-  tape.pause(true);
+  require_inputs("gradcalc", count, gradient.size());
+  find_gradient(count, gradient, f.cell());
+  reset_gradient_stack();
   return value(f);
 }
 
@@ -58,11 +90,94 @@ double gradcalc(int count, const dvector& gradient) {
                   has_result ? dvariable(tape.cell(static_cast<admb::Index>(tape.slot_count() - 1))) : dvariable());
 }
 
+void reset_gradient_stack() {
+  jacobian_results.clear();
+  tape.rewind();
+  tape.pause(true);
+}
+
+const prevariable& operator<<(const prevariable& result, const prevariable& expression) {
+  result.cell() = expression.cell();
+  jacobian_results.push_back(result.cell());
+  return result;
+}
+
+void jacobcalc(int count, const dmatrix& jacobian) {
+  if (jacobian.rowsize() < std::ssize(jacobian_results)) {
+    throw admb::Error(fmt::format("jacobcalc has room for {} rows, but {} results were marked with <<",
+                                  jacobian.rowsize(), jacobian_results.size()));
+  }
+  for (std::size_t i = 0; i < jacobian_results.size(); ++i) {
+    require_inputs("jacobcalc", count, jacobian.begin()[i].size());
+    find_gradient(count, jacobian.begin()[i], jacobian_results[i]);
+  }
+  reset_gradient_stack();
+}
+
+void jacobcalc(int count, const std::ofstream& out) {
+  const_cast<std::ofstream&>(out) << whole_jacobian(count) << '\n';
+}
+
+void jacobcalc(int count, const uostream& out) { const_cast<uostream&>(out) << whole_jacobian(count); }
+
+void derch(const double& f, const dvector& x, const dvector& gradient, int count, const int& state) {
+  enum State { finished = -1, starting = 3, above = 4, below = 5 };
+  constexpr double relative_step = 1e-6;
+  // The check goes on from call to call.
+  static int i = 0;
+  static double centre = 0;
+  static double f_above = 0;
+  static double slope_above = 0;
+  int& next = const_cast<int&>(state);
+  const auto step = [] { return relative_step * std::max(1.0, std::fabs(centre)); };
+  if (state == above) {
+    f_above = f;
+    slope_above = gradient(i);
+    x(i) = centre - step();
+    next = below;
+    return;
+  }
+  if (state == below) {
+    std::cout << fmt::format("variable {}: value {:.7e}; derivative {:.7e}; central difference {:.7e}\n", i, centre,
+                             (slope_above + gradient(i)) / 2, (f_above - f) / (2 * step()));
+    x(i) = centre;
+  }
+  i = state == starting ? x.indexmin() : i + 1;
+  next = i < x.indexmin() + count ? above : finished;
+  if (next == finished) return;
+  centre = x(i);
+  x(i) = centre + step();
+}
+
+fmm_control::fmm_control(const ivector& settings)
+    : maxfn(settings(1)),
+      iprint(settings(2)),
+      crit(std::pow(10.0, -settings(3))),
+      imax(settings(4)),
+      scroll_flag(settings(5)) {}
+
+void fmm_control::writeon(const std::ostream& out) const {
+  const_cast<std::ostream&>(out) << fmt::format(
+      "maxfn = {}\niprint = {}\ncrit = {}\nifn = {}\niexit = {}\nihang = {}\nireturn = {}\n", maxfn, iprint, crit, ifn,
+      iexit, ihang, ireturn);
+}
+
+std::ostream& operator<<(std::ostream& out, const fmm_control& control) {
+  control.writeon(out);
+  return out;
+}
+
 struct fmm::State : admb::QuasiNewton {
   using QuasiNewton::QuasiNewton;
 };
 
 fmm::fmm(int /*count*/, int memory) : memory_(memory) {}
+
+double fmm::minimize(const dvector& x, double (*function)(const dvar_vector&)) { return drive(*this, x, function); }
+
+double fmm::minimize(const dvector& x, const dvector& data, double (*function)(const dvar_vector&, const dvector&)) {
+  return drive(*this, x, [&](const dvar_vector& variables) { return function(variables, data); });
+}
 
 void fmm::fmin(const double& f, const dvector& x, const dvector& gradient) {
   if (ireturn <= 0) {
@@ -84,6 +199,8 @@ void fmm::fmin(const double& f, const dvector& x, const dvector& gradient) {
   gmax = best.steepest();
   ihang = state_->is_stuck() && gmax > crit ? 1 : 0;
   iexit = gmax <= crit ? 1 : ihang != 0 ? 2 : ifn >= maxfn ? 3 : 0;
+  maxfn_flag = iexit == 3 ? 1 : 0;
+  fbest = best.f;
   if (iprint > 0 && (iexit != 0 || (moved && itn % iprint == 0))) {
     std::cout << fmt::format(
         "iteration {}; function evaluation {}; function value {:.7e}; maximum gradient component {:.4e}\n", itn, ifn,

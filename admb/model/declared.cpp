@@ -18,6 +18,10 @@ cifstream& data_file() {
   return *ad_comm::global_datafile;
 }
 
+void refuse_missing_return(const char* function) {
+  throw Error(fmt::format("FUNCTION {} ended without returning a value", function));
+}
+
 std::size_t take_shape(const Value& array, const char* name, const Value* arguments, std::size_t count) {
   if (array.rank() == 0 || count == 0) return 0;
   auto& storage = const_cast<Storage&>(array.storage());
@@ -51,12 +55,41 @@ std::vector<Reported*>& Reported::all() {
   return list;
 }
 
+int Reported::num_stddev_calc() {
+  int count = 0;
+  for (const Reported* each : all()) count += each->size_count();
+  return count;
+}
+
+void Reported::copy_value_to_vector(const dvector& to, const int& next) const {
+  const Value reported = reported_value();
+  if (reported.rank() == 0) to(const_cast<int&>(next)++) = reported.cell().value;
+  for_each_vector(reported, [&](const Storage& row) {
+    for (const Cell each : run_of<Cell>(row)) to(const_cast<int&>(next)++) = each.value;
+  });
+}
+
+void Reported::get_sd_values(const dvector& errors, const int& next) {
+  take_errors(errors.sub(next, next + size_count() - 1).begin());
+  const_cast<int&>(next) += size_count();
+}
+
+void Reported::copy_all_values(const dvector& to, const int& next) {
+  for (const Reported* each : all()) each->copy_value_to_vector(to, next);
+}
+
+void Reported::get_all_sd_values(const dvector& errors, const int& next) {
+  for (Reported* each : all()) each->get_sd_values(errors, next);
+}
+
 }  // namespace admb
 
-int stddev_params::num_stddev_calc() {
-  std::size_t count = 0;
-  for (const admb::Reported* each : admb::Reported::all()) count += element_count(each->reported_value());
-  return static_cast<int>(count);
+std::vector<likeprof_params*> likeprof_params::all_profiled() {
+  std::vector<likeprof_params*> list;
+  for (admb::Reported* each : all()) {
+    if (auto* profiled = dynamic_cast<likeprof_params*>(each)) list.push_back(profiled);
+  }
+  return list;
 }
 
 void data_adstring_array::allocate(int first, int last, const char* name) {

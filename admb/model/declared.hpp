@@ -15,6 +15,9 @@ using Arguments = std::initializer_list<Value>;
 /// The file that declarations read. Throws if the model has set ad_comm::global_datafile to null.
 [[nodiscard]] cifstream& data_file();
 
+/// Ends a FUNCTION that has come to its end with no value to return.
+[[noreturn]] void refuse_missing_return(const char* function);
+
 /// Gives `array` the bounds among the first 2 * rank arguments, and returns how many arguments that took.
 std::size_t take_shape(const Value& array, const char* name, const Value* arguments, std::size_t count);
 /// These read from the data file. Numbers that it wholly lacks are NaN, so that a model which uses them cannot fit.
@@ -70,7 +73,7 @@ extern const char* local_arrays_by_line;
     set_up(name, arguments.begin(), arguments.size());                                 \
   }                                                                                    \
   template <class... Words>                                                            \
-  void allocate(const Words&... words) {                                               \
+  void allocate(Words... words) {                                                      \
     const admb::Allocation allocation(words...);                                       \
     this->listing_.enter(allocation.name, role, *this);                                \
     set_up(allocation.name, allocation.arguments.data(), allocation.arguments.size()); \
@@ -138,6 +141,15 @@ class DataNumber : public NameTag {
     }
   }
 
+  /// Takes a number from the model, and not from the file.
+  template <class Number, If<std::is_arithmetic_v<Number>> = 0>
+  void allocate(Number number, const char* name = "") {
+    name_ = name;
+    val = static_cast<T>(number);
+  }
+  void initialize() { val = 0; }
+  [[nodiscard]] T& value() const { return val; }
+
   operator T&() const { return val; }
   DataNumber& operator=(T number) {
     val = number;
@@ -145,6 +157,16 @@ class DataNumber : public NameTag {
   }
 
   mutable T val = 0;
+};
+
+/// ADMB's static arrays of pointers, and their counts, as views of the list that a function gives.
+template <auto list>
+struct ListAt {
+  auto* operator[](std::size_t i) const { return list().at(i); }
+};
+template <auto list>
+struct SizeOf {
+  operator int() const { return static_cast<int>(list().size()); }
 };
 
 /// An array or variable whose standard errors are reported. After they are known, `sd` holds them.
@@ -158,6 +180,19 @@ class Reported {
   /// Takes as many standard errors as it has elements, and returns what is left.
   virtual const double* take_errors(const double* errors) = 0;
 
+  // ADMB's names. `next` is the index at which to start in the vector, and moves on.
+
+  static constexpr ListAt<all> stddevptr{};
+  static constexpr SizeOf<all> num_stddev_params{};
+  /// How many elements are reported.
+  static int num_stddev_calc();
+  static void copy_all_values(const dvector& to, const int& next);
+  static void get_all_sd_values(const dvector& errors, const int& next);
+  [[nodiscard]] const char* label() const { return reported_name(); }
+  [[nodiscard]] int size_count() const { return static_cast<int>(element_count(reported_value())); }
+  void copy_value_to_vector(const dvector& to, const int& next) const;
+  void get_sd_values(const dvector& errors, const int& next);
+
  protected:
   ~Reported() = default;
 };
@@ -166,6 +201,8 @@ template <int R>
 class Report : public Declared<ArrayOf<Cell, R>>, public Reported {
  public:
   using Declared<ArrayOf<Cell, R>>::operator=;
+  using NameTag::label;
+  using Reported::size_count;
   Report() = default;
   Report(const Report&) = default;
   ~Report() = default;
@@ -207,32 +244,50 @@ using data_imatrix = admb::Data<imatrix>;
 using data_3array = admb::Data<d3_array>;
 using data_3iarray = admb::Data<i3_array>;
 using data_4array = admb::Data<d4_array>;
+using data_4iarray = admb::Data<i4_array>;
+using data_5array = admb::Data<d5_array>;
+using data_6array = admb::Data<d6_array>;
+using data_7array = admb::Data<d7_array>;
 using named_dvariable = admb::Declared<dvariable>;
 #define ADMB_NAMED(name, T, R) using named_##name = admb::Declared<name>;
 ADMB_CONTAINERS(ADMB_NAMED)
 #undef ADMB_NAMED
+using named_adstring = adstring;
+using named_line_adstring = line_adstring;
+using named_adstring_array = adstring_array;
+using model_name_tag = admb::NameTag;
+/// ADMB 13.2 takes these declarations, but enforces no constraint.
+using equality_constraint_vector = named_dvar_vector;
+using inequality_constraint_vector = named_dvar_vector;
+using stddev_params = admb::Reported;
 using param_stddev_number = admb::Report<0>;
 using param_stddev_vector = admb::Report<1>;
 using param_stddev_matrix = admb::Report<2>;
 
-/// A reported number whose likelihood can be profiled.
-class param_likeprof_number : public param_stddev_number {
+/// The reported numbers whose likelihood can be profiled.
+class likeprof_params : public param_stddev_number {
  public:
   using param_stddev_number::operator=;
   void set_stepnumber(int steps) { steps_ = steps; }
   void set_stepsize(double standard_errors) { step_size_ = standard_errors; }
   [[nodiscard]] int get_stepnumber() const { return steps_; }
   [[nodiscard]] double get_stepsize() const { return step_size_; }
+  [[nodiscard]] dvariable variable() const { return *this; }
+  [[nodiscard]] double get_value() const { return value(*this); }
+  [[nodiscard]] double get_sigma() const { return sd; }
+
+  static std::vector<likeprof_params*> all_profiled();
+  static constexpr admb::ListAt<all_profiled> likeprofptr{};
+  static constexpr admb::SizeOf<all_profiled> num_likeprof_params{};
 
  private:
   int steps_ = 8;
   double step_size_ = 0.5;
 };
 
-class stddev_params {
+class param_likeprof_number : public likeprof_params {
  public:
-  /// How many elements are reported.
-  static int num_stddev_calc();
+  using likeprof_params::operator=;
 };
 
 class data_adstring : public adstring {
@@ -249,11 +304,14 @@ class data_line_adstring : public line_adstring {
   void declare(const char* name, admb::Arguments /*none*/) { allocate(name); }
 };
 
+using init_adstring = data_adstring;
+using init_line_adstring = data_line_adstring;
+
 class data_adstring_array : public adstring_array {
  public:
   void allocate(int first, int last, const char* name = "");
   /// The file gives their number first.
-  void allocate(const char* name) { allocate(1, admb::data_file().integer({name}), name); }
+  void allocate(const char* name = "") { allocate(1, admb::data_file().integer({name}), name); }
 };
 
 /// What a model minimises.

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <functional>
+
 #include "admb/math/quadrature.hpp"
 #include "admb/model/random_effects.hpp"
 #include "admb/model/report_file.hpp"
@@ -26,6 +28,8 @@ class function_minimizer {
 
   /// Does all that the flags ask, from PRELIMINARY_CALCS_SECTION to FINAL_SECTION, and returns the exit status.
   int computations();
+  int computations(int /*argc*/, char** /*argv*/) { return computations(); }
+  void pre_userfunction() { userfunction(); }
 
   /// Runs the model for each draw in its .psv file. A model may define this function itself.
   void mcmc_eval();
@@ -60,6 +64,15 @@ class function_minimizer {
                          min(halvings, 30));
   }
 
+  /// The same for any function; and the trapezoid rule on 2^(level - 1) intervals.
+  static dvariable adromb(const std::function<dvariable(dvariable)>& function, const admb::Scalar& from,
+                          const admb::Scalar& to, int halvings = 9);
+  static dvariable trapzd(const std::function<dvariable(dvariable)>& function, const admb::Scalar& from,
+                          const admb::Scalar& to, int level);
+
+  /// Each sets one of the two lists below from text, as in "100, 500".
+  static void set_runtime_maxfn(const char* list);
+  static void set_runtime_crit(const char* list);
   /// By phase; the last element serves the later ones.
   static dvector convergence_criteria, maximum_function_evaluations;
 
@@ -71,6 +84,9 @@ class function_minimizer {
   int ifn = 0, iexit = 0, ihang = 0;
   /// In ADMB these tell of keys pressed during the fit. Here they stay 0.
   int ihflag = 0, quit_flag = 0;
+  /// Settings of ADMB's minimiser, which models assign to. They are accepted and ignored.
+  int iprint = 20, imax = 30, scroll_flag = 0;
+  double dfn = 0, min_improve = 0;
 
  private:
   friend class admb::Problem;

@@ -35,6 +35,20 @@ class initial_params {
   static void set_inactive_random_effects() { effects_are_parameters_ = false; }
   static bool effects_are_parameters() { return effects_are_parameters_; }
 
+  /// As nvarcalc() and xinit(), for the parameters of every phase.
+  static int nvarcalc_all();
+  static void xinit_all(const dvector& x);
+  /// Fills `slopes` with d(natural value) / dx at the internal values x, and returns how many there are.
+  static int stddev_scale(const dvector& slopes, const dvector& x);
+
+  /// As reset(), xinit(), copy_all_values() and restore_all_values(), for this parameter alone.
+  void set_value(const dvar_vector& x, const int& next, const prevariable& penalty) const;
+  void set_value_inv(const dvector& x, const int& next) const;
+  void copy_value_to_vector(const dvector& x, const int& next) const;
+  void restore_value_from_vector(const dvector& x, const int& next) const;
+  /// Writes its values as in a .par file.
+  void save_value(const std::ostream& out, int digits = 12) const;
+
   [[nodiscard]] virtual const char* label() const = 0;
   [[nodiscard]] virtual admb::Value contents() const = 0;
   [[nodiscard]] int size_count() const { return static_cast<int>(admb::element_count(contents())); }
@@ -47,11 +61,15 @@ class initial_params {
   void set_phase_start(int phase);
   [[nodiscard]] double get_minb() const { return minb; }
   [[nodiscard]] double get_maxb() const { return maxb; }
+  void set_minb(double low) { minb = low; }
+  void set_maxb(double high) { maxb = high; }
   /// The internal value becomes `factor` times what it would be. 0 stands for none.
   void set_scalefactor(double factor) { scalefactor = factor; }
   [[nodiscard]] double get_scalefactor() const { return scalefactor; }
   /// Only before it is declared.
   void set_initial_value(const admb::Value& start) { start_ = start; }
+  /// That value, if it is one number, and otherwise 0.
+  [[nodiscard]] double get_initial_value() const { return start_ && start_->rank() == 0 ? start_->cell().value : 0; }
 
   /// Its elements, last index fastest.
   [[nodiscard]] std::vector<admb::Cell*> cells() const;
@@ -156,7 +174,7 @@ class ParameterList : public Array<Cell, Member::rank + levels>, public NameTag 
   Element& operator()(int i) const { return (*members_)[this->offset(i)]; }
   Element& operator[](int i) const { return (*this)(i); }
   template <class... Indices>
-  decltype(auto) operator()(int i, int j, const Indices&... rest) const {
+  decltype(auto) operator()(int i, int j, Indices... rest) const {
     if constexpr (Member::rank + levels == 1) {
       return this->sub(i, j);
     } else {
@@ -170,6 +188,11 @@ class ParameterList : public Array<Cell, Member::rank + levels>, public NameTag 
   }
 
   void set_initial_value(const Value& start) { start_ = start; }
+  [[nodiscard]] ArrayOf<double, levels> get_scalefactor() const {
+    ArrayOf<double, levels> factors(this->indexmin(), this->indexmax());
+    for (int i = this->indexmin(); i <= this->indexmax(); ++i) factors(i) = (*this)(i).get_scalefactor();
+    return factors;
+  }
   void set_scalefactor(const Value& factors) {
     for (int i = this->indexmin(); i <= this->indexmax(); ++i) {
       if constexpr (levels == 1) {

@@ -11,7 +11,7 @@
 
 namespace admb {
 
-void NormalPrior::declare(const char* name, Arguments effects) {
+void QuadraticTerm::declare(const char* name, Arguments effects) {
   name_ = name;
   const Value& given = *effects.begin();
   const auto found = std::ranges::find_if(initial_params::varsptr, [&](const initial_params* each) {
@@ -19,25 +19,28 @@ void NormalPrior::declare(const char* name, Arguments effects) {
            &each->contents().storage() == &given.storage();
   });
   if (found == initial_params::varsptr.end())
-    throw Error(fmt::format("the normal_prior {} takes a random_effects_vector that is declared before it", name));
+    throw Error(fmt::format("{} takes a random_effects_vector that is declared before it", name));
   effects_ = *found;
 }
 
-NormalPrior& NormalPrior::operator=(const dvar_matrix& covariance) {
-  covariance_.emplace().allocate(covariance);
-  *covariance_ = covariance;
+QuadraticTerm& QuadraticTerm::operator=(const dvar_matrix& matrix) {
+  matrix_.emplace().allocate(matrix);
+  *matrix_ = matrix;
   return *this;
 }
 
-dvariable NormalPrior::term() {
+dvariable QuadraticTerm::term() {
   if (!is_due()) return 0.0;
-  if (!covariance_) throw Error(fmt::format("evaluate_M assigned no matrix to the normal_prior {}", label()));
-  const dvar_matrix covariance = *std::exchange(covariance_, std::nullopt);
+  if (!matrix_)
+    throw Error(fmt::format("no matrix was assigned to {}; do that in a FUNCTION named evaluate_M", label()));
+  const dvar_matrix matrix = *std::exchange(matrix_, std::nullopt);
   dvar_vector effects;
   assign(effects, effects_->contents());
-  require_square(label(), covariance);
-  require_same_range(label(), covariance, effects);
-  return 0.5 * (ln_det_choleski(covariance) + effects * solve(covariance, effects));
+  require_square(label(), matrix);
+  require_same_range(label(), matrix, effects);
+  if (form_ == Form::penalty) return effects * (matrix * effects);
+  if (form_ == Form::prior) return effects * solve(matrix, effects);
+  return 0.5 * (ln_det_choleski(matrix) + effects * solve(matrix, effects));
 }
 
 std::vector<double>& call_weights() {

@@ -13,21 +13,41 @@ class RandomEffects : public Shape {
   [[nodiscard]] bool is_random() const override { return true; }
 };
 
-/// normal_prior: random effects are normal around zero, with the covariance matrix that the model assigns to this.
-class NormalPrior : public NameTag {
+/// A term of the objective in a vector u of random effects, and a matrix M that the model assigns to this.
+class QuadraticTerm : public NameTag {
  public:
+  enum class Form {
+    normal_prior,  ///< (u' M^-1 u + log det M) / 2, the negative log density less its constant.
+    prior,         ///< u' M^-1 u
+    penalty        ///< u' M u
+  };
+
   void declare(const char* name, Arguments effects);
-  NormalPrior& operator=(const dvar_matrix& covariance);
+  QuadraticTerm& operator=(const dvar_matrix& matrix);
 
   /// Whether the phase of its effects has come.
   [[nodiscard]] bool is_due() const { return effects_->is_in_phase(); }
-  /// Their negative log density less its constant, once it is due. It uses up the matrix.
+  /// The term, once it is due. It uses up the matrix.
   [[nodiscard]] dvariable term();
 
+ protected:
+  explicit QuadraticTerm(Form form) : form_(form) {}
+
  private:
+  Form form_;
   const initial_params* effects_ = nullptr;
-  std::optional<dvar_matrix> covariance_;
+  std::optional<dvar_matrix> matrix_;
 };
+
+template <QuadraticTerm::Form form>
+class QuadraticTermOf : public QuadraticTerm {
+ public:
+  QuadraticTermOf() : QuadraticTerm(form) {}
+  using QuadraticTerm::operator=;
+};
+using NormalPrior = QuadraticTermOf<QuadraticTerm::Form::normal_prior>;
+using QuadraticPrior = QuadraticTermOf<QuadraticTerm::Form::prior>;
+using QuadraticPenalty = QuadraticTermOf<QuadraticTerm::Form::penalty>;
 
 /// Lasts for a call of a SEPARABLE_FUNCTION.
 class SeparableCall {

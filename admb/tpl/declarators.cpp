@@ -24,6 +24,14 @@ std::string array_class(int rank, const char* element) {
                    : fmt::format("{}{}_array", element, rank);
 }
 
+/// Adds dll_WORD and splus_WORD, each as the declarator `like`.
+void add_argument(Table& table, const std::string& word, const std::string& like) {
+  Declarator declarator = table.at(like);
+  declarator.is_argument = true;
+  table["dll_" + word] = declarator;
+  table["splus_" + word] = declarator;
+}
+
 Table data_declarators() {
   Table table{{"int", {"int", Setup::none}},
               {"number", {"double", Setup::none}},
@@ -43,6 +51,10 @@ Table data_declarators() {
       table["init_" + array_word(rank, of_integers)] = {"admb::Data<" + type + ">", Setup::declare, 0, 2 * rank};
     }
   }
+  for (const std::string word : {"int", "number", "adstring", "vector", "matrix", "imatrix", "3darray"}) {
+    add_argument(table, word, word);
+    add_argument(table, "init_" + word, word);
+  }
   return table;
 }
 
@@ -52,6 +64,12 @@ Table parameter_declarators() {
               {"likeprof_number", {"param_likeprof_number", Setup::declare}},
               {"normal_prior", {"admb::NormalPrior", Setup::prior, 1, 1}},
               {"gaussian_prior", {"admb::NormalPrior", Setup::prior, 1, 1}},
+              {"quadratic_prior", {"admb::QuadraticPrior", Setup::prior, 1, 1}},
+              {"quadratic_penalty", {"admb::QuadraticPenalty", Setup::prior, 1, 1}},
+              {"constant_quadratic_penalty", {"admb::QuadraticPenalty", Setup::prior, 1, 1}},
+              {"init_factor", {"factor", Setup::factor, 1, 1}},
+              {"equality_constraint_vector", {"equality_constraint_vector", Setup::declare, 0, 2}},
+              {"inequality_constraint_vector", {"inequality_constraint_vector", Setup::declare, 0, 2}},
               {"init_3darray", {"param_init_d3array", Setup::parameter, 6, 7}},
               {"init_bounded_3darray", {"admb::Bounded<3>", Setup::parameter, 8, 9}},
               {"init_bounded_dev_vector", {"param_init_bounded_dev_vector", Setup::parameter, 3, 5}},
@@ -73,6 +91,9 @@ Table parameter_declarators() {
     table["random_effects_bounded_" + word] = {"random_effects_bounded_" + word, Setup::parameter, shape + 2,
                                                shape + 3};
   }
+  for (const std::string word : {"number", "vector", "matrix", "3darray", "init_number", "init_vector", "init_matrix",
+                                 "init_3darray", "init_bounded_number", "init_bounded_vector", "random_effects_vector"})
+    add_argument(table, word, word);
   return table;
 }
 
@@ -97,7 +118,7 @@ Declarator find_declarator(std::string_view word, bool in_data_section, int line
   if (const auto found = here.find(word); found != here.end()) return found->second;
 
   const char* section = in_data_section ? "DATA_SECTION" : "PARAMETER_SECTION";
-  if (word.find("quadratic_p") != std::string_view::npos || word.starts_with("dll_")) {
+  if (word.starts_with("pvm_") || word == "init_xml_doc") {
     throw SyntaxError(line, fmt::format("admb-cl does not support {}; see its docs/differences.md", word));
   }
   if ((in_data_section ? parameters : data).contains(word)) {

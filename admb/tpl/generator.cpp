@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <array>
+#include <filesystem>
 #include <set>
 
 #include "admb/tpl/code_writer.hpp"
@@ -46,6 +47,22 @@ std::string without_defaults(std::string_view parameters) {
   return fmt::format("{}", fmt::join(bare, ", "));
 }
 
+/// What stops a function that returns a value on some paths, when it takes another. One that never does is left for the
+/// compiler to report.
+std::string ending_of(const Function& function) {
+  Masker masker;
+  const auto returns = [&](const CodeLine& line) { return contains_word(masker.mask(line.text), "return"); };
+  const bool is_void = function.result.ends_with("void");
+  if (is_void || std::ranges::none_of(function.body, returns)) return "";
+  return fmt::format("admb::refuse_missing_return({});", literal(function.name));
+}
+
+/// The C type through which a library's caller passes a dll_ object.
+const char* argument_type(const Declarator& declarator) {
+  if (declarator.type == "adstring") return "char**";
+  return declarator.type == "int" || declarator.type == "named_imatrix" ? "int*" : "double*";
+}
+
 /// Turns `x ~ g(a, b)` into `total += g(x, a, b)`.
 CodeLine expand_tilde(CodeLine code, const char* total) {
   const std::string masked = Masker().mask(code.text);
@@ -77,6 +94,8 @@ class Generator {
       for (const Declaration& each : declarations_in(*section)) {
         if (each.declarator.setup == Setup::object) objects_.push_back(each);
         if (each.declarator.setup == Setup::parameter) parameters_.insert(each.name);
+        if (each.declarator.setup == Setup::factor) parameters_.insert(each.name + "_levels");
+        if (each.declarator.is_argument) arguments_.push_back(each);
         if (each.declarator.setup == Setup::prior) add_prior(each);
         if (each.declarator.setup != Setup::objective) continue;
         if (!objective_.empty())
@@ -102,8 +121,9 @@ class Generator {
     for (const Tally& tally : tallies)
       out_.write(fmt::format("  void {}();\n  dvariable {};", tally.function, tally.total));
     write_members(model_.parameters, "model_parameters");
-    for (const Function& f : model_.functions)
-      out_.write(fmt::format("  {} {}({});", f.result, f.name, f.parameters), f.line);
+    for (const auto* list : {&model_.functions, &model_.declared_functions}) {
+      for (const Function& f : *list) out_.write(fmt::format("  {} {}({});", f.result, f.name, f.parameters), f.line);
+    }
     out_.write("};");
     return out_.take();
   }
@@ -123,15 +143,20 @@ class Generator {
       out_.write(fmt::format("{} model_parameters::{}({}) {{", f.result, f.name, without_defaults(f.parameters)),
                  f.line);
       if (f.is_separable) out_.write("const admb::SeparableCall admb_call;");
-      write_body(f.body, f.parameters);
+      write_body(f.body, f.parameters, ending_of(f));
     }
     write_main();
+    write_library_entry();
     return out_.take();
   }
 
  private:
+  [[nodiscard]] bool has_prior_hook() const {
+    return std::ranges::count(model_.functions, "evaluate_M", &Function::name) > 0;
+  }
+
   void add_prior(const Declaration& prior) {
-    if (std::ranges::count(model_.functions, "evaluate_M", &Function::name) == 0) {
+    if (!has_prior_hook() && prior.declarator.type == "admb::NormalPrior") {
       throw SyntaxError(prior.line, fmt::format("{0} needs a FUNCTION named evaluate_M that assigns its covariance "
                                                 "matrix, as in {0} = ...",
                                                 prior.name));
@@ -154,6 +179,7 @@ class Generator {
       } else if (declarator.setup == Setup::befriend) {
         out_.write(fmt::format("  friend class {};", name), line);
       } else {
+        if (declarator.setup == Setup::factor) out_.write(fmt::format("  param_init_vector {}_levels;", name), line);
         out_.write(fmt::format("  {} {}{};", declarator.type, name, declarator.setup == Setup::none ? "{}" : ""), line);
         if (is_plain_number(declarator)) out_.write(fmt::format("  admb::Listing admb_listing_of_{};", name));
       }
@@ -175,6 +201,8 @@ class Generator {
     if (declarator.setup == Setup::table)
       form = is_bare ? "admb::read_table({0}, admb::data_file().get_file_name(), \"{0}\")"
                      : "admb::read_table({0}, {1}, \"{0}\")";
+    if (declarator.setup == Setup::factor)
+      form = "{0}_levels.declare(\"{0}_levels\", {{1, count_factor({1})}}), {0}.allocate({1}, {0}_levels)";
     if (declarator.setup == Setup::object) form = "pad_{0} = new {2}({1})";
     out_.statement(fmt::format(fmt::runtime(form), name, arguments, declarator.type), line);
   }
@@ -186,7 +214,10 @@ class Generator {
       if (const auto* code = std::get_if<CodeLine>(&item)) {
         out_.copy(*code);
       } else {
-        write_declaration(std::get<Declaration>(item));
+        const Declaration& declaration = std::get<Declaration>(item);
+        write_declaration(declaration);
+        if (declaration.declarator.is_argument)
+          out_.statement(fmt::format("admb::take_argument(\"{0}\", {0})", declaration.name), declaration.line);
       }
     }
     out_.end_body();
@@ -204,7 +235,7 @@ class Generator {
   }
 
   /// Follows a function's head. The body has a block of its own, so that it may reuse the names of objects.
-  void write_body(const Code& body, std::string_view parameters = "") {
+  void write_body(const Code& body, std::string_view parameters = "", const std::string& ending = "") {
     out_.write("const admb::LineScope admb_caller;");
     for (const Declaration& object : objects_) {
       const auto uses_it = [&](const CodeLine& line) { return contains_word(line.text, object.name); };
@@ -215,7 +246,7 @@ class Generator {
     out_.start_body(parameters);
     for (const CodeLine& line : body) out_.copy(line);
     out_.end_body();
-    out_.write("}}\n", body.empty() ? 0 : body.back().line);
+    out_.write("}" + ending + "}\n", body.empty() ? 0 : body.back().line);
   }
 
   void write_sections() {
@@ -233,7 +264,7 @@ class Generator {
       resets += fmt::format("{} = 0.0; ", tally.total);
       if (!body.empty()) additions += fmt::format("{}(); {} += {}; ", tally.function, objective_, tally.total);
     }
-    if (!priors_.empty())
+    if (!priors_.empty() && has_prior_hook())
       additions += fmt::format("if ({}.is_due()) evaluate_M(); ", fmt::join(priors_, ".is_due() || "));
     for (const std::string& prior : priors_) additions += fmt::format("{} += {}.term(); ", objective_, prior);
     out_.write(fmt::format("void model_parameters::userfunction() {{\n{} = 0.0; {}\n[&] {{", objective_, resets));
@@ -274,15 +305,33 @@ class Generator {
     for (const CodeLine& line : code_of("TOP_OF_MAIN")) out_.copy(line);
     out_.end_body();
     out_.write(
-        "admb::template_line = admb::Line();\nreturn model_parameters(argc, argv).computations();\n}\n\n"
+        "admb::template_line = admb::Line();\nmodel_parameters admb_model(argc, argv);\nconst int admb_status = "
+        "admb_model.computations();\nadmb::return_arguments();\nreturn admb_status;\n}\n\n"
         "int main(int argc, char* argv[]) { return admb::report_errors(admb_main, argc, argv); }");
+  }
+
+  /// The function through which R and others call a model that is built as a library. It has the template's name.
+  void write_library_entry() {
+    const std::string name = std::filesystem::path(file_).stem().string();
+    if (name.empty() || first_word(name) != name) return;
+    std::string parameters;
+    std::string addresses;
+    for (const Declaration& each : arguments_) {
+      parameters += fmt::format("{} admb_{}, ", argument_type(each.declarator), each.name);
+      addresses += fmt::format("admb_{}, ", each.name);
+    }
+    // In a namespace, so that the template may share its name with a class or a variable.
+    out_.write(
+        fmt::format("#ifdef BUILDING_DLL\nnamespace admb_entry {{\nextern \"C\" void {0}({1}char** options) {{\n"
+                    "admb::call_as_library(admb_main, \"{0}\", options, {{{2}}});\n}}\n}}\n#endif",
+                    name, parameters, addresses));
   }
 
   const Template& model_;
   std::string file_;
   CodeWriter out_;
   std::string objective_;
-  std::vector<Declaration> objects_;
+  std::vector<Declaration> objects_, arguments_;
   std::set<std::string> parameters_;
   std::vector<std::string> priors_;
 };

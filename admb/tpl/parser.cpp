@@ -20,10 +20,12 @@ constexpr std::array<std::string_view, 13> section_names{
     "FINAL",  "PRIORS",         "LIKELIHOOD"};
 
 bool opens_block(std::string_view word) {
-  return word == "LOCAL_CALCS" || word == "LOC_CALCS" || word == "LOCAL_CALCULATIONS";
+  return word == "LOCAL_CALCS" || word == "LOC_CALCS" || word == "LOCAL_CALCULATIONS" || word == "LOC_CALCULATIONS";
 }
 bool opens_function(std::string_view word) {
-  return word == "FUNCTION" || word == "SEPARABLE_FUNCTION" || word == "NORMAL_PRIOR_FUNCTION";
+  return word == "FUNCTION" || word == "SEPARABLE_FUNCTION" || word == "NORMAL_PRIOR_FUNCTION" ||
+         word == "NESTED_FUNCTION" || word == "QUADPRIOR_FUNCTION" || word == "QUADRATIC_PENALTY_FUNCTION" ||
+         word == "FUNCTION_DECLARATION";
 }
 bool closes_block(std::string_view word) { return word == "END_CALCS" || word == "END_CALCULATIONS"; }
 
@@ -32,6 +34,9 @@ std::string_view section_of(std::string_view word) {
   if (word == "PRELIMINARY_CALCS") return word;
   if (!word.ends_with(section_suffix)) return {};
   word.remove_suffix(section_suffix.size());
+  if (word == "PRELIMINARY_CALCULATIONS") return "PRELIMINARY_CALCS";
+  if (word == "PRIOR") return "PRIORS";
+  if (word == "LIKELIHOODS") return "LIKELIHOOD";
   return std::ranges::find(section_names, word) == section_names.end() ? std::string_view() : word;
 }
 
@@ -127,8 +132,8 @@ class Parser {
       open_section(std::string(section));
     } else if (opens_function(first) && !first_word(trimmed(masked_).substr(first.size())).empty()) {
       take(first.size());
-      return read_function_head(first == "SEPARABLE_FUNCTION");
-    } else if (first == "SLAVE_SECTION" || first == "QUADPRIOR_FUNCTION" || first == "QUADRATIC_PENALTY_FUNCTION") {
+      return read_function_head(first);
+    } else if (first == "SLAVE_SECTION") {
       throw SyntaxError(line_, fmt::format("admb-cl does not support {}; see its docs/differences.md", first));
     } else if (first.ends_with(section_suffix) && trimmed(masked_) == first) {
       throw SyntaxError(line_, fmt::format("there is no {}; the sections are {}, each with _SECTION", first,
@@ -157,8 +162,8 @@ class Parser {
     while (take_if(";") || take_if(":")) continue;
   }
 
-  void read_function_head(bool is_separable) {
-    Function function{.line = line_, .is_separable = is_separable};
+  void read_function_head(std::string_view keyword) {
+    Function function{.line = line_, .is_separable = keyword == "SEPARABLE_FUNCTION"};
     const std::string_view rest = trimmed(masked_);
     const std::string head(trimmed(take(std::min(rest.find_first_of("({;"), rest.size()))));
     const auto name_start = std::find_if_not(head.rbegin(), head.rend(), is_word_character).base();
@@ -170,6 +175,10 @@ class Parser {
         trimmed(lines_[line_]).starts_with('('))
       next_line();
     function.parameters = take_parenthesised();
+    if (keyword == "FUNCTION_DECLARATION") {  // Any code that follows goes on with what came before.
+      model_.declared_functions.push_back(std::move(function));
+      return;
+    }
     function.body.push_back({line_, text_});
     code_ = &model_.functions.emplace_back(std::move(function)).body;
   }
@@ -178,7 +187,9 @@ class Parser {
     if (in_block_ || trimmed(masked_).starts_with('#')) return declarations.push_back(CodeLine{line_, text_});
     while (!is_spent()) {
       if (take_if(";")) continue;
-      if (!take_if("!!")) {
+      if (take_if("@@")) {
+        declarations.push_back(read_object());
+      } else if (!take_if("!!")) {
         declarations.push_back(read_declaration());
       } else if (word() == "CLASS") {
         take(word().size());
@@ -233,6 +244,9 @@ class Parser {
     Setting setting{line_, take_name("the start of the line"), ""};
     take_if("=");
     setting.value = trimmed(masked_);
+    // In a list of RUNTIME_SECTION, ADMB drops what stands between a semicolon and the next comma.
+    for (std::size_t at = 0; section_ == "RUNTIME" && (at = setting.value.find(';')) != npos;)
+      setting.value.erase(at, setting.value.find(',', at) - at);
     while (setting.value.ends_with(';') || setting.value.ends_with(',')) setting.value.pop_back();
     if (setting.value.empty()) throw SyntaxError(line_, fmt::format("expected a value after {}", setting.name));
     settings.push_back(std::move(setting));

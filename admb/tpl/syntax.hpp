@@ -36,11 +36,14 @@ struct Declarator {
     objective,
     prior,   ///< As `declare`; the model's evaluate_M() gives it its matrix.
     object,  ///< !!CLASS: a pointer named pad_x.
+    factor,  ///< A vector of parameters named x_levels, and a factor x that picks from it.
     befriend
   };
   std::string type;
   Setup setup;
   int least_arguments = 0, most_arguments = 0;
+  /// Whether a library's caller gives its values, and gets them back: the dll_ forms.
+  bool is_argument = false;
 };
 
 struct Declaration {
@@ -71,6 +74,8 @@ struct Template {
   /// The sections that hold only C++, by their names less _SECTION.
   std::map<std::string, Code, std::less<>> sections;
   std::vector<Function> functions;
+  /// Members that the model defines elsewhere.
+  std::vector<Function> declared_functions;
 };
 
 /// Reads a template with any line ends. Throws SyntaxError.

@@ -114,3 +114,25 @@ TEST_CASE("an update between overlapping parts goes element by element") {
   tall.sub(2, 1000) += ++tall.sub(1, 999);
   CHECK(tall(1000, 3) == 1000);
 }
+
+TEST_CASE("ranges that ADMB tolerates are taken as it takes them") {
+  const dmatrix two("{1,2}{3,4}");
+  const dmatrix three("{1,1}{2,2}{3,3}");
+  CHECK(norm(two - three - dmatrix("{0,1}{1,2}")) == 0);
+  CHECK_REFUSED(three - two, "1..3 and 1..2");
+  CHECK_REFUSED(two += three, "1..2 and 1..3");
+  CHECK(norm(solve(two, dvector("{3,7,9}")) - 1.0) < 1e-14);
+  CHECK(eigenvalues(identity_matrix(0, 2)).indexmin() == 1);
+  dmatrix shifted("{4,0}{0,9}");
+  shifted.colshift(0);
+  CHECK(ln_det_choleski(shifted) == near(std::log(36)));
+}
+
+TEST_CASE("to_upper, and posfun with a floor for each element, change their argument as in ADMB") {
+  const adstring name = "Cod";
+  to_upper(name);
+  CHECK(name.text() == "COD");
+  const dvar_vector x = "{0,2}";
+  posfun(x, dvector("{1,1}"), dvariable());
+  CHECK(value(x(1)) == 0.5);
+}

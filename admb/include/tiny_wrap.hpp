@@ -1,0 +1,3 @@
+#pragma once
+
+#include "df1b2fun.h"
