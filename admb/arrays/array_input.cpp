@@ -51,17 +51,19 @@ class ArrayReader {
 
   void read_row(const Storage& row) {
     const char* row_start = in_.next_character();
-    std::size_t line_ends = 0;
     const Kind kind = array_.kind();
-    const int size = row.size();
-    const int first = row.indexmin();
     int& index = target_.index[target_.rank - 1];
-    for (int offset = 0; offset < size; ++offset) {
-      index = first + offset;
-      target_.continues_row = offset > 0;
+    const auto read_element = [&](int offset) {
       set_element(row, kind, offset, {kind == Kind::integer ? next_integer() : in_.number(target_), 0});
-      target_.continues_array = true;
-      if (offset == 0) line_ends = in_.line_ends_passed();
+    };
+    index = row.indexmin();
+    target_.continues_row = false;
+    read_element(0);
+    const std::size_t line_ends = in_.line_ends_passed();
+    target_.continues_array = target_.continues_row = true;
+    for (int offset = 1, size = row.size(); offset < size; ++offset) {
+      ++index;
+      read_element(offset);
     }
     if (checks_left_ > 0) {
       const bool ends_line = is_line_end(*in_.next_character()) || in_.line_ends_before_value();

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "admb/base/error.hpp"
+#include "admb/base/input/labels.hpp"
 #include "admb/model/parameters.hpp"
 
 using admb::Cell;
@@ -16,6 +17,7 @@ void initial_params::find_starting_values() {
     return;
   }
   if (ad_comm::global_parfile != nullptr) {
+    if (size_count() > 0) admb::check_label(*ad_comm::global_parfile, label());
     if (single() != nullptr) {
       single()->value = ad_comm::global_parfile->number({label()});
     } else {
