@@ -1,5 +1,5 @@
 // Has the files that a model opens by itself, with ifstream, ofstream or fopen, found as its data files are.
-// Nothing here calls these functions: on Linux, `admb` tells the linker to put them in the place of the C library's.
+// Nothing here calls this function: on Linux, `admb` tells the linker to put it in the place of the C library's.
 #include <cerrno>
 #include <cstdio>
 
@@ -10,15 +10,15 @@
 
 extern "C" {
 
-/// The linker's name for the C library's own fopen.
-std::FILE* __real_fopen(const char* name, const char* mode);
+/// glibc's other name for its own fopen.
+std::FILE* _IO_fopen(const char* name, const char* mode);
 
-/// Stands for fopen in the model's code, and for fopen64, through which the C++ library opens its streams.
-std::FILE* __wrap_fopen(const char* name, const char* mode) {
+/// Stands for fopen and fopen64, through one of which the C++ library opens its streams too.
+std::FILE* admb_fopen(const char* name, const char* mode) {
   const bool creates = mode[0] != 'r';
   const bool has_backslash = name != nullptr && std::string_view(name).find('\\') != std::string_view::npos;
   if (!creates || !has_backslash) {
-    std::FILE* file = __real_fopen(name, mode);
+    std::FILE* file = _IO_fopen(name, mode);
     if (file != nullptr || errno != ENOENT) return file;
   }
   std::optional<std::filesystem::path> found;
@@ -31,7 +31,7 @@ std::FILE* __wrap_fopen(const char* name, const char* mode) {
   } catch (const std::exception& error) {
     std::fprintf(stderr, "%s\n", error.what());  // C's callers cannot pass an exception on.
   }
-  return __real_fopen(found ? found->c_str() : name, mode);
+  return _IO_fopen(found ? found->c_str() : name, mode);
 }
 }
 
