@@ -11,6 +11,19 @@ target_link_libraries(unit_tests PRIVATE unit_test_level)
 set_source_files_properties(support/main.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 add_test(NAME unit COMMAND unit_tests)
 
+# For scripts/sanitize: only the files that have a case with "thread" in its name.
+set(threaded_sources)
+foreach(file ${sources})
+  file(STRINGS ${file} cases REGEX "TEST_CASE.*thread")
+  if(cases OR file MATCHES "/support/[^/]*$")
+    list(APPEND threaded_sources ${file})
+  endif()
+endforeach()
+if(CMAKE_CXX_FLAGS MATCHES "-fsanitize=thread")
+  add_executable(thread_tests ${threaded_sources})
+  target_link_libraries(thread_tests PRIVATE admb doctest::doctest)
+endif()
+
 set(conformance ${CMAKE_CURRENT_SOURCE_DIR}/conformance)
 set(run_cases ${Python3_EXECUTABLE} ${conformance}/run.py --admb $<TARGET_FILE:admb_tool>)
 # Each case is built once, and then run with each set of flags.
@@ -57,3 +70,5 @@ endif()
 get_property(tests DIRECTORY PROPERTY TESTS)
 # PoCL then compiles each kernel once, not for each size of launch.
 set_property(TEST ${tests} APPEND PROPERTY ENVIRONMENT ADMB_CACHE=${CMAKE_CURRENT_BINARY_DIR}/cache POCL_WORK_GROUP_SPECIALIZATION=0)
+# It takes longest, and fills the cache of kernels that the others use.
+set_tests_properties(unit PROPERTIES COST 1000)
