@@ -46,6 +46,11 @@ void go_on_to_minimum(Descent& descent, const FitOptions& options, const Vector&
     MinimumTest test = test_minimum(descent, options, start);
     fit.hessian = std::move(test.hessian);
     if (!test.way_down) return;
+    if (test.is_refinement) {
+      descent.run(std::move(*test.way_down));
+      fit = result_of(descent);
+      continue;
+    }
     const double negligible = negligible_decrease(options.gradient_limit, fit.point.f);
     if (follow(descent, std::move(*test.way_down), negligible, fit)) continue;
 

@@ -30,7 +30,10 @@ Vector balancing_units(const Matrix& hessian) {
 class MinimumTester {
  public:
   MinimumTester(Descent& descent, const FitOptions& options)
-      : descent_(descent), at_(descent.best()), negligible_(negligible_decrease(options.gradient_limit, at_.f)) {}
+      : descent_(descent),
+        options_(options),
+        at_(descent.best()),
+        negligible_(negligible_decrease(options.gradient_limit, at_.f)) {}
 
   /// The parameters that the latest steps do not show to be at their own minimum.
   [[nodiscard]] Flags suspects(const Vector& start) const {
@@ -46,6 +49,7 @@ class MinimumTester {
   /// A way down that moves only the chosen parameters, each downhill by up to its length.
   [[nodiscard]] std::optional<Point> lower_point_in(const Flags& chosen, const Vector& lengths);
   [[nodiscard]] bool is_plateau(const Vector& newton_step, double expected_decrease);
+  [[nodiscard]] std::optional<Point> refined_point(const Vector& units, const Vector& step, double least_eigenvalue);
   [[nodiscard]] Vector probed_units(Flags& has_effect);
 
   [[nodiscard]] MinimumTest leaving_by(Point lower) const {
@@ -53,6 +57,7 @@ class MinimumTester {
   }
 
   Descent& descent_;
+  const FitOptions& options_;
   const Point& at_;
   double negligible_;
 };
@@ -104,10 +109,26 @@ bool MinimumTester::is_plateau(const Vector& newton_step, double expected_decrea
   return decrease > expected_decrease && decrease < 2.5 * expected_decrease;
 }
 
+/// Beside a curved ridge, as where only the product of two parameters matters, the Hessian's least eigenvalue is not 0
+/// but of the size of the gradient, with either sign. A Newton step lands on the ridge, where the Hessian shows it.
+std::optional<Point> MinimumTester::refined_point(const Vector& units, const Vector& step, double least_eigenvalue) {
+  constexpr double least_slope = 1e-12;  // An eigenvalue that is smaller counts as 0 anyway.
+  const auto slope_at = [&](const Point& point) { return units.cwiseProduct(point.gradient).cwiseAbs().maxCoeff(); };
+  const double slope = slope_at(at_);
+  if (!options_.wants_hessian || slope < std::max(std::fabs(least_eigenvalue), least_slope) ||
+      !descent_.has_evaluations_left())
+    return std::nullopt;
+  Point closer = descent_.probe(at_.x + units.cwiseProduct(step));
+  const bool is_closer = closer.is_finite() && slope_at(closer) < slope / 10 &&
+                         closer.steepest() <= options_.gradient_limit && closer.f <= at_.f + LineSearch::noise(at_.f);
+  return is_closer ? std::optional(std::move(closer)) : std::nullopt;
+}
+
 MinimumTest MinimumTester::by_hessian(const Matrix& hessian) {
   // Eigenvalues of the balanced Hessian. The first shift covers rounding, and the second the errors of differences.
   constexpr double first_shift = 1e-11, least_real_shift = 1e-8;
   constexpr int iterations_for_direction = 40;  // The shift may be ten times the eigenvalue, which makes them slow.
+  constexpr int iterations_for_size = 3;
   Matrix balanced = hessian;
   symmetrise(balanced);
   const Vector units = balancing_units(balanced);
@@ -133,8 +154,10 @@ MinimumTest MinimumTester::by_hessian(const Matrix& hessian) {
     if (shift > static_cast<double>(diagonal.size())) return {};  // Only overflow can cause that.
     shift = std::max(10 * shift, least_real_shift);
   }
+  const Eigenpair least =
+      least_eigenpair(*factor, shift > least_real_shift ? iterations_for_direction : iterations_for_size);
   if (shift > least_real_shift) {
-    Vector direction = units.cwiseProduct(least_eigenpair(*factor, iterations_for_direction).vector) / std::sqrt(shift);
+    Vector direction = units.cwiseProduct(least.vector) / std::sqrt(shift);
     direction /= std::max(1.0, direction.cwiseQuotient(own_sizes(at_.x)).cwiseAbs().maxCoeff());
     if (direction.dot(at_.gradient) > 0) direction = -direction;
     if (auto lower = lower_point_along(direction, negligible_)) return leaving_by(std::move(*lower));
@@ -143,7 +166,13 @@ MinimumTest MinimumTester::by_hessian(const Matrix& hessian) {
   const Vector slopes = units.cwiseProduct(at_.gradient);
   const Vector step = -factor->solve(slopes);
   const double expected = -step.dot(slopes) / 2;
-  if (expected <= negligible_ || is_plateau(units.cwiseProduct(step), expected)) return {std::nullopt, expected};
+  if (expected <= negligible_) {
+    const Vector across = step - step.dot(least.vector) * least.vector;  // Along a ridge the step is noise.
+    if (auto closer = refined_point(units, across, least.value - shift))
+      return {Descent::Restart{.from = std::move(*closer)}, expected, true};
+    return {std::nullopt, expected};
+  }
+  if (is_plateau(units.cwiseProduct(step), expected)) return {std::nullopt, expected};
   balanced = hessian;
   symmetrise(balanced);
   return {Descent::Restart{at_, units, std::move(balanced), 2 * step.cwiseAbs().maxCoeff(), negligible_ / 10},

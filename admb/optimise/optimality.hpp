@@ -20,6 +20,8 @@ struct MinimumTest {
   std::optional<Descent::Restart> way_down;
   /// By a Newton step; infinite if the objective curves down, and 0 if nothing is known.
   double expected_decrease = 0;
+  /// Whether way_down only goes closer to the same minimum, so that the Hessian there can be judged.
+  bool is_refinement = false;
   /// At the point that was tested, if the test used it.
   std::optional<CheckedHessian> hessian;
 };

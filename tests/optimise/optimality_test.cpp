@@ -225,6 +225,24 @@ TEST_CASE("bounds, plateaus, ridges and unused parameters are no reason to doubt
   for (const Route& route : routes) CHECK(fit_by(route, with_unused, Vector{{0.0, 7.0}}).fit.point.x[1] == 7);
 }
 
+TEST_CASE("parameters that only matter together get no standard errors, wherever beside their ridge a fit stops") {
+  const std::array<Function, 2> together{[](const dvar_vector& x) -> dvariable { return x(1) * x(2); },
+                                         [](const dvar_vector& x) -> dvariable { return exp(x(1)) + exp(x(2)); }};
+  for (const Function& mean : together) {
+    const Function poisson = [&](const dvar_vector& x) {
+      return 20.0 * (mean(x) - 6.0 * log(mean(x))) + 3.0 * cosh(x(3) - 0.2 * mean(x));
+    };
+    for (int i = 0; i < 20; ++i) {
+      for (const Route& route : {routes[0], routes[3]}) {
+        INFO(std::string(route.name), ", start ", i);
+        const Outcome outcome = fit_by(route, poisson, Vector{{0.5 + 0.1 * i, 1.3, 0.0}});
+        CHECK(outcome.fit.ending == Fit::Ending::converged);
+        CHECK(outcome.errors.size() == 0);
+      }
+    }
+  }
+}
+
 TEST_CASE("a fit leaves a corner at which the gradient points up") {
   // The corner holds the first parameter at 0 until the second has moved, and hides that from the gradient.
   check_reaches(
