@@ -49,26 +49,37 @@ class ArrayReader {
     }
   }
 
-  void read_row(const Storage& row) {
-    const char* row_start = in_.next_character();
-    const Kind kind = array_.kind();
+  /// Returns how many line ends had been passed at the first element.
+  template <class T, class Next>
+  std::size_t fill(std::span<T> elements, int first_index, const Next& next) {
     int& index = target_.index[target_.rank - 1];
-    const auto read_element = [&](int offset) {
-      set_element(row, kind, offset, {kind == Kind::integer ? next_integer() : in_.number(target_), 0});
-    };
-    index = row.indexmin();
+    index = first_index;
     target_.continues_row = false;
-    read_element(0);
+    elements[0] = next();
     const std::size_t line_ends = in_.line_ends_passed();
     target_.continues_array = target_.continues_row = true;
-    for (int offset = 1, size = row.size(); offset < size; ++offset) {
+    for (T& element : elements.subspan(1)) {
       ++index;
-      read_element(offset);
+      element = next();
+    }
+    return line_ends;
+  }
+
+  void read_row(const Storage& row) {
+    const char* row_start = in_.next_character();
+    std::size_t line_ends = 0;
+    if (array_.kind() == Kind::number) {
+      line_ends = fill(run_of<double>(row), row.indexmin(), [&] { return in_.number(target_); });
+    } else if (array_.kind() == Kind::integer) {
+      line_ends = fill(run_of<int>(row), row.indexmin(), [&] { return next_integer(); });
+    } else {
+      line_ends = fill(run_of<Cell>(row), row.indexmin(), [&] { return Cell{in_.number(target_), 0}; });
     }
     if (checks_left_ > 0) {
       const bool ends_line = is_line_end(*in_.next_character()) || in_.line_ends_before_value();
       if (!ends_line || in_.line_ends_passed() != line_ends) check_row(row_start);
     }
+    if (target_.rank == 1 && !is_by_hand_ && in_.line_ends_passed() != line_ends) check_vector(row.size());
     ++rows_read_;
   }
 
@@ -95,6 +106,21 @@ class ArrayReader {
     const char* value = std::find_if_not(at, text.data() + text.size(), is_between_values);
     while (value > text.data() && is_between_values(value[-1]) && !is_line_end(value[-1])) --value;
     return value == text.data() || is_line_end(value[-1]);
+  }
+
+  /// Warns of a vector that nearly fills a line of its own, and takes the rest from part of a line beyond a comment.
+  void check_vector(std::size_t size) {
+    if (in_.line_ends_before_value() || !starts_line(start_)) return;
+    const auto line_from = [&](const char* at) {
+      return first_line_of(in_.text().substr(at - in_.text().data()), size);
+    };
+    const DataLine own = line_from(start_);
+    const DataLine next = line_from(own.end);
+    if (2 * own.values <= size || !next.follows_gap || own.values + next.values <= size) return;
+    in_.warn_at(own.start,
+                fmt::format("this line holds {} values, but {} has {}, and takes the rest from beyond the next "
+                            "comment or empty line. Values are read in order, so all that follow shift",
+                            own.values, target_.name, size));
   }
 
   void check_row(const char* row_start) {

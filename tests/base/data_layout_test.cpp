@@ -114,6 +114,20 @@ TEST_CASE("each row of a ragged array is held to its own length") {
                  ":2:1: warning: this line holds 3 values, but row 3 of ages has 4");
 }
 
+TEST_CASE("a vector that is short of a value is found by the comment that it reads past") {
+  const auto complaints = [](const char* bytes) {
+    const TemporaryFile file(bytes);
+    const Warnings warnings;
+    cifstream in(file.path());
+    admb::read(in, dvector(1, 4), "catches");
+    return warnings.text();
+  };
+  CHECK_CONTAINS(complaints("1\t\t3\t4\n# effort\n5 6 7 8\n"),
+                 ":1:1: warning: this line holds 3 values, but catches has 4");
+  for (const char* bytes : {"1 2 3\n4 5 6\n", "1 2 3\n# added later\n4\n5 6", "1 2 3 4 5\n"})
+    CHECK(complaints(bytes).empty());
+}
+
 TEST_CASE("an empty last cell is an error like any other empty field") {
   CHECK_CONTAINS(complaints_of("1,2,3\n4,5,\n7,8,9\n# next\n1\n", 3, 3), "empty field stands where catches(2,3)");
   CHECK_CONTAINS(complaints_of("1;2;3;;\n4;;;;\n# next;;;;\n1;2;;;\n", 2, 3), "empty field stands where catches(2,2)");

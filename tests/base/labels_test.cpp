@@ -19,10 +19,10 @@ std::string warnings_of_labels(const std::string& bytes) {
 }  // namespace
 
 TEST_CASE("starting values whose labels fit, or say nothing, draw no word") {
-  for (const char* bytes :
-       {"1 2 3 4 5", "# Number of parameters = 5\n# a:\n1\n# empty:\n# b:\n 2 3\n# c[1]:\n4\n# c[2]:\n5\n",
-        "#A\r\n1\r\n#b\r\n2 3\r\n#c\r\n4 5", "1 # a\n2 3 # b\n4 5 # c\n", "# a\n# b\n# c\n1 2 3 4 5",
-        "# intercept\n1\n# slopes\n2 3\n# the rest:\n4 5"}) {
+  for (const char* bytes : {"1 2 3 4 5", "# a:\n1\n# old_name:\n2 3\n# c:\n4 5",
+                            "# Number of parameters = 5\n# a:\n1\n# empty:\n# b:\n 2 3\n# c[1]:\n4\n# c[2]:\n5\n",
+                            "#A\r\n1\r\n#b\r\n2 3\r\n#c\r\n4 5", "1 # a\n2 3 # b\n4 5 # c\n",
+                            "# a\n# b\n# c\n1 2 3 4 5", "# intercept\n1\n# slopes\n2 3\n# the rest:\n4 5"}) {
     INFO(std::string(bytes));
     CHECK(warnings_of_labels(bytes).empty());
   }
@@ -32,6 +32,7 @@ TEST_CASE("starting values that are labelled for other parameters draw one warni
   const std::string swapped = warnings_of_labels("# b:\n2 3\n# a:\n1\n# c:\n4 5");
   CHECK_CONTAINS(swapped, ":2:1: warning: the values labelled b are read for a");
   CHECK(swapped.find("warning") == swapped.rfind("warning"));
+  CHECK_CONTAINS(warnings_of_labels("# x:\n1\n# y:\n2 3\n4 5"), "the values labelled y are read for b");
   CHECK_CONTAINS(warnings_of_labels("#b\n2 3\n#a\n1\n4 5"), "the values labelled b are read for a");
   CHECK_CONTAINS(warnings_of_labels("# a:\n1\n# gone:\n9\n# b:\n2 3\n4 5"), "the values labelled gone are read for b");
   CHECK_CONTAINS(warnings_of_labels("# a:\n1\n# b:\n2 3 9\n# c[1]:\n4\n# c[2]:\n5"),

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "admb/base/input/data_text.hpp"
 #include "admb/base/input/find_file.hpp"
@@ -19,6 +20,7 @@ std::string_view without_index(std::string_view name) { return name.substr(0, na
 
 void check_label(cifstream& in, std::string_view name) {
   static const int has_warned = std::ios::xalloc();
+  static const int last_was_unknown = std::ios::xalloc();
   const std::vector<Label>& labels = in.notes().labels;
   if (labels.empty() || in.iword(has_warned) != 0 || !in.has_value()) return;
   const std::string_view text = in.text();
@@ -30,14 +32,18 @@ void check_label(cifstream& in, std::string_view name) {
   const auto is_own = [&](const Label& label) {
     return equal_but_for_case(label.name, name) || equal_but_for_case(label.name, without_index(name));
   };
+  const bool follows_unknown = std::exchange(in.iword(last_was_unknown), 0) != 0;
   if (std::ranges::any_of(here, is_own)) return;
 
   // Several names in a row are a heading, which says nothing of where each value lies.
   const auto elsewhere = std::ranges::find_if(labels, [&](const Label& label) {
     return label.name == name && label.next_value < text.size() && labels_before(label.next_value).size() == 1;
   });
+  // One unknown label among others that fit is a parameter that has been renamed. Two in a row are another model's.
+  const bool is_unknown = !here.empty() && here.back().has_colon;
+  in.iword(last_was_unknown) = is_unknown ? 1 : 0;
   std::string problem;
-  if (!here.empty() && (here.back().has_colon || elsewhere != labels.end())) {
+  if (!here.empty() && ((is_unknown && follows_unknown) || elsewhere != labels.end())) {
     problem = fmt::format("the values labelled {} are read for {}", here.back().name, name);
   } else if (elsewhere != labels.end()) {
     const bool is_later = text.data() + elsewhere->place > value;
