@@ -84,7 +84,7 @@ class Array : public Storage {
   /// Zeros, with a low and a high bound for each level. Here and below, numbers are taken by value, so that a class's
   /// constant needs no definition.
   template <class... Bounds>
-  Array(const Value& low, const Value& high, Bounds... inner) {
+  Array(const Value& low, const Value& high, Bounds... inner) {  // NOLINT(performance-*)
     allocate(low, high, inner...);
   }
   template <class U, If<converts<U>> = 0>
@@ -139,7 +139,7 @@ class Array : public Storage {
   }
 
   template <class... Bounds, If<(... && std::is_convertible_v<Bounds, Value>)> = 0>
-  void allocate(const Value& low, const Value& high, Bounds... inner) {
+  void allocate(const Value& low, const Value& high, Bounds... inner) {  // NOLINT(performance-*)
     static_assert(sizeof...(inner) <= 2 * R - 2, "the array has fewer levels than these bounds");
     const Value bounds[] = {low, high, inner...};
     allocate_shape(kind_of<T>, R, bounds, 2 + sizeof...(inner));

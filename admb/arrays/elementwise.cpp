@@ -85,6 +85,7 @@ void map_into(Op op, const Value& a, const Value& b, const Value& result) {
 
 void assign_vector(const Storage& to, Kind kind, const Value& from) {
   const std::size_t n = to.size();
+  if (from.kind() == Kind::variable && kind != Kind::variable) has_read_value = true;
   if (from.rank() == 1 && from.kind() == kind) {
     if (n > 0) std::memmove(to.run<void>(), from.storage().run<void>(), n * element_bytes(kind));
   } else if (from.rank() == 1) {

@@ -96,7 +96,7 @@ dvariable dmultinom(const dmatrix& observed, const dvar_matrix& predicted, const
     const double n = sum(observed(i)) / (1 + process_error * sum(observed(i)));
     const dvar_vector pearson = elem_div(row.observed - row.predicted, sqrt(binomial_variance(row.predicted) / n));
     row.unpool(pearson, residuals(i));
-    for (const admb::Cell each : pearson) sizes.push_back(std::fabs(each.value));
+    for (const double each : value(pearson)) sizes.push_back(std::fabs(each));
     total += n * (row.observed * (log(row.observed) - log(row.predicted)));
   }
   std::ranges::sort(sizes);

@@ -140,8 +140,8 @@ ADMB_WITH_ONE_VALUE(atan2, atan2)
   ivector operator symbol(const Vector& a, Integer b) {                                                           \
     return admb::mapped<double, 1>(admb::Op::op, a, b);                                                           \
   }
-ADMB_ON_INTEGERS(+, add)
-ADMB_ON_INTEGERS(-, subtract)
+ADMB_ON_INTEGERS(+, add)       // NOLINT(performance-*): by value, for a class's constants.
+ADMB_ON_INTEGERS(-, subtract)  // NOLINT(performance-*)
 #undef ADMB_ON_INTEGERS
 
 #define ADMB_COMPOUND(symbol, op)                                                                            \

@@ -99,7 +99,7 @@ void reset_gradient_stack() {
 const prevariable& operator<<(const prevariable& result, const prevariable& expression) {
   result.cell() = expression.cell();
   jacobian_results.push_back(result.cell());
-  return result;
+  return result;  // NOLINT(bugprone-return-const-ref-from-parameter): ADMB's signature.
 }
 
 void jacobcalc(int count, const dmatrix& jacobian) {

@@ -63,9 +63,9 @@ int Reported::num_stddev_calc() {
 
 void Reported::copy_value_to_vector(const dvector& to, const int& next) const {
   const Value reported = reported_value();
-  if (reported.rank() == 0) to(const_cast<int&>(next)++) = reported.cell().value;
+  if (reported.rank() == 0) to(const_cast<int&>(next)++) = value(dvariable(reported.cell()));
   for_each_vector(reported, [&](const Storage& row) {
-    for (const Cell each : run_of<Cell>(row)) to(const_cast<int&>(next)++) = each.value;
+    for (Cell& each : run_of<Cell>(row)) to(const_cast<int&>(next)++) = value(prevariable(&each));
   });
 }
 

@@ -35,8 +35,8 @@ namespace gauss_kronrod {
 
 /// `f` has a type Scalar, and takes one.
 template <class Integrand>
-typename Integrand::Scalar integrate(Integrand f, typename Integrand::Scalar from = -INFINITY,
-                                     typename Integrand::Scalar to = INFINITY, control limits = control()) {
+typename Integrand::Scalar integrate(Integrand f, const typename Integrand::Scalar& from = -INFINITY,
+                                     const typename Integrand::Scalar& to = INFINITY, control limits = control()) {
   using Element = admb::ElementOf<typename Integrand::Scalar>;
   return admb::narrow<Element>(admb::adaptive_integral(
       [&](const dvariable& x) { return dvariable(f(admb::narrow<Element>(x))); }, from, to, limits));
@@ -89,7 +89,7 @@ ADMB_ON_VARIABLE(double, floor, std::floor(value(x)))
 ADMB_ON_VARIABLE(double, ceil, std::ceil(value(x)))
 ADMB_ON_VARIABLE(double, trunc, std::trunc(value(x)))
 ADMB_ON_VARIABLE(double, round, std::round(value(x)))
-ADMB_ON_VARIABLE(bool, isfinite, std::isfinite(x.cell().value))
+ADMB_ON_VARIABLE(bool, isfinite, std::isfinite(value(x)))
 ADMB_ON_VARIABLE(dvariable, lgamma, gammln(x))
 ADMB_ON_VARIABLE(dvariable, expm1, x > 1 ? exp(x) - 1.0 : 2.0 * tanh(0.5 * x) / (1.0 - tanh(0.5 * x)))
 // Five terms of the series are exact to rounding here, where the logarithm of 1 + x is not.

@@ -28,7 +28,8 @@ library = c.CDLL(glob.glob("./fit_line.[sd][oyl]*")[0])
 for heights in ([1, 3, 8], [4, 3, 2]):
     line, misfit, title = (c.c_double * 2)(), c.c_double(), c.create_string_buffer(b"cod")
     strings = [c.byref(c.cast(text, c.c_char_p)) for text in (title, b"-nox -crit 1e-9")]
-    library.fit_line(c.byref(c.c_int(3)), (c.c_double * 6)(0, 1, 2, *heights), strings[0], line, c.byref(misfit), strings[1])
+    points = (c.c_double * 6)(0, 1, 2, *heights)
+    library.fit_line(c.byref(c.c_int(3)), points, strings[0], line, c.byref(misfit), strings[1])
     print("result", *(f"{x:.5f}" for x in (*line, misfit.value)), title.value.decode(), file=open("results", "a"))
 """
 
