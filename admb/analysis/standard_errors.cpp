@@ -11,6 +11,7 @@
 #include "admb/laplace/joint_errors.hpp"
 #include "admb/math/eigen_bridge.hpp"
 #include "admb/objective/hessian.hpp"
+#include "admb/tape/tape.hpp"
 
 namespace admb {
 namespace {
@@ -98,19 +99,31 @@ struct Derived {
   std::vector<Cell> cells;
   Matrix in_parameters;
   SparseRows in_effects;
+  std::vector<Eigen::Index> pinned;  ///< The parameters that the model overwrites with constants.
 };
 
+/// Whether the model's own code has changed any parameter from what the minimiser gave it.
+bool has_overwritten_parameters(const Problem& problem, const Estimate& estimate) {
+  initial_params::reset(to_dvector(estimate.point().x));
+  return problem.active().natural_values() != values_of(estimate.parameters);
+}
+
 /// `mode` holds the random effects, if there are any.
-Derived differentiate_reported(Problem& problem, const Vector& x, const Vector& mode) {
+Derived differentiate_reported(Problem& problem, const Estimate& estimate, const Vector& mode) {
+  const Vector& x = estimate.point().x;
+  const bool overwrites = has_overwritten_parameters(problem, estimate);
   Integration* integration = problem.integration();
   if (integration != nullptr) {
     integration->finder().record(x, mode);
-  } else if (Reported::all().empty()) {
+  } else if (Reported::all().empty() && !overwrites) {
     problem.objective().value(x);
   } else {
     problem.objective().record(x);
   }
   Derived derived{.cells = reported_cells()};
+  for (Eigen::Index i = 0; overwrites && i < x.size(); ++i) {
+    if (!tape.is_live(*problem.active().elements()[i].cell)) derived.pinned.push_back(i);
+  }
   const Objective& recorded = integration != nullptr ? integration->finder().joint() : problem.objective();
   derived.in_parameters = jacobian_of_recording(recorded, derived.cells, x.size());
   if (integration != nullptr) derived.in_effects = slopes_in_effects(derived.cells, x, mode);
@@ -187,14 +200,14 @@ Uncertainty standard_errors(Problem& problem, const Estimate& estimate) {
 Uncertainty standard_errors(Problem& problem, const Estimate& estimate, const CheckedHessian& hessian) {
   problem.integrate_effects();
   const Vector& x = estimate.point().x;
-  const Vector slopes = problem.active().slopes(x);
+  Vector slopes = problem.active().slopes(x);
   Curvature curvature = invert_hessian(hessian.matrix, hessian.is_exact);
 
   std::optional<Laplace::Spread> spread;
   if (problem.integration() != nullptr) spread = problem.integration()->spread_at(x);
   const Vector mode = spread ? spread->mode : Vector();
   initial_params::sd_phase = 1;
-  Derived derived = differentiate_reported(problem, x, mode);
+  Derived derived = differentiate_reported(problem, estimate, mode);
   if (spread) *objective_function_value::pobjfun = estimate.objective();
   const Eigen::Index n = x.size(), q = mode.size(), m = std::ssize(derived.cells);
 
@@ -213,6 +226,7 @@ Uncertainty standard_errors(Problem& problem, const Estimate& estimate, const Ch
   result.verdict = is_positive ? Uncertainty::Verdict::positive : Uncertainty::Verdict::doubtful;
   if (is_positive) warn_if_short_of_minimum(estimate.phases.back(), covariance);
   result.log_determinant = curvature.log_determinant - 2 * slopes.array().abs().log().sum();
+  slopes(derived.pinned).setZero();
   choose_correlated(n, q, m, spread ? most_correlated_with_effects : most_correlated, result);
   if (spread) {
     const JointErrors joint(std::move(*spread), covariance, slopes, derived.in_parameters,

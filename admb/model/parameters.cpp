@@ -22,6 +22,18 @@ int initial_params::mc_phase = 0;
 int initial_params::mceval_phase = 0;
 bool initial_params::effects_are_parameters_ = false;
 
+namespace {
+
+/// Taking the mean off a dev vector can push an element past its bound, through no fault of the user's.
+bool is_left_by_centring(const initial_params& parameter) {
+  if (!parameter.is_centred()) return false;
+  double total = 0;
+  for (const Cell* cell : parameter.cells()) total += cell->value;
+  return std::fabs(total) <= 1e-9 * parameter.size_count() * (parameter.maxb - parameter.minb);  // As .par rounds it.
+}
+
+}  // namespace
+
 void initial_params::enrol(Mapping mapping, const Value* arguments, std::size_t count) {
   std::vector<double> numbers;
   for (const Value& argument : std::span(arguments, count)) {
@@ -80,7 +92,7 @@ void initial_params::xinit(const dvector& x) {
   for (initial_params* parameter : varsptr) parameter->active_ = parameter->is_in_phase();
   int next = x.indexmin();
   for (const initial_params* p : admb::estimated_parameters()) {
-    bool has_warned = false;
+    bool has_warned = is_left_by_centring(*p);
     for (const Cell* cell : p->cells()) {
       x(next++) = p->is_bounded() ? boundpin(cell->value, p->minb, p->maxb, p->scale()) : p->scale() * cell->value;
       if (p->is_bounded() && (cell->value < p->minb || cell->value > p->maxb) && !std::exchange(has_warned, true)) {

@@ -161,6 +161,30 @@ TEST_CASE("each analysis of a line gives what least squares does") {
   CHECK(check_derivatives(problem).has_passed());
 }
 
+TEST_CASE("an element that the model sets to a constant has no error, and centring past a bound draws no warning") {
+  struct Model : LineModel {
+    Model() {
+      effort.declare("effort", {1, 2, 0.0, 5.0});
+      deviations.declare("deviations", {1, 3, -1.0, 1.0});
+    }
+    void userfunction() override {
+      LineModel::userfunction();
+      effort(2) = 0.0;
+      f += 0.5 * square(effort(1) - 2.0) + 200.0 * square(deviations(1) - 4.0) + norm2(deviations);
+    }
+    param_init_bounded_vector effort;
+    param_init_bounded_dev_vector deviations;
+  } model;
+  WarningKeeper observer;
+  Problem problem(model, {}, observer);
+  const Estimate estimate = fit(problem);
+  REQUIRE(value(model.deviations(1)) > 1);
+  CHECK(!contains(observer.warnings, "outside its bounds"));
+  const Uncertainty uncertainty = standard_errors(problem, estimate);
+  CHECK(uncertainty.parameters[2].error == near(1, 1e-5));
+  CHECK(uncertainty.parameters[3].error == 0);
+}
+
 TEST_CASE("retracing a fit reaches its state with one evaluation a phase") {
   LineModel model;
   WarningKeeper observer;
