@@ -48,19 +48,21 @@ void settle_at(Problem& problem, const Fit& fit) {
   if (!std::isfinite(problem.objective().value(fit.point.x))) throw problem.objective().explain(fit.point);
 }
 
+void warn_of_no_convergence(const PhaseResult& phase, const ActiveSet& active) {
+  const bool is_stuck = phase.fit.ending == Fit::Ending::stuck;
+  const std::string evidence =
+      phase.steepest() <= phase.gradient_limit
+          ? "Its gradient is within the limit, but its curvature shows that the objective can still fall"
+          : fmt::format("The largest gradient component is {:.3g}, for {}, and the limit is {:g}", phase.steepest(),
+                        active.elements()[steepest_index(phase.fit.point)].name, phase.gradient_limit);
+  const bool has_other_way = is_stuck && phase.method == FitMethod::standard;
+  warn(fmt::format("the fit did not converge: {}. {}{}",
+                   is_stuck ? "no lower point could be found" : "it used up its evaluations (see -maxfn)", evidence,
+                   has_other_way ? "\nhint: -minimiser admb takes another path, and -best_of 8 tries several" : ""));
+}
+
 void warn_of_doubts(const PhaseResult& phase, const ActiveSet& active, const std::vector<Quantity>& parameters) {
-  const char* reason = phase.fit.ending == Fit::Ending::stuck ? "no lower point could be found"
-                                                              : "it used up its evaluations (see -maxfn)";
-  if (!phase.has_converged() && phase.steepest() <= phase.gradient_limit) {
-    warn(
-        fmt::format("the fit did not converge: {}. Its gradient is within the limit, but its curvature shows that the "
-                    "objective can still fall",
-                    reason));
-  } else if (!phase.has_converged()) {
-    warn(fmt::format(
-        "the fit did not converge: {}. The largest gradient component is {:.3g}, for {}, and the limit is {:g}", reason,
-        phase.steepest(), active.elements()[steepest_index(phase.fit.point)].name, phase.gradient_limit));
-  }
+  if (!phase.has_converged()) warn_of_no_convergence(phase, active);
   for (std::size_t i = 0; i < parameters.size(); ++i) {
     const Quantity& each = parameters[i];
     if (!each.is_near_bound()) continue;
