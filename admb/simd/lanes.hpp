@@ -11,7 +11,11 @@ using Doubles = double __attribute__((vector_size(32)));
 using Integers = std::int64_t __attribute__((vector_size(32)));
 using Bits = std::uint64_t __attribute__((vector_size(32)));
 
+#ifdef ADMB_SANITIZED
+#define ADMB_INLINE inline  // With a sanitizer's checks in every copy, inlined kernels take minutes to compile.
+#else
 #define ADMB_INLINE [[gnu::always_inline]] inline
+#endif
 
 // A sanitized build has the portable versions alone, which are thereby tested on every machine.
 #if defined(__x86_64__) && !defined(ADMB_SANITIZED)
