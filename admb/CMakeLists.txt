@@ -11,7 +11,14 @@ target_compile_options(admb_settings INTERFACE
   -Wall -Wextra -Wno-missing-field-initializers -Wno-psabi $<$<BOOL:${ADMB_WARNINGS_AS_ERRORS}>:-Werror>
   $<$<CXX_COMPILER_ID:Clang,AppleClang>:-Wno-bitwise-instead-of-logical>
   "$<$<CONFIG:Release>:-O2>" "$<$<STREQUAL:$<CONFIG>,>:-O2;-DNDEBUG>" -fno-math-errno -fno-trapping-math
-  $<$<PLATFORM_ID:Linux>:-ftls-model=initial-exec -fno-semantic-interposition>)
+  $<$<PLATFORM_ID:Linux>:-fno-semantic-interposition>)
+# Every operation reads the thread's tape. In a program the linker turns this way of reaching it into a plain offset, and
+# in a library from `admb -d` it still lets dlopen succeed, which -ftls-model=initial-exec would not.
+include(CheckCXXCompilerFlag)
+check_cxx_compiler_flag(-mtls-dialect=gnu2 ADMB_HAS_TLS_DESCRIPTORS)
+if(ADMB_HAS_TLS_DESCRIPTORS AND CMAKE_SYSTEM_NAME STREQUAL Linux)
+  target_compile_options(admb_settings INTERFACE -mtls-dialect=gnu2)
+endif()
 target_link_libraries(admb_settings INTERFACE fmt::fmt Eigen3::Eigen Boost::headers FastFloat::fast_float)
 
 admb_layer(base PARTS input)

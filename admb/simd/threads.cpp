@@ -11,6 +11,8 @@
 #include <thread>
 #include <utility>
 
+#include "admb/base/error.hpp"
+
 namespace admb {
 namespace {
 
@@ -65,6 +67,9 @@ class Pool {
 
  private:
   [[noreturn]] void serve(int thread) {
+    // In a loaded library, a thread's first use of a thread_local allocates them all, and before version 2.40 glibc
+    // does not keep the vector registers meanwhile. So that use comes here, where they hold nothing.
+    template_line = Line{};
     for (std::size_t seen = 0;;) {
       // An evaluation's loops come in quick succession, and waking from sleep takes as long as a short one.
       const auto give_up = std::chrono::steady_clock::now() + std::chrono::microseconds(200);

@@ -95,7 +95,7 @@ class Layouts(ProgramTest):
     def test_a_project_from_windows_beside_a_folder_called_admb(self):
         for folder in ("common", "Data", "admb/base", "admb/arrays"):
             (self.folder / folder).mkdir(parents=True)
-        for name in ("admb/base/error.hpp", "admb/arrays/array.hpp"):
+        for name in ("admb/base/error.hpp", "admb/arrays/array.hpp", "new"):
             self.write(name, "#error This is not the header that is meant.")
         self.write("common/weights.h", '#include "..\\UNITS.H"\nconst double weight = 10*unit;')
         self.write("units.h", "const double unit = 2;")
@@ -132,3 +132,34 @@ class Precompiled(ProgramTest):
         self.assertTrue(self.uses_them(admb, "-f"))
         self.write("home/include/admb-cl/admb/base/error.hpp", "#error It has changed.")
         self.assertIn("It has changed.", self.call(admb, "-f", "m", status=1))
+
+
+LOADER = """
+import ctypes, sys
+for copy in sys.argv[1:]:
+    slope = ctypes.CDLL(copy).slope
+    slope.restype = ctypes.c_double
+    print(slope(ctypes.c_double(3)))
+"""
+
+
+class SharedLibrary(ProgramTest):
+    def test_several_can_be_loaded_into_a_running_program(self):
+        self.write(
+            "cube.cpp",
+            """#include <fvar.hpp>
+extern "C" double slope(double at) {
+  gradient_structure space;
+  independent_variables x(1, 1);
+  x(1) = at;
+  const dvar_vector v(x);
+  const dvariable f = v(1) * v(1) * v(1);
+  dvector gradient(1, 1);
+  gradcalc(1, gradient);
+  return gradient(1);
+}
+""",
+        )
+        self.call("admb", "-d", "-o", "1.so", "cube.cpp", env={"CXXFLAGS": "-O0"})
+        shutil.copy(self.folder / "1.so", self.folder / "2.so")
+        self.assertEqual(self.call(sys.executable, "-c", LOADER, "./1.so", "./2.so").split(), ["27.0", "27.0"])
