@@ -14,7 +14,7 @@
 #include "admb/base/error.hpp"
 #include "admb/base/files.hpp"
 #include "admb/base/platform.hpp"
-#include "admb/base/platform_errors_to_file.hpp"
+#include "admb/base/platform/errors_to_file.hpp"
 #include "admb/tools/header_search.hpp"
 #include "build_settings.hpp"
 

@@ -15,7 +15,7 @@
 #include <fstream>
 #include <iostream>
 
-#include "admb/base/platform_shared.hpp"
+#include "admb/base/platform/shared.hpp"
 
 #ifdef __GLIBC__
 #include <malloc.h>

@@ -6,7 +6,7 @@
 #include "admb/base/error.hpp"
 #include "admb/base/platform.hpp"
 
-/// What platform_posix.cpp and platform_windows.cpp have in common.
+/// What posix.cpp and windows.cpp have in common.
 namespace admb::platform {
 
 /// An argv, which lasts as long as `words`.

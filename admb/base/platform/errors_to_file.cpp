@@ -1,4 +1,4 @@
-#include "admb/base/platform_errors_to_file.hpp"
+#include "admb/base/platform/errors_to_file.hpp"
 
 #include <fcntl.h>
 #include <unistd.h>  // MinGW has these calls too.

@@ -7,7 +7,7 @@
 #include <csignal>
 #include <iostream>
 
-#include "admb/base/platform_shared.hpp"
+#include "admb/base/platform/shared.hpp"
 
 namespace admb::platform {
 
