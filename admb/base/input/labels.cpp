@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <span>
 #include <utility>
 
 #include "admb/base/input/data_text.hpp"
@@ -26,7 +27,8 @@ void check_label(cifstream& in, std::string_view name) {
   const std::string_view text = in.text();
   const char* value = std::find_if_not(in.next_character(), text.data() + text.size(), is_between_values);
   const auto labels_before = [&](std::size_t place) {
-    return std::ranges::equal_range(labels, place, {}, &Label::next_value);
+    return std::span<const Label>(std::ranges::lower_bound(labels, place, {}, &Label::next_value),
+                                  std::ranges::upper_bound(labels, place, {}, &Label::next_value));
   };
   const auto here = labels_before(value - text.data());
   const auto is_own = [&](const Label& label) {
