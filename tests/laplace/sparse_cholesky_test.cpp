@@ -13,8 +13,8 @@ namespace {
 using Linked = std::function<bool(Index row, Index column)>;
 
 /// Diagonally dominant, so that rounding stays near 1e-14.
-struct Problem {
-  Problem(Index size, const Linked& is_linked) : dense(Matrix::Zero(size, size)) {
+struct SparseProblem {
+  SparseProblem(Index size, const Linked& is_linked) : dense(Matrix::Zero(size, size)) {
     std::mt19937 random(size);
     for (Index i = 0; i < size; ++i) pattern.push_back({i, i});
     for (Index i = 0; i < size; ++i) {
@@ -38,7 +38,7 @@ struct Problem {
 
 /// Returns the size of the factor.
 std::size_t check_against_dense(Index size, const Linked& is_linked) {
-  const Problem problem(size, is_linked);
+  const SparseProblem problem(size, is_linked);
   const Eigen::LLT<Matrix> reference(problem.dense);
   const Matrix inverse = reference.solve(Matrix::Identity(size, size));
   SparseCholesky factor(size, problem.pattern);
@@ -91,7 +91,7 @@ TEST_CASE("crossed, dense and random patterns agree with a dense factorisation")
 
 TEST_CASE("a large dense factor is shared among threads") {
   set_thread_count(3);
-  const Problem problem(330, [](Index, Index) { return true; });
+  const SparseProblem problem(330, [](Index, Index) { return true; });
   SparseCholesky factor(330, problem.pattern);
   REQUIRE(factor.factorise(problem.entries(), {}).empty());
   factor.invert();
@@ -102,7 +102,7 @@ TEST_CASE("a large dense factor is shared among threads") {
 }
 
 TEST_CASE("a pivot that is not positive is named, and spoils only its own block") {
-  Problem problem(9, [](Index i, Index j) { return i / 3 == j / 3; });
+  SparseProblem problem(9, [](Index i, Index j) { return i / 3 == j / 3; });
   const Matrix first = problem.dense.topLeftCorner(3, 3);
   problem.dense(4, 4) = -1;
   SparseCholesky factor(9, problem.pattern);
