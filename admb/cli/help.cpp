@@ -81,6 +81,11 @@ ADMB's buffer sizes (-ams, -gbs, -cbs and their kin) are accepted and not needed
                      program);
 }
 
+bool is_in_help(const std::string& flag) {
+  const std::string help = help_text("");
+  return help.find(' ' + flag + ' ') != std::string::npos || help.find(' ' + flag + ',') != std::string::npos;
+}
+
 std::string version_text(const std::string& program) {
   return fmt::format(
       "ADMB Program: {}\n\nADMB-13.2 compatible; built with admb-cl {}, which is independent of the ADMB Foundation.\n"

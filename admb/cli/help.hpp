@@ -6,6 +6,8 @@
 namespace admb {
 
 [[nodiscard]] std::string help_text(const std::string& program);
+/// Whether that text names a flag.
+[[nodiscard]] bool is_in_help(const std::string& flag);
 [[nodiscard]] std::string version_text(const std::string& program);
 
 }  // namespace admb

@@ -9,6 +9,7 @@
 #include "admb/base/partial_file.hpp"
 #include "admb/cli/best_of.hpp"
 #include "admb/cli/chains.hpp"
+#include "admb/cli/help.hpp"
 #include "admb/cli/job_folder.hpp"
 #include "admb/cli/replicates.hpp"
 #include "admb/cli/start_up.hpp"
@@ -40,6 +41,14 @@ std::string profile_file_for(const std::string& name, std::set<std::string>& ste
   return working_file(stem + ".plt");
 }
 
+void warn_of_unknown_flags() {
+  for (const std::string& flag : program_flags().unknown_flags()) {
+    warn(fmt::format("the flag {} had no effect: {}", flag,
+                     is_in_help(flag) ? "it does not go with this run's other flags (see -help)"
+                                      : "it is not one of ours (see -help), and the model did not ask for it"));
+  }
+}
+
 class Run final : Console {
  public:
   Run(function_minimizer& model, const RunOptions& options)
@@ -60,9 +69,7 @@ class Run final : Console {
       write_reports();
       if (!options_.job.only_tries_start()) problem_.model().final_calcs();
     }
-    for (const std::string& flag : program_flags().unknown_flags())
-      warn(fmt::format("the flag {} had no effect: it is not one of ours (see -help), and the model did not ask for it",
-                       flag));
+    warn_of_unknown_flags();
     if (options_.prints_profile) std::cout << profile::table() << evaluation_summary();
     finish(options_.evaluates_draws || options_.timed_gradients ? "" : found_.estimate.derivative_check);
     return 0;

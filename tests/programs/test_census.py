@@ -20,6 +20,20 @@ struct Integrand {
 """
 
 
+SMALL_MODEL = """
+DATA_SECTION
+  init_number y
+PARAMETER_SECTION
+  init_number centre
+  random_effects_vector u(1,2)
+  likeprof_number twice
+  objective_function_value f
+PROCEDURE_SECTION
+  f = norm2(u) + norm2(y - centre - u);
+  twice = 2.0*centre;
+"""
+
+
 def entries(file):
     return [line for line in (CENSUS / file).read_text().splitlines() if line and not line.startswith("#")]
 
@@ -53,6 +67,15 @@ class Census(ProgramTest):
             text = template.split(f"\n{section}_SECTION")[1].split("_SECTION")[0] if section else template
             self.assertRegex(text, rf"(?<!\w){re.escape(word)}(?!\w)")
         self.call("admb", "-g", "keywords")
+
+    def test_every_flag_is_taken_or_draws_a_warning(self):
+        self.write("m.dat", "1")
+        self.write("start.txt", "1")
+        self.build("m", SMALL_MODEL)
+        for entry in entries("flags.txt"):
+            flags = entry.removeprefix("missing ").split()
+            unknown = re.findall(r"the flag (\S+) had no effect", self.call("m", *flags))
+            self.assertEqual(unknown, flags if entry.startswith("missing") else [])
 
     def test_the_docs_give_the_share_provided(self):
         provided, missing = len(entries("provided.txt")), len(entries("missing.txt"))
