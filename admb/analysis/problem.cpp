@@ -11,7 +11,10 @@ Problem::Problem(function_minimizer& model, const ProblemOptions& options, Obser
       warnings_([&observer](const std::string& text, const std::string& place) { observer.warning(text, place); }) {
   if (options.last_phase) initial_params::max_number_phases = *options.last_phase;
   model_.preliminary_calculations();
-  if (ad_comm::global_datafile != nullptr && !ad_comm::global_datafile->has_value()) ad_comm::global_datafile->close();
+  if (cifstream* data = ad_comm::global_datafile) {
+    data->warn_of_surplus();
+    if (!data->has_value()) data->close();
+  }
   model_.set_runtime();
   keep_as_start();
   objective_.emplace(objective_of(model_));

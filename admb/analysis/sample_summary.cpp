@@ -37,6 +37,10 @@ void complain_of_mixing(SampleSummary& sampling) {
   const double enough = least_size_a_chain * sampling.pooled_chains;
   const auto no_figure = [](const DrawSummary& /*summary*/) { return ""; };
   complain(
+      sampling,
+      "some draws of {} are not finite, so there is no summary; look for the log or root of a negative number",
+      [&](std::size_t i) { return std::isnan(all[i].mean); }, no_figure);
+  complain(
       sampling, "the draws of {} never changed",
       [&](std::size_t i) { return i <= sampling.parameters && all[i].deviation == 0; }, no_figure);
   complain(

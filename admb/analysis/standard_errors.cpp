@@ -5,6 +5,7 @@
 
 #include <Eigen/Eigenvalues>
 
+#include "admb/analysis/derivatives.hpp"
 #include "admb/analysis/quantities.hpp"
 #include "admb/hessian/covariance.hpp"
 #include "admb/hessian/dense.hpp"
@@ -189,6 +190,9 @@ void show_to_model(Problem& problem, const Uncertainty& result) {
 HessianAtEstimate find_hessian(Problem& problem, const Estimate& estimate) {
   problem.integrate_effects();
   const Problem::HessianPhase in_phase;
+  // ADMB's method makes no derivative check, which is what notices this otherwise.
+  if (estimate.phases.back().method == FitMethod::admb && differs_from_itself(problem.objective(), estimate.point().x))
+    warn_of_drift(problem.objective(), estimate.point().x);
   return {checked_hessian(problem.replay(), estimate.point(), estimate.phases.back().fit.hessian),
           problem.active().slopes(estimate.point().x), values_of(estimate.parameters)};
 }

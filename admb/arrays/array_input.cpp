@@ -28,7 +28,10 @@ class ArrayReader {
     if (array.rank() > 1 && starts_line(start_)) checks_left_ = most_checks;
   }
 
-  void read() { read_level(array_); }
+  void read() {
+    read_level(array_);
+    if (!is_by_hand_ && rows_read_ > 0) in_.note_array(start_, target_.name, rows_read_, last_row_size_);
+  }
 
  private:
   /// An array with more broken or joined rows than this is laid out freely.
@@ -81,6 +84,7 @@ class ArrayReader {
     }
     if (target_.rank == 1 && !is_by_hand_ && in_.line_ends_passed() != line_ends) check_vector(row.size());
     ++rows_read_;
+    last_row_size_ = row.size();
   }
 
   int next_integer() {
@@ -170,6 +174,7 @@ class ArrayReader {
   const char* start_;
   int checks_left_ = 0;
   std::size_t rows_read_ = 0;
+  std::size_t last_row_size_ = 0;
   std::vector<int> lengths_;
 };
 

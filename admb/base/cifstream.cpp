@@ -12,6 +12,7 @@
 #include "admb/base/error.hpp"
 #include "admb/base/files.hpp"
 #include "admb/base/input/data_text.hpp"
+#include "admb/base/input/surplus.hpp"
 
 namespace {
 
@@ -88,9 +89,26 @@ void cifstream::close() {
   std::string().swap(buffer_.text);
   buffer_.move_to(buffer_.text.data());
   notes_.reset();
+  surplus_.reset();
   open_ = has_error_cells_ = false;
   mark_length_ = 0;
   integers_lacking_ = 0;
+}
+
+void cifstream::note_array(const char* start, const char* name, std::size_t rows, std::size_t columns) {
+  if (!surplus_) surplus_ = std::make_shared<admb::Surplus>();
+  surplus_->follow_array(text(), start, next_character(), name, rows, columns);
+}
+
+void cifstream::warn_of_surplus() {
+  const std::shared_ptr<admb::Surplus> surplus = std::move(surplus_);
+  if (!surplus || !surplus->has_shifted_values(text(), next_character())) return;
+  warn_at(surplus->start,
+          fmt::format(
+              "{} from here on look like more of {}, but it is full, so they were read for what follows it, and the "
+              "end of the file was never read\nhint: check the size that the file gives for {}",
+              surplus->values == 1 ? "the data" : fmt::format("the {} values", surplus->values), surplus->array,
+              surplus->array));
 }
 
 const DataNotes& cifstream::notes() const {

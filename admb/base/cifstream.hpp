@@ -23,6 +23,8 @@ struct ReadTarget {
   [[nodiscard]] std::string text() const;
 };
 
+struct Surplus;
+
 }  // namespace admb
 
 /// A data file: values between blanks, tabs, line ends, commas or semicolons, with comments from # to the line's end.
@@ -80,6 +82,11 @@ class cifstream : public std::istream {
   void warn_at(const char* at, const std::string& text);
   [[noreturn]] void refuse(const char* at, const std::string& text, const std::string& hint) const;
 
+  /// Notes that a declared array of `rows` by `columns` has just been read from `start`; and, once all reading has
+  /// ended, warns if one was followed by surplus values that have shifted the rest. See input/surplus.hpp.
+  void note_array(const char* start, const char* name, std::size_t rows, std::size_t columns);
+  void warn_of_surplus();
+
   cifstream& operator>>(double& value);
   cifstream& operator>>(float& value);
   cifstream& operator>>(int& value);
@@ -115,6 +122,7 @@ class cifstream : public std::istream {
   Buffer buffer_;
   std::string file_, quoted_line_;
   std::shared_ptr<const admb::DataNotes> notes_;
+  std::shared_ptr<admb::Surplus> surplus_;
   const char* last_number_ = nullptr;
   std::size_t mark_length_ = 0;  ///< Of the byte-order mark that the file starts with.
   std::size_t line_ends_passed_ = 0;

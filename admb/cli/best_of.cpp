@@ -4,6 +4,7 @@
 
 #include <map>
 
+#include "admb/base/interruption.hpp"
 #include "admb/cli/job_folder.hpp"
 #include "admb/cli/start_up.hpp"
 #include "admb/model/file_names.hpp"
@@ -40,6 +41,7 @@ std::vector<StartOutcome> run_starts(const RunOptions& options, const Console& c
   jobs.finish = [&](int i, int status) {
     const JobFolder folder = std::move(running.extract(i).mapped());
     folder.tidy();
+    if (Interruption::has_come()) return;
     const Start start = start_of(i + 1, options);
     starts[i] = {start.method == FitMethod::admb ? "admb" : "standard", start.jitter, {i + 1, start.seed}};
     const fs::path outcome = folder_of(i) / model_file_name(".fit");

@@ -37,13 +37,16 @@ void require_same_parameters(const std::string& psv, const NamedDraw& last) {
 /// The chain's log density at its last draw must be the model's now. `objective` is that, at internal values x.
 void check_last_density(const std::string& psv, const NamedDraw& last, const Vector& x, double objective) {
   const std::vector<initial_params*> parameters = estimated_parameters();
-  // A chain that integrated effects out had another density.
-  if (std::ranges::any_of(parameters, &initial_params::is_random)) return;
   Vector no_gradient;
   const double log_density = LogSlopes(ActiveSet())(x, no_gradient) - objective;
   // A draw lacks the mean of each dev vector, whose penalty is half a chi-square.
   const auto dev_vectors = static_cast<double>(std::ranges::count_if(parameters, &initial_params::is_centred));
-  const double tolerance = 1e-3 + 1e-8 * std::fabs(objective) + (dev_vectors > 0 ? 15 + 2 * dev_vectors : 0);
+  double tolerance = 1e-3 + 1e-8 * std::fabs(objective) + (dev_vectors > 0 ? 15 + 2 * dev_vectors : 0);
+  // A chain that integrated an effect out had the log of its standard error too, which is seldom beyond this.
+  constexpr double largest_log_error = 25;
+  for (const initial_params* parameter : parameters) {
+    if (parameter->is_random()) tolerance += largest_log_error * parameter->size_count();
+  }
   if (!(std::fabs(log_density - last.values[0]) > tolerance)) return;
   warn(fmt::format(
       "the draws in {} may be of other data or another model: the last had a log density of {:.10g}, and has "

@@ -7,6 +7,8 @@
 #include <map>
 
 #include "admb/base/archive.hpp"
+#include "admb/base/files.hpp"
+#include "admb/base/platform.hpp"
 #include "admb/cli/job_folder.hpp"
 #include "admb/cli/start_up.hpp"
 #include "admb/model/file_names.hpp"
@@ -24,9 +26,9 @@ fs::path replicate_file(int index, const char* extension) {
   return replicate_folder(index) / model_file_name(extension);
 }
 
-/// Of the words in the files of data and starting values, so that comments and layout do not count.
+/// Of the program, and of the words in the files of data and starting values, whose comments and layout do not count.
 std::uint64_t checksum_of_inputs() {
-  std::uint64_t sum = checksum("");
+  std::uint64_t sum = checksum(read_file(platform::executable_path()));
   for (const std::string& file : text_inputs()) {
     const WarningListener already_given([](const std::string& /*text*/, const std::string& /*place*/) {});
     cifstream values(file.c_str());
@@ -34,6 +36,33 @@ std::uint64_t checksum_of_inputs() {
   }
   return sum;
 }
+
+/// Notices if a file of data or starting values gets other values.
+class InputWatch {
+ public:
+  explicit InputWatch(std::uint64_t checksum) : checksum_(checksum) {}
+
+  /// Once true, it stays so. It reads the files only after one has been written to.
+  [[nodiscard]] bool have_changed() {
+    const Times now = times();
+    if (now != std::exchange(times_, now) && checksum_of_inputs() != checksum_) have_changed_ = true;
+    return have_changed_;
+  }
+
+ private:
+  using Times = std::vector<fs::file_time_type>;
+
+  static Times times() {
+    Times all;
+    std::error_code is_missing;
+    for (const std::string& file : text_inputs()) all.push_back(fs::last_write_time(input_path(file), is_missing));
+    return all;
+  }
+
+  std::uint64_t checksum_;
+  Times times_ = times();
+  bool have_changed_ = false;
+};
 
 ReplicatePlan plan_of_this_run(double objective, double jitter) {
   const CommandLine flags = program_flags();
@@ -81,7 +110,7 @@ void keep_to_plan(const ReplicatePlan& plan) {
     }
     const std::string change = has_other_objective ? fmt::format("the objective was {:.10g}, and is {:.10g} now",
                                                                  before.objective, plan.objective)
-                                                   : "its input files hold other values";
+                                                   : "the program or the values in its input files are others";
     warn(
         fmt::format("the model or its data may have changed since the first replicates were made: {}. Those are now in "
                     "{}, and all are made anew",
@@ -92,7 +121,7 @@ void keep_to_plan(const ReplicatePlan& plan) {
 }
 
 /// Returns why each that failed did.
-std::map<int, std::string> run_missing(const std::vector<int>& missing, const Console& console) {
+std::map<int, std::string> run_missing(const std::vector<int>& missing, InputWatch inputs, const Console& console) {
   const int count = static_cast<int>(missing.size());
   std::map<int, JobFolder> running;
   std::map<int, std::string> failures;
@@ -106,6 +135,11 @@ std::map<int, std::string> run_missing(const std::vector<int>& missing, const Co
   jobs.finish = [&](int i, int status) {
     const JobFolder folder = std::move(running.extract(i).mapped());
     folder.tidy();
+    if (inputs.have_changed()) {
+      throw Error("",
+                  "an input file was changed while the replicates ran. Those that ended before that are kept, and "
+                  "the same command does the rest, or makes them all anew for the new values");
+    }
     std::error_code has_no_result;
     if (status == 0) fs::rename(replicate_file(missing[i], ".fit"), replicate_file(missing[i], ".done"), has_no_result);
     if (status != 0 || has_no_result) failures[missing[i]] = folder.failure(status);
@@ -138,7 +172,8 @@ void report(const Replicates& replicates, const Console& console) {
 }  // namespace
 
 Replicates run_replicates(Problem& problem, const Findings& found, const RunOptions& options, const Console& console) {
-  keep_to_plan(plan_of_this_run(found.estimate.objective(), options.jitter));
+  const ReplicatePlan plan = plan_of_this_run(found.estimate.objective(), options.jitter);
+  keep_to_plan(plan);
   std::vector<int> missing;
   for (int index = 1; index <= options.replicates; ++index) {
     if (!fs::exists(replicate_file(index, ".done"))) missing.push_back(index);
@@ -146,7 +181,7 @@ Replicates run_replicates(Problem& problem, const Findings& found, const RunOpti
   console.say(fmt::format("\nRunning {} replicates in {}; {} are done already\n", missing.size(),
                           model_file(".replicates"), options.replicates - missing.size()));
   fs::remove(model_file(".replicates.csv"));
-  std::map<int, std::string> failures = run_missing(missing, console);
+  std::map<int, std::string> failures = run_missing(missing, InputWatch(*plan.inputs), console);
 
   const CommandLine flags = program_flags();
   std::vector<Replicate> rows{{0, seed_of(0, flags), found.outcome()}};

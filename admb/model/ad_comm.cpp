@@ -34,6 +34,7 @@ std::streampos switch_file(cifstream*& current, const adstring& file, std::strea
   cifstream* next = admb::open_text_input(file.text(), what);
   if (position != 0) next->seekg(position);
   next->warn_at_end();
+  if (current != nullptr) current->warn_of_surplus();
   delete std::exchange(current, next);
   return reached;
 }

@@ -53,8 +53,9 @@ double replay_time(const Program& program) {
 }
 
 double hessian_time(const Tape& differentiated, const Program* program, double work, double inputs) {
-  const double linearising = program == nullptr ? recordings_to_linearise * recording_time(differentiated)
-                                                : linearising_pass.of(differentiated) + program->resident_hessian_time();
+  const double linearising = program == nullptr
+                                 ? recordings_to_linearise * recording_time(differentiated)
+                                 : linearising_pass.of(differentiated) + program->resident_hessian_time();
   return linearising + per_edge_and_direction * work * (inputs + directions_a_sweep) +
          per_cubed_input * inputs * inputs * inputs;
 }

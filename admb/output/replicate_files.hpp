@@ -20,7 +20,7 @@ struct ReplicatePlan {
   double jitter = 0;
   double objective = 0;  ///< Of the fit that came before them.
   std::vector<std::string> flags;
-  std::optional<std::uint64_t> inputs;  ///< A checksum of the values in its input files; nothing in version 1.
+  std::optional<std::uint64_t> inputs;  ///< A checksum of its program and input files; nothing in version 1.
 };
 void write_plan(const std::filesystem::path& file, const ReplicatePlan& plan);
 [[nodiscard]] ReplicatePlan read_plan(const std::filesystem::path& file, const std::string& hint);

@@ -174,3 +174,27 @@ TEST_CASE("switches that a model's own file lacks are left 0, with a warning") {
   };
   CHECK_REFUSED(read_until_a_mark(), "the file ends before");
 }
+
+TEST_CASE("a year too many in an array draws a warning, and values that are meant for the next object do not") {
+  // A matrix of 4 by 2, a vector of 4, a vector of 3 and a number.
+  const auto complaints = [](const std::string& bytes) {
+    const TemporaryFile file("4\n" + bytes);
+    const Warnings warnings;
+    cifstream in(file.path());
+    const int years = in.integer({"years"});
+    admb::read(in, dmatrix(1, years, 1, 2), "catches");
+    admb::read(in, dvector(1, years), "effort");
+    admb::read(in, dvector(1, 3), "weights");
+    in.number({"sigma"});
+    in.warn_of_surplus();
+    return warnings.text();
+  };
+  const std::string catches = "# catches\n1 2\n3 4\n5 6\n7 8\n";
+  CHECK_CONTAINS(complaints(catches + "9 9\n# effort\n1 2 3 4 5\n# weights\n1 2 3\n# sigma\n1\n"),
+                 ":7:1: warning: the 2 values from here on look like more of catches");
+  CHECK_CONTAINS(complaints(catches + "# effort\n1 2 3 4 5\n# weights\n1 2 3\n# sigma\n1\n"),
+                 ":8:9: warning: the data from here on look like more of effort");
+  CHECK(complaints(catches + "1 2\n3 4\n# weights\n1 2 3\n# sigma\n1\n# unused\n1 2 3 4 5\n") == "");
+  CHECK(complaints(catches + "# effort\n1 2 3 4 1\n# the other weights\n2 3\n# sigma\n1\n") == "");
+  CHECK(complaints(catches + "# effort\n1 2 3 4\n# weights\n1 2 3 1\n# unused\n1 2\n") == "");
+}

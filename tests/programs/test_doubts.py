@@ -71,12 +71,14 @@ class Doubts(ProgramTest):
         self.assertRegex(printed, r"differs between two runs at one point, and so does misfit,")
         self.assertRegex(printed, r"Derivative check: .*: undecided")
         self.assertEqual(self.findings()["verdict"]["level"], "bad")
+        self.assertIn("and so does misfit", self.call("m", "-minimiser", "admb"))
         self.assertRegex(self.call("admb-check", "m", status=1), r"(?s)misfit.*The check is undecided")
 
     def test_a_derived_value_that_is_not_finite(self):
         self.assertRegex(self.run_model("-json", centre=-1), r"the sdreport value of root \(-?nan\) is not finite")
         self.assertEqual(self.findings()["verdict"]["level"], "doubtful")
         self.assertEqual(self.estimates("m")["line"], (-1, 1))
+        self.assertIn("some draws of root are not finite", self.run_model("-mcmc", "500", centre=1))
 
     def test_bounds_in_warnings_and_intervals(self):
         self.run_model("-json")

@@ -31,7 +31,8 @@ DATA_SECTION
   if (failing > 0 && replicate_index() == failing + 1) abort();
   const char* rank = getenv("OMPI_COMM_WORLD_RANK");
   ofstream("rank.txt") << (rank ? rank : "none");
-  if (failing < 0 && rank && rank[0] == '1') { kill(getppid(), SIGSTOP); ad_exit(0); }  // The rank freezes.
+  if (failing == -2 && replicate_index() == 2) ofstream("../../m.dat") << "3 0";
+  if (failing == -1 && rank && rank[0] == '1') { kill(getppid(), SIGSTOP); ad_exit(0); }  // The rank freezes.
  END_CALCS
 INITIALIZATION_SECTION
   x 0.8
@@ -108,9 +109,18 @@ class Replicates(ProgramTest):
         self.assertIn("Running 0 replicates", self.call("m", "-replicates", "2"))
         self.write("m.dat", "4 1")  # This changes the replicates, and not the first fit.
         printed = self.call("m", "-replicates", "3")
-        self.assertRegex(printed, r"(?s)input files hold other values.*m\.replicates\.old1.*Running 3 replicates")
+        self.assertRegex(printed, r"(?s)input files are others.*m\.replicates\.old1.*Running 3 replicates")
         self.assertEqual(self.read("m.replicates.old1/m.replicates.csv"), first)
         self.assertEqual(len({row["mean_y"] for row in self.table()}), 4)
+
+    def test_a_change_of_program_or_of_data_on_the_way_is_noticed(self):
+        self.call("m", "-replicates", "1")
+        with (self.folder / "m").open("ab") as program:
+            program.write(b"As if it had been built anew.")
+        self.assertIn("all are made anew", self.call("m", "-replicates", "1"))
+        self.write("failing.txt", "-2")
+        self.assertIn("an input file was changed", self.call("m", "-replicates", "3", "-threads", "1", status=1))
+        self.assertEqual([file.parent.name for file in self.folder.glob("m.replicates/*/m.done")], ["0001"])
 
     def test_a_failure_is_seen_by_a_program_that_was_told_to_ignore_its_children(self):
         self.write("failing.txt", "1")
