@@ -90,7 +90,10 @@ inline adstring chr(int code) { return static_cast<char>(code); }
 int val(const adstring& digits);
 /// Sets `failed` to 1 if the text does not start with a whole number, in decimal or as 0x1F.
 void val(const adstring& digits, int& number, int& failed);
-inline void str(int number, adstring& text) { text = str(number); }
+template <class = void>
+void str(int number, adstring& text) {
+  text = str(number);
+}
 
 /// A list of strings with any lowest index; += appends.
 class adstring_array {

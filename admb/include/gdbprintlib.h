@@ -11,7 +11,9 @@ void pad(const X& x, Indices... indices) {
     cout << x(indices...) << endl;
   }
 }
-inline void pad() {}
+/// A template, so that a model can bring its own copy of ADMB's gdbprintlib.cpp.
+template <class = void>
+void pad() {}
 
 /// The same in scientific notation, and with 12 digits.
 template <class X, class... Indices>

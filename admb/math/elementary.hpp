@@ -198,7 +198,10 @@ inline int max(int a, int b, int c) { return max(max(a, b), c); }
 inline double max(double a, double b) { return a > b ? a : b; }
 inline double min(double a, double b) { return a < b ? a : b; }
 inline unsigned long min(unsigned long a, unsigned long b) { return a > b ? b : a; }
-inline unsigned long max(unsigned long a, unsigned long b) { return a < b ? b : a; }
+template <class = void>
+unsigned long max(unsigned long a, unsigned long b) {
+  return a < b ? b : a;
+}
 template <class = void>
 double dmax(double a, double b) {
   return max(a, b);

@@ -85,7 +85,10 @@ std::vector<std::size_t> sizes_from(const CommandLine& flags) {
 
 int run(int argc, char** argv) {
   const CommandLine flags(argc, argv);
-  if (flags.has("-h") || flags.has("-help") || flags.has("--help")) return std::cout << usage, 0;
+  if (flags.has_any({"-h", "-help", "--help"})) {
+    std::cout << usage;
+    return 0;
+  }
   if (const std::optional<int> threads = flags.count("-threads", 1)) set_thread_count(*threads);
   if (flags.text("-device") == "list") return std::cout << list_backends(), 0;
   const std::vector<std::size_t> sizes = sizes_from(flags);

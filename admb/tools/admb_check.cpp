@@ -21,7 +21,8 @@ constexpr const char* usage = R"(Usage: admb-check MODEL [the model's flags]
 
 The first compares a model's derivative in each parameter with a finite difference. It builds the model if need be,
 runs it in its own folder, and writes no results. The second checks the library's kernels, or those in a file, at every
-order on every device, in double or else single precision. Both exit with 1 on a mismatch.
+order on every device, in double or else single precision. Both exit with 1 on a mismatch, and the first also
+if it decides nothing.
 )";
 
 /// A folder for temporary files, which goes with this object.
@@ -81,7 +82,10 @@ int check_model(const Path& name, const std::vector<std::string>& flags) {
 
 int run(int argc, char** argv) {
   std::vector<std::string> words(argv + 1, argv + argc);
-  if (words.empty() || words[0] == "-h" || words[0] == "-help" || words[0] == "--help") return std::cout << usage, 0;
+  if (words.empty() || words[0] == "-h" || words[0] == "-help" || words[0] == "--help") {
+    std::cout << usage;
+    return 0;
+  }
   if (!words[0].starts_with('-')) return check_model(words[0], {words.begin() + 1, words.end()});
   const bool is_single = std::erase(words, "--single") > 0;
   if (words.empty() || words[0] != "--kernels" || words.size() > 2)

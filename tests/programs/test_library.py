@@ -52,6 +52,10 @@ QUADRATIC_PENALTY_FUNCTION void evaluate_M(void)
 
 OWN = """GLOBALS_SECTION
   #include <admodel.h>
+  #include <gdbprintlib.h>
+  void pad() {}
+  void str(int number, adstring& text) {}
+  unsigned long max(unsigned long a, unsigned long b) { return a; }
   dmatrix trans(const dmatrix& m);
   dvariable norm2(const dvar_vector& v);
   double sigmoid(double x) { return 1; }
