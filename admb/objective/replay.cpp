@@ -14,6 +14,7 @@ namespace {
 
 constexpr int recordings_compared = 2;  // So many must agree before one is compiled.
 constexpr int longest_pause = 64;       // In recordings.
+constexpr int highest_backoff = 1 << 20;
 constexpr int most_between_confirmations = 1024;
 // A good replay takes 1 off the score, so a program is dropped if more than one replay in five fails.
 constexpr int score_of_failure = 4, highest_failure_score = 10;
@@ -35,7 +36,7 @@ bool agree(const Point& replayed, const Point& recorded) {
 }  // namespace
 
 void Replay::drop_program() {
-  if (program_ && phase_.program_gain < 0) backoff_ *= 2;
+  if (program_ && phase_.program_gain < 0) backoff_ = std::min(2 * backoff_, highest_backoff);
   program_.reset();
   was_replayed_ = false;
 }
