@@ -85,7 +85,7 @@ class Array : public Storage {
   /// constant needs no definition.
   template <class... Bounds>
   Array(const Value& low, const Value& high, Bounds... inner) {  // NOLINT(performance-*)
-    allocate(low, high, inner...);
+    allocate(low, high, inner...);                               // NOLINT(performance-*)
   }
   template <class U, If<converts<U>> = 0>
   Array(const Array<U, R>& other) {

@@ -26,9 +26,10 @@ std::string_view cells_of(std::string_view line) {
 bool parse_cells(std::string_view cells, std::span<double> values) {
   for (double& value : values) {
     const std::string_view cell = cells.substr(0, cells.find(','));
-    const char* end = cell.data() + cell.size();
+    const char* start = cells.data();  // NOLINT(bugprone-suspicious-stringview-data-usage): `end` goes with it.
+    const char* end = start + cell.size();
     value = NAN;
-    if (cell.empty() || (cell != "NA" && fast_float::from_chars(cell.data(), end, value).ptr != end)) return false;
+    if (cell.empty() || (cell != "NA" && fast_float::from_chars(start, end, value).ptr != end)) return false;
     cells.remove_prefix(std::min(cell.size() + 1, cells.size()));
   }
   return true;
