@@ -3,6 +3,7 @@
 import os
 import shutil
 import subprocess
+import sys
 import tempfile
 import unittest
 from pathlib import Path
@@ -58,6 +59,15 @@ class ProgramTest(unittest.TestCase):
     def build(cls, name, template):
         cls.write(f"{name}.tpl", template)
         cls.call("admb", name)
+
+    def peak_bytes(self, program, *arguments):
+        """The memory of a run that must succeed. A process starts with its parent's peak, so this parent is bare."""
+        script = "import os, sys; _, status, used = os.wait4(os.posix_spawn(sys.argv[1], sys.argv[1:], os.environ), 0)"
+        script += "; print(status, used[2])"
+        command = [sys.executable, "-I", "-S", "-c", script, self.folder / program, *arguments]
+        status, peak = subprocess.check_output(command, cwd=self.folder, text=True).split()[-2:]
+        self.assertEqual(status, "0")
+        return int(peak) * (1 if sys.platform == "darwin" else 1024)
 
     def numbers(self, file):
         return [float(word) for line in self.read(file).splitlines() for word in line.split("#")[0].split()]

@@ -2,8 +2,6 @@
 
 import math
 import statistics
-import subprocess
-import sys
 
 from harness import ProgramTest, needs_opencl
 
@@ -114,17 +112,9 @@ class Minibatch(ProgramTest):
             self.assertLess(abs(a - b), 2 * error)
             self.assertLess(abs(b - truth), 3 * error)
 
-    def peak_memory(self, file):
-        """A process starts with its parent's peak, so this parent is a bare one."""
-        script = "import os, sys; print(os.wait4(os.posix_spawn(sys.argv[1], sys.argv[1:], os.environ), 0)[2][2])"
-        command = [sys.executable, "-I", "-S", "-c", script, self.folder / "minibatch", self.folder / file]
-        printed = subprocess.check_output(command, text=True)
-        self.assertIn("standard_errors", printed)
-        return int(printed.split()[-1])
-
     def test_memory_does_not_grow_with_the_rows(self):
         self.write("many.txt", self.read("few.txt") * 25)  # As doubles, 16 MB.
-        self.assertLess(self.peak_memory("many.txt"), 1.1 * self.peak_memory("few.txt"))
+        self.assertLess(self.peak_bytes("minibatch", "many.txt"), 1.1 * self.peak_bytes("minibatch", "few.txt"))
 
     def test_a_file_as_a_spreadsheet_saves_it(self):
         text = self.read("few.txt").strip().replace(" ", ",").replace("\n", "\r\n")

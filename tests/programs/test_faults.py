@@ -123,3 +123,23 @@ class Faults(ProgramTest):
             self.write("m.dat", data)
             self.assertRegex(self.call("m", status=1, **limit(resource.RLIMIT_AS, 2 << 30)), message)
         self.assertEqual(self.results(), self.before)
+
+
+class LargeHessian(ProgramTest):
+    # Each of the 16 blocks of directions takes about 70 MB to sweep. At b = 0 the Hessian is I + 1 1'.
+    MODEL = """
+DATA_SECTION
+PARAMETER_SECTION
+  init_vector b(1,256)
+  objective_function_value f
+PROCEDURE_SECTION
+  dvariable growth = 1.0;
+  for (int i=1; i<=2000; i++) for (int j=1; j<=256; j++) growth *= 1.0 + b(j)/2000.0;
+  f = 0.5*norm2(b) + 0.5*square(log(growth));
+"""
+
+    def test_threads_share_one_budget_of_memory(self):
+        self.build("m", self.MODEL)
+        one, many = (self.peak_bytes("m", "-threads", threads, "-replay", "never") for threads in ("1", "16"))
+        self.assertLess(many - one, 500e6)
+        self.assertAlmostEqual(self.estimates("m")["b"][1], (1 - 1 / 257) ** 0.5, places=4)
