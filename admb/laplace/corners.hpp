@@ -3,7 +3,7 @@
 #include <Eigen/SparseCore>
 #include <vector>
 
-#include "admb/laplace/sparse_cholesky.hpp"
+#include "admb/sparse/sparse_cholesky.hpp"
 
 namespace admb {
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "admb/laplace/algebra.hpp"
-#include "admb/laplace/sparse_cholesky.hpp"
+#include "admb/sparse/sparse_cholesky.hpp"
 
 namespace admb {
 

@@ -2,8 +2,8 @@
 
 #include <optional>
 
-#include "admb/laplace/sparse_cholesky.hpp"
 #include "admb/laplace/staged_program.hpp"
+#include "admb/sparse/sparse_cholesky.hpp"
 
 namespace admb {
 

@@ -5,7 +5,7 @@
 #include <numeric>
 #include <stdexcept>
 
-#include "admb/laplace/sparse_cholesky.hpp"
+#include "admb/sparse/sparse_cholesky.hpp"
 
 namespace admb {
 namespace {

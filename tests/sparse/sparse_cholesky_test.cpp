@@ -1,4 +1,4 @@
-#include "admb/laplace/sparse_cholesky.hpp"
+#include "admb/sparse/sparse_cholesky.hpp"
 
 #include <Eigen/Cholesky>
 #include <numeric>
@@ -54,6 +54,13 @@ std::size_t check_against_dense(Index size, const Linked& is_linked) {
   CHECK((coloured * coloured.transpose() - inverse).norm() < 1e-12);
   const Vector b = Vector::LinSpaced(size, -1, 2);
   CHECK((factor.solve(b) - inverse * b).norm() < 1e-12);
+  CHECK(factor.log_determinant() == near(2 * half_log_determinant, 1e-12, 1));
+  CHECK((factor.colour_transposed(b) - coloured.transpose() * b).norm() < 1e-12);
+  CHECK((factor.whiten(coloured * b) - b).norm() < 1e-12);
+  const Vector of_inverse = Vector::NullaryExpr(std::ssize(problem.pattern), [&](Eigen::Index k) {
+    return inverse(problem.pattern[k].row, problem.pattern[k].column);
+  });
+  CHECK((factor.inverse_entries() - of_inverse).norm() < 1e-12);
 
   factor.seed_log_pivots(Vector::Ones(size));
   const Vector slopes = factor.entry_slopes();

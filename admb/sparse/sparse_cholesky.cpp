@@ -1,6 +1,6 @@
 // The factorisation goes from the left, a panel at a time. Its reverse (Smith 1995) goes from the right, and with the
 // right seeds gives the inverse on L's pattern. There an adjoint off the diagonal stands for one of its two entries.
-#include "admb/laplace/sparse_cholesky.hpp"
+#include "admb/sparse/sparse_cholesky.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -123,6 +123,10 @@ Vector SparseCholesky::permuted(const Vector& b) const {
   return y;
 }
 
+Vector SparseCholesky::unpermuted(const Vector& y) const {
+  return Vector::NullaryExpr(size_, [&](Eigen::Index row) { return y[places_[row]]; });
+}
+
 Vector SparseCholesky::solved_forward(const Vector& b) const {
   Vector y = permuted(b);
   for (Index j = 0; j < size_; ++j) {
@@ -138,12 +142,23 @@ Vector SparseCholesky::solved_backward(Vector y) const {
     for (std::size_t k = starts_[j] + 1; k < starts_[j + 1]; ++k) rest -= factor_[k] * y[rows_[k]];
     y[j] = rest * (1 / factor_[starts_[j]]);
   }
-  return Vector::NullaryExpr(size_, [&](Eigen::Index row) { return y[places_[row]]; });
+  return unpermuted(y);
 }
 
 Vector SparseCholesky::solve(const Vector& b) const { return solved_backward(solved_forward(b)); }
 
 Vector SparseCholesky::colour(const Vector& z) const { return solved_backward(permuted(z)); }
+
+Vector SparseCholesky::colour_transposed(const Vector& b) const { return unpermuted(solved_forward(b)); }
+
+Vector SparseCholesky::whiten(const Vector& x) const {
+  Vector y = permuted(x);
+  for (Index j = 0; j < size_; ++j) {
+    y[j] *= factor_[starts_[j]];
+    for (std::size_t k = starts_[j] + 1; k < starts_[j + 1]; ++k) y[j] += factor_[k] * y[rows_[k]];
+  }
+  return unpermuted(y);
+}
 
 void SparseCholesky::seed_log_pivots(const Vector& weights) {
   adjoints_.assign(fill(), 0.0);
@@ -222,6 +237,11 @@ Vector SparseCholesky::entry_slopes() {
 void SparseCholesky::invert() {
   seed_log_pivots(Vector::Constant(size_, 2));
   pass_back();
+}
+
+Vector SparseCholesky::inverse_entries() {
+  invert();
+  return Vector::NullaryExpr(std::ssize(entry_places_), [&](Eigen::Index k) { return adjoints_[entry_places_[k]]; });
 }
 
 double SparseCholesky::inverse_form(std::span<const Index> rows, std::span<const double> a) const {

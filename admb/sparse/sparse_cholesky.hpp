@@ -1,12 +1,14 @@
 #pragma once
 
+#include <cstdint>
 #include <span>
 #include <vector>
 
-#include "admb/objective/objective.hpp"
-#include "admb/tape/tape.hpp"
+#include "admb/base/matrix.hpp"
 
 namespace admb {
+
+using Index = std::uint32_t;
 
 /// An entry of a symmetric matrix, with row >= column.
 struct Position {
@@ -30,9 +32,14 @@ class SparseCholesky {
   [[nodiscard]] Vector pivots() const {
     return Vector::NullaryExpr(size_, [this](Eigen::Index row) { return pivot(row); });
   }
+  [[nodiscard]] double log_determinant() const { return 2 * pivots().array().log().sum(); }
   [[nodiscard]] Vector solve(const Vector& b) const;
   /// L^-T z, which has covariance A^-1 if z is white.
   [[nodiscard]] Vector colour(const Vector& z) const;
+  /// L^-1 b, which turns a gradient in colour(z) into one in z.
+  [[nodiscard]] Vector colour_transposed(const Vector& b) const;
+  /// L' x, the inverse of colour().
+  [[nodiscard]] Vector whiten(const Vector& x) const;
 
   // Derivatives in A of a function of L.
 
@@ -43,6 +50,8 @@ class SparseCholesky {
   /// The derivative in each of the pattern's entries, where one off the diagonal stands for both.
   [[nodiscard]] Vector entry_slopes();
 
+  /// A^-1 at each of the pattern's entries.
+  [[nodiscard]] Vector inverse_entries();
   /// Computes A^-1 on L's pattern, for inverse_form().
   void invert();
   /// a' A^-1 a for a sparse vector that names no row twice.
@@ -76,6 +85,7 @@ class SparseCholesky {
   void pull_within(Panel panel);
 
   [[nodiscard]] Vector permuted(const Vector& b) const;
+  [[nodiscard]] Vector unpermuted(const Vector& y) const;
   [[nodiscard]] Vector solved_forward(const Vector& b) const;
   [[nodiscard]] Vector solved_backward(Vector y) const;
 
