@@ -114,7 +114,7 @@ class Newton {
   }
 
   InnerProblem& problem_;
-  StagedProgram& program_;
+  InnerProgram& program_;
   const Bounds& bounds_;
   Vector& u_;
   Vector terms_;  ///< By block, with the barrier.

@@ -79,7 +79,7 @@ InnerProblem::InnerProblem(Index parameters, Index effects, Cell output, std::sp
     pattern = std::move(derivatives.pattern);
     std::vector<Scaled> comparisons(roots.size());
     std::ranges::transform(roots, comparisons.begin(), [&](Ref guard) { return algebra.scaled(guard); });
-    program.emplace(
+    program = std::make_unique<StagedProgram>(
         algebra,
         std::array{std::move(derivatives.block_terms), std::move(derivatives.gradient), std::move(derivatives.hessian),
                    std::vector{algebra.scaled(total), algebra.sum(comparisons), algebra.broken_shortcuts()}});

@@ -43,7 +43,7 @@ struct InnerProblem {
   bool has_guards = false;
   /// An effect goes into fabs, max, min or sqrt, so that the gradient may jump within this one program.
   bool may_have_corners = false;
-  std::optional<StagedProgram> program;
+  std::unique_ptr<InnerProgram> program;
   /// For the Hessian's entries, of which the diagonal comes first.
   std::optional<SparseCholesky> factor;
 };

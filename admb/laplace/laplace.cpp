@@ -34,7 +34,7 @@ Vector Laplace::block_weights() const {
 }
 
 Vector Laplace::slopes_through_mode(const Vector& in_mode, const SparseCholesky& factor) {
-  StagedProgram& program = *finder_.problem().program;
+  InnerProgram& program = *finder_.problem().program;
   const auto [move, multipliers] = finder_.corners().solve(factor, in_mode);
   program.seed(InnerProblem::gradient, -move);
   program.effect_slopes(InnerProblem::gradient);
@@ -46,7 +46,7 @@ Point Laplace::approximate(const Vector& x, bool wants_gradient) {
   Point point{x, NAN, Vector::Constant(x.size(), NAN)};
   if (!finder_.find(x)) return point;
   InnerProblem& problem = finder_.problem();
-  StagedProgram& program = *problem.program;
+  InnerProgram& program = *problem.program;
   SparseCholesky& factor = *problem.factor;
   const Vector& mode = finder_.mode();
 
@@ -118,13 +118,7 @@ Error Laplace::explain(const Vector& x) {
   return {"", "the objective is not finite at one of the points of -gh or -is"};
 }
 
-double Laplace::time() const {
-  constexpr double sweeps = 8;  // Forward for a few Newton steps, and back twice.
-  constexpr double time_a_sweep = 2000;
-  constexpr double time_a_slot = 3;
-  if (finder_.counts().compilations == 0) return 0;
-  return sweeps * (time_a_sweep + time_a_slot * static_cast<double>(finder_.problem().program->tape().slot_count()));
-}
+double Laplace::time() const { return finder_.counts().compilations == 0 ? 0 : finder_.problem().program->mode_time(); }
 
 Point Laplace::at_mode(const Vector& x, const std::function<Cell()>& quantity) {
   if (!finder_.find(x)) return {x, NAN, Vector::Constant(x.size(), NAN)};

@@ -89,7 +89,7 @@ Vector Correction::recorded_terms_at(const Vector& u) {
 
 std::optional<Vector> Correction::terms_at(const Vector& u) {
   if (records_) return recorded_terms_at(u);
-  StagedProgram& program = *problem_.program;
+  InnerProgram& program = *problem_.program;
   program.set_effects(u);
   const Vector& terms = program.compute(InnerProblem::block_terms);
   if (finder_.always_checks()) return finder_.is_current(x_, u) ? std::optional(terms) : std::nullopt;

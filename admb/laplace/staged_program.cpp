@@ -5,6 +5,11 @@
 #include "admb/hessian/linear_graph.hpp"
 
 namespace admb {
+namespace {
+
+constexpr double time_a_sweep = 2000, time_a_slot = 3;
+
+}  // namespace
 
 StagedProgram::StagedProgram(Algebra& algebra, std::span<const std::vector<Scaled>> outputs)
     : parameters_(algebra.parameters()), effects_(algebra.effects()), results_(outputs.size()) {
@@ -55,7 +60,7 @@ const Vector& StagedProgram::compute(std::size_t stage) {
   return results;
 }
 
-Matrix StagedProgram::jacobian(std::size_t stage) const {
+Matrix StagedProgram::jacobian(std::size_t stage) {
   const std::size_t first = first_outputs_[stage];
   std::vector<Cell> outputs(first_outputs_[stage + 1] - first);
   for (std::size_t i = 0; i < outputs.size(); ++i) outputs[i] = tape_.cell(stages_.outputs[first + i]);
@@ -85,6 +90,16 @@ Vector StagedProgram::parameter_slopes() {
   Vector slopes = Vector::Map(tape_.adjoints() + 1, parameters_);
   std::fill_n(tape_.adjoints(), stages_.first_slots[1], 0.0);
   return slopes;
+}
+
+double StagedProgram::time(std::size_t stage) const {
+  const std::size_t slots = stages_.first_slots[stage + 2] - stages_.first_slots[stage + 1];
+  return time_a_sweep / static_cast<double>(results_.size()) + time_a_slot * static_cast<double>(slots);
+}
+
+double StagedProgram::mode_time() const {
+  constexpr double sweeps = 8;  // Forward for a few Newton steps, and back twice.
+  return sweeps * (time_a_sweep + time_a_slot * static_cast<double>(tape_.slot_count()));
 }
 
 }  // namespace admb

@@ -1,33 +1,30 @@
 #pragma once
 
 #include "admb/laplace/algebra.hpp"
+#include "admb/laplace/inner_program.hpp"
 #include "admb/objective/objective.hpp"
 
 namespace admb {
 
 /// Outputs of a graph in parameters and random effects, scheduled on a tape of their own in stages. What depends on the
-/// parameters alone comes first, and runs only when they change.
-class StagedProgram {
+/// parameters alone comes first.
+class StagedProgram final : public InnerProgram {
  public:
   /// `outputs` has a list for each further stage.
   StagedProgram(Algebra& algebra, std::span<const std::vector<Scaled>> outputs);
 
-  void set_parameters(const Vector& x);
-  void set_effects(const Vector& u);
-  /// Computes a stage, which needs those before it, and returns its outputs. They last until it is computed again.
-  const Vector& compute(std::size_t stage);
-  [[nodiscard]] const Vector& outputs(std::size_t stage) const { return results_[stage]; }
+  void set_parameters(const Vector& x) override;
+  void set_effects(const Vector& u) override;
+  const Vector& compute(std::size_t stage) override;
+  [[nodiscard]] const Vector& outputs(std::size_t stage) const override { return results_[stage]; }
+  [[nodiscard]] Matrix jacobian(std::size_t stage) override;
 
-  /// The derivatives of a computed stage's outputs in the parameters: a row for each.
-  [[nodiscard]] Matrix jacobian(std::size_t stage) const;
+  void seed(std::size_t stage, const Vector& weights) override;
+  Vector effect_slopes(std::size_t last_stage) override;
+  [[nodiscard]] Vector parameter_slopes() override;
 
-  // Derivatives of a weighted sum of outputs, which may be taken at several values of the effects.
-
-  void seed(std::size_t stage, const Vector& weights);
-  /// Takes back the seeds up to this stage, and returns their derivatives in the effects.
-  Vector effect_slopes(std::size_t last_stage);
-  /// Those in the parameters, of all that has been taken back since the last call.
-  [[nodiscard]] Vector parameter_slopes();
+  [[nodiscard]] double time(std::size_t stage) const override;
+  [[nodiscard]] double mode_time() const override;
 
   [[nodiscard]] const Tape& tape() const { return tape_; }
 
