@@ -7,46 +7,10 @@
 #include <utility>
 
 #include "admb/base/platform.hpp"
-#include "admb/simd/lanes.hpp"
+#include "admb/hessian/direction_block.hpp"
 #include "admb/simd/threads.hpp"
 
 namespace admb {
-namespace {
-
-/// One node's share of `count` directions.
-template <int count>
-struct alignas(count == 1 ? 8 : 32) Block {
-  static constexpr int width = count;
-  using Vector = std::conditional_t<count == 1, double, simd::Doubles>;
-  static constexpr int parts = (count + 3) / 4;
-  Vector part[parts];
-
-  // A plain copy would move 16 bytes at a time, and the loads of 32 that follow would stall.
-  Block() = default;
-  ADMB_INLINE Block(const Block& other) { *this = other; }
-  // NOLINTNEXTLINE(bugprone-unhandled-self-assignment): it copies numbers, and owns nothing.
-  ADMB_INLINE Block& operator=(const Block& other) {
-#pragma GCC unroll 4
-    for (int i = 0; i < parts; ++i) part[i] = other.part[i];
-    return *this;
-  }
-  ~Block() = default;
-  ADMB_INLINE static Block zero() {
-    Block block;
-#pragma GCC unroll 4
-    for (int i = 0; i < parts; ++i) block.part[i] = Vector{};
-    return block;
-  }
-
-  ADMB_INLINE void add(double weight, const Block& other) {
-#pragma GCC unroll 4
-    for (int i = 0; i < parts; ++i) part[i] += weight * other.part[i];
-  }
-  [[nodiscard]] double operator[](int direction) const { return reinterpret_cast<const double*>(part)[direction]; }
-  void set_one(int direction) { reinterpret_cast<double*>(part)[direction] = 1; }
-};
-
-}  // namespace
 
 /// One thread's sweeps. A node that no direction of the block reaches is marked still, and never touched.
 template <class Directions>
@@ -225,9 +189,9 @@ void LinearGraph::sweep_all_inputs(std::span<const std::uint32_t> order, const T
   constexpr double bytes_an_input = 4e6;
   constexpr double least_bytes = 50e6;
   const double affordable_width = std::clamp(bytes_an_input * inputs_, least_bytes, memory_budget) / bytes_a_direction;
-  if (affordable_width >= 16 && inputs_ > 8) return run(Block<16>{});
-  if (affordable_width >= 4) return run(Block<4>{});
-  run(Block<1>{});
+  if (affordable_width >= 16 && inputs_ > 8) return run(DirectionBlock<16>{});
+  if (affordable_width >= 4) return run(DirectionBlock<4>{});
+  run(DirectionBlock<1>{});
 }
 
 std::vector<std::uint32_t> LinearGraph::inputs_by_reach() const {
