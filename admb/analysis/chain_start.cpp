@@ -78,9 +78,12 @@ Matrix unbounded_covariance(const Posterior& posterior, const ChainStart::DrawCo
   const Eigen::Index n = posterior.active().size();
   Matrix covariance = of_draws.matrix(posterior.sampled(), posterior.sampled());
   // Draws do not show the mean that was taken off a dev vector. Its penalty gives it this variance.
-  for (Eigen::Index i = 0; i < n; i += posterior.parameter(i).size_count()) {
-    const int size = posterior.parameter(i).size_count();
-    if (posterior.parameter(i).is_centred()) covariance.block(i, i, size, size).array() += 1 / 20000.0;
+  Eigen::Index first = 0;
+  for (const auto& [parameter, cells] : parts_that_are(Roles::Use::estimated)) {
+    const Eigen::Index size = std::ssize(cells);
+    if (parameter->is_centred())
+      covariance.block(first, first, size, size).array() += 0.5 / initial_params::centring_weight;
+    first += size;
   }
   Vector ratios = posterior.active().slopes(position).cwiseInverse();
   for (Eigen::Index i = 0; i < n; ++i) {

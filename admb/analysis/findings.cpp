@@ -11,6 +11,7 @@ using Level = Verdict::Level;
 
 Verdict::Check check_gradient(const Estimate& estimate) {
   const PhaseResult& last = estimate.phases.back();
+  if (estimate.parameters.empty()) return {"Gradient", Level::good, "No parameter is left to estimate"};
   const bool can_fall = !last.has_converged() && last.steepest() <= last.gradient_limit;
   return {"Gradient", last.has_converged() ? Level::good : Level::bad,
           fmt::format("The largest component is {:.2g}, for {}; the limit is {:g}{}", last.steepest(),
@@ -48,6 +49,21 @@ std::vector<Verdict::Check> check_fit(const Findings& found) {
   return checks;
 }
 
+void add_effect_checks(const EffectChecks& found, std::vector<Verdict::Check>& checks) {
+  for (const EffectChecks::Variance& each : found.variances) {
+    if (each.lacks_constant) {
+      checks.push_back({"Variance", Level::bad, "The density of the random effects is not normalised in " + each.name});
+    } else if (each.is_degenerate) {
+      checks.push_back({"Variance", Level::doubtful, "The data do not determine " + each.name});
+    } else if (!std::isnan(each.needed)) {
+      checks.push_back({"Variance", Level::good, "The normal densities that " + each.name + " scales are normalised"});
+    }
+  }
+  if (std::isnan(found.sampled_less_laplace)) return;
+  checks.push_back({"Laplace", found.approximation_is_poor ? Level::doubtful : Level::good,
+                    fmt::format("Importance sampling changes the objective by {:.2g}", found.sampled_less_laplace)});
+}
+
 const char* summary_of(const Estimate& estimate, Level level) {
   if (!estimate.was_fitted()) return "Nothing was fitted in this run";
   if (!estimate.phases.back().has_converged()) return "The fit did not converge";
@@ -59,6 +75,7 @@ const char* summary_of(const Estimate& estimate, Level level) {
 
 Verdict verdict_on(const Findings& findings) {
   std::vector<Verdict::Check> checks = check_fit(findings);
+  if (findings.effect_checks) add_effect_checks(*findings.effect_checks, checks);
   if (const std::optional<SampleSummary>& sampling = findings.sampling) {
     if (sampling->complaints.empty())
       checks.push_back(

@@ -1,5 +1,7 @@
 #pragma once
 
+#include "admb/analysis/effects/bias_correction.hpp"
+#include "admb/analysis/effects/effect_checks.hpp"
 #include "admb/analysis/profile.hpp"
 #include "admb/analysis/replicates.hpp"
 #include "admb/analysis/sample_summary.hpp"
@@ -11,6 +13,8 @@ struct Findings {
   std::vector<StartOutcome> starts;
   Estimate estimate;
   std::optional<Uncertainty> uncertainty;
+  std::optional<EffectChecks> effect_checks;
+  std::vector<CorrectedValue> corrected;
   std::vector<Profile> profiles;
   std::optional<SampleSummary> sampling;
   std::optional<Replicates> replicates;

@@ -6,10 +6,12 @@
 #include <climits>
 
 #include "admb/analysis/derivatives.hpp"
+#include "admb/analysis/effects/penalised_start.hpp"
 #include "admb/analysis/quantities.hpp"
 #include "admb/base/interruption.hpp"
 #include "admb/hessian/covariance.hpp"
 #include "admb/model/procedure.hpp"
+#include "admb/model/roles/model_view.hpp"
 #include "admb/objective/hessian.hpp"
 #include "admb/optimise/simplex.hpp"
 #include "admb/sampling/random_stream.hpp"
@@ -26,7 +28,7 @@ double for_this_phase(const std::vector<double>& requested, const dvector& from_
 
 void begin_phase(Problem& problem, const FitRequest& request, int phase) {
   problem.start_phase(phase);
-  if (problem.active().size() == 0) {
+  if (problem.active().size() == 0 && roles().are_the_templates()) {
     throw Error("", fmt::format("no parameter is estimated in phase {0}; give at least one init_ object a phase from 1 "
                                 "to {0}",
                                 phase));
@@ -46,6 +48,7 @@ void settle_at(Problem& problem, const Fit& fit) {
   model.iexit = fit.ending == Fit::Ending::converged ? 1 : 3 - model.ihang;
   objective_function_value::gmax = fit.point.steepest();
   if (!std::isfinite(problem.objective().value(fit.point.x))) throw problem.objective().explain(fit.point);
+  roles().require_given_values();
 }
 
 void warn_of_no_convergence(const PhaseResult& phase, const ActiveSet& active) {
@@ -73,6 +76,11 @@ void warn_of_doubts(const PhaseResult& phase, const ActiveSet& active, const std
   }
 }
 
+void write_report(function_minimizer& model, const Vector& gradient) {
+  const ReportScope scope;
+  model.report(gradients_for_report(gradient));
+}
+
 using Path = std::vector<PhaseResult::Step>;
 /// Finds the current phase's result, and notes the steps to it. Nothing if the phase is only to be passed through.
 using PhaseSearch = std::function<std::optional<Fit>(Path& path)>;
@@ -85,7 +93,8 @@ Estimate run_phases(Problem& problem, const FitRequest& request, const PhaseSear
   for (int phase = std::min(request.first_phase, Problem::last_phase());; phase = initial_params::current_phase + 1) {
     begin_phase(problem, request, phase);
     Path path;
-    std::optional<Fit> found = search(path);
+    const bool is_emptied_by_roles = problem.active().size() == 0 && function_minimizer::last_phase() == 0;
+    std::optional<Fit> found = is_emptied_by_roles ? std::nullopt : search(path);
     if (!found) {
       problem.objective().value(problem.active().start());
       continue;
@@ -102,7 +111,7 @@ Estimate run_phases(Problem& problem, const FitRequest& request, const PhaseSear
       if (result.was_fitted()) warn_of_doubts(result, problem.active(), estimate.parameters);
     }
     problem.observer().phase_ended(result);
-    problem.model().report(to_dvector(result.fit.point.gradient));
+    write_report(problem.model(), result.fit.point.gradient);
     if (Interruption::has_come() || function_minimizer::last_phase() != 0) break;
   }
   estimate.was_interrupted = Interruption::has_come();
@@ -115,6 +124,10 @@ Fit minimise_phase(Problem& problem, const FitRequest& request, DerivativeCheck&
   if (model.maxfn <= 0)
     return {{active.start(), NAN, Vector::Zero(active.size())}, Fit::Ending::out_of_evaluations, 0, 0};
   problem.integrate_effects();
+  if (active.size() == 0) {
+    Point only = problem.objective().evaluate(active.start());
+    return {std::move(only), Fit::Ending::converged, 0, 1};
+  }
   Observer& observer = problem.observer();
   observer.minimiser_started(active);
 
@@ -122,12 +135,12 @@ Fit minimise_phase(Problem& problem, const FitRequest& request, DerivativeCheck&
   options.gradient_limit = model.crit;
   options.most_evaluations = request.uses_simplex ? 1 : model.maxfn;
   options.method = request.method;
-  options.wants_hessian = request.wants_hessian;
+  options.wants_hessian = request.wants_hessian && !roles().penalises_effects();
   options.memory = request.memory;
   options.name = problem.namer();
   options.check = request.check_interval ? &check : nullptr;
   options.check_interval = request.check_interval.value_or(0);
-  options.is_last = function_minimizer::last_phase() != 0;
+  options.is_last = function_minimizer::last_phase() != 0 && !roles().penalises_effects();
   bool owes_comparison = request.compare_after.has_value();
   const auto compare_derivatives = [&](const Point& at) {
     owes_comparison = false;
@@ -151,6 +164,22 @@ Fit minimise_phase(Problem& problem, const FitRequest& request, DerivativeCheck&
   if (owes_comparison) compare_derivatives(found.point);
   observer.minimiser_stopped(found);
   return found;
+}
+
+/// A phase of a PenalisedStart. The last one, and one that collapses, goes on with the effects integrated out.
+Fit minimise_penalised_phase(Problem& problem, const FitRequest& request, DerivativeCheck& check, Path& path) {
+  const Vector start = problem.active().start();
+  Fit found = minimise_phase(problem, request, check, path);
+  if (Interruption::has_come()) return found;
+  const bool was_fitted = !std::isnan(found.point.f);
+  const bool collapsed = was_fitted && has_collapsed(problem, start, found.point.x);
+  if (!collapsed && function_minimizer::last_phase() == 0) return found;
+
+  if (was_fitted) problem.objective().value(collapsed ? start : found.point.x);
+  problem.stop_penalising();
+  problem.observer().penalising_ended(collapsed);
+  path.clear();
+  return minimise_phase(problem, request, check, path);
 }
 
 /// The point along the Newton step, whole or shortened, at which the gradient is smaller; nothing if there is none.
@@ -204,8 +233,11 @@ Fit polish_phase(Problem& problem, const PolishRequest& newton, Path& path) {
 
 Estimate fit(Problem& problem, const FitRequest& request) {
   DerivativeCheck check([&](const Vector& x) { warn_of_drift(problem.objective(), x); });
-  Estimate estimate =
-      run_phases(problem, request, [&](Path& path) { return minimise_phase(problem, request, check, path); });
+  const PenalisedStart penalised_start;
+  Estimate estimate = run_phases(problem, request, [&](Path& path) {
+    return roles().penalises_effects() ? minimise_penalised_phase(problem, request, check, path)
+                                       : minimise_phase(problem, request, check, path);
+  });
   estimate.derivative_check = check.summary();
   estimate.derivative_mismatches = check.mismatches();
   estimate.is_unrepeatable = check.has_seen_drift();
@@ -220,9 +252,13 @@ Estimate polish(Problem& problem, const FitRequest& request, const PolishRequest
 }
 
 Estimate retrace(Problem& problem, const FitRequest& request, const std::vector<PhaseResult>& phases) {
+  const PenalisedStart penalised_start;
   return run_phases(problem, request, [&](Path& /*path*/) -> std::optional<Fit> {
     const auto phase = std::ranges::find(phases, initial_params::current_phase, &PhaseResult::number);
     if (phase == phases.end() && function_minimizer::last_phase() == 0) return std::nullopt;
+    const bool was_penalised =
+        function_minimizer::last_phase() == 0 && phase->fit.point.x.size() == problem.active().size();
+    if (roles().penalises_effects() && !was_penalised) problem.stop_penalising();
     if (phase == phases.end() || phase->fit.point.x.size() != problem.active().size())
       throw Error("", "the fit that is to be retraced had other phases or parameters");
     if (phase->was_fitted()) problem.integrate_effects();
@@ -236,11 +272,13 @@ void jitter_starting_values(Problem& problem, double size, int seed) {
   problem.rewind();
   RandomStream random(seed);
   for (const initial_params* parameter : initial_params::varsptr) {
-    if (parameter->phase_start < 0 || parameter->phase_start > Problem::last_phase()) continue;
     const double low = parameter->minb, high = parameter->maxb;
-    for (Cell* cell : parameter->cells()) {
+    const std::vector<Cell*> cells = parameter->cells();
+    for (std::size_t i = 0; i < cells.size(); ++i) {
+      const int phase = roles().phase_of({parameter, i});
+      if (phase < 0 || phase > Problem::last_phase() || roles().follows_another({parameter, i})) continue;
       const double shift = size * random.normal();
-      double& x = cell->value;
+      double& x = cells[i]->value;
       if (!parameter->is_bounded()) {
         x += shift * std::max(1.0, std::fabs(x));
       } else if (low < high) {

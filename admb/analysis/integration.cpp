@@ -22,14 +22,16 @@ Quadrature quadrature_of(const QuadratureOptions& asked) {
           asked.importance_seed, asked.balances_samples};
 }
 
+}  // namespace
+
 JointModel joint_model(function_minimizer& model, Eigen::Index parameters) {
   std::vector<Cell*> cells;
   std::vector<double> start;
   std::vector<double> low;
   std::vector<double> high;
   bool has_bounds = false;
-  for (const initial_params* effects : integrated_effects()) {
-    std::ranges::copy(effects->cells(), std::back_inserter(cells));
+  for (const auto& [effects, own_cells] : parts_that_are(Roles::Use::integrated)) {
+    std::ranges::copy(own_cells, std::back_inserter(cells));
     has_bounds = has_bounds || effects->is_bounded();
     low.resize(cells.size(), effects->is_bounded() ? effects->minb : -HUGE_VAL);
     high.resize(cells.size(), effects->is_bounded() ? effects->maxb : HUGE_VAL);
@@ -52,17 +54,8 @@ JointModel joint_model(function_minimizer& model, Eigen::Index parameters) {
     SeparableCall::ends = nullptr;
     return result;
   };
-  joint.name = [](Eigen::Index i) { return ActiveSet::elements_of(integrated_effects())[i].name; };
+  joint.name = [](Eigen::Index i) { return ActiveSet::elements_that_are(Roles::Use::integrated)[i].name; };
   return joint;
-}
-
-}  // namespace
-
-std::vector<initial_params*> integrated_effects() {
-  std::vector<initial_params*> effects;
-  std::ranges::copy_if(initial_params::varsptr, std::back_inserter(effects),
-                       [](const initial_params* each) { return each->is_in_phase() && !each->is_estimated(); });
-  return effects;
 }
 
 Integration::Integration(function_minimizer& model, const QuadratureOptions& quadrature, ReplayMode replay,
@@ -72,8 +65,9 @@ Integration::Integration(function_minimizer& model, const QuadratureOptions& qua
 
 std::unique_ptr<Integration> Integration::of(function_minimizer& model, const QuadratureOptions& quadrature,
                                              ReplayMode replay, std::function<dvariable()> term) {
-  return integrated_effects().empty() ? nullptr
-                                      : std::make_unique<Integration>(model, quadrature, replay, std::move(term));
+  return parts_that_are(Roles::Use::integrated).empty()
+             ? nullptr
+             : std::make_unique<Integration>(model, quadrature, replay, std::move(term));
 }
 
 double Integration::value(const Vector& x) {

@@ -15,8 +15,8 @@ struct QuadratureOptions {
   bool balances_samples = false;
 };
 
-/// The random effects whose phase has come, in the order declared.
-[[nodiscard]] std::vector<initial_params*> integrated_effects();
+/// A model as a function of so many estimated elements, and of those that the current phase integrates out.
+[[nodiscard]] JointModel joint_model(function_minimizer& model, Eigen::Index parameters);
 
 /// A model's objective with those effects integrated out, for one phase.
 class Integration final : public Laplace {

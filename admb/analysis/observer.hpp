@@ -20,6 +20,8 @@ class Observer {
   virtual void minimiser_started(const ActiveSet& /*active*/) {}
   virtual void minimiser_stepped(const Point& /*at*/, int /*iterations*/, int /*evaluations*/) {}
   virtual void minimiser_stopped(const Fit& /*fit*/) {}
+  /// The current phase goes on with the effects integrated out; from its start, if a variance has `collapsed`.
+  virtual void penalising_ended(bool /*collapsed*/) {}
   virtual void newton_stepped(const ActiveSet& /*active*/, const Point& /*at*/, int /*steps*/) {}
   virtual void derivatives_compared(const ActiveSet& /*active*/, const std::vector<Comparison>& /*rows*/) {}
   /// The model holds the phase's result, and its REPORT_SECTION comes next.

@@ -36,14 +36,14 @@ Posterior::Posterior(Problem& problem, bool samples_effects)
       replay_(objective_, problem.options().replay, Replay::Cover::guarded),
       log_slopes_(active_) {
   if (active_.size() == 0) throw Error("", "there is nothing to sample: no parameter is estimated");
-  for (Eigen::Index i = 0; i < active_.size(); ++i) (parameter(i).is_random() ? random_ : fixed_).push_back(i);
+  for (Eigen::Index i = 0; i < active_.size(); ++i) (active_.elements()[i].is_random ? random_ : fixed_).push_back(i);
   if (!random_.empty() && !call_weights().empty())
     throw Error(
         "", "-mcmc2 cannot sample effects that each stand for several groups, by set_multinomial_weights; use -mcmc");
   const EffectsAsParameters in_draws(true);
-  drawn_ = ActiveSet::elements_of(estimated_parameters());
+  drawn_ = ActiveSet::elements_that_are(Roles::Use::estimated);
   for (Eigen::Index i = 0; i < std::ssize(drawn_); ++i) {
-    if (samples_effects || !drawn_[i].parameter->is_random()) sampled_.push_back(i);
+    if (samples_effects || !drawn_[i].is_random) sampled_.push_back(i);
   }
   initial_params::sd_phase = initial_params::mc_phase = 1;
   objective_.delegate_to(integration_.get());

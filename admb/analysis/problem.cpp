@@ -21,6 +21,15 @@ Problem::Problem(function_minimizer& model, const ProblemOptions& options, Obser
   replay_.emplace(*objective_, options_.replay);
 }
 
+void Problem::assign_roles(const std::vector<RoleRequest>& requests) {
+  roles() = Roles(requests);
+  for (const RoleRequest& request : requests) {
+    if (request.kind != RoleRequest::Kind::sdreport) continue;
+    for (const Selector& selector : request.selectors) reported_.emplace_back(selector);
+  }
+  keep_as_start();
+}
+
 void Problem::keep_as_start() {
   start_ = {{}, model_.maxfn, model_.crit};
   for (const initial_params* parameter : initial_params::varsptr) {
@@ -51,6 +60,12 @@ void Problem::start_phase(int phase) {
   integration_.reset();
   replay_->start_phase();
   model_.between_phases_calculations();
+  active_.emplace();
+}
+
+void Problem::stop_penalising() {
+  roles().penalise_effects(false);
+  replay_->start_phase();
   active_.emplace();
 }
 

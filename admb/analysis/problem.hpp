@@ -1,11 +1,13 @@
 #pragma once
 
+#include <list>
 #include <memory>
 #include <optional>
 
 #include "admb/analysis/integration.hpp"
 #include "admb/analysis/observer.hpp"
 #include "admb/base/warnings.hpp"
+#include "admb/model/roles/reported_selection.hpp"
 #include "admb/objective/replay.hpp"
 
 namespace admb {
@@ -30,6 +32,9 @@ class Problem {
   [[nodiscard]] const ProblemOptions& options() const { return options_; }
   [[nodiscard]] Observer& observer() const { return observer_; }
 
+  /// Changes the template's roles, once and before any analysis. Throws if a request cannot be met.
+  void assign_roles(const std::vector<RoleRequest>& requests);
+
   /// Makes the values that the parameters hold now those from which fits start.
   void keep_as_start();
   /// Goes back to those values, before the first phase, and forgets what replay has learnt. The model's own counters
@@ -39,6 +44,8 @@ class Problem {
   [[nodiscard]] static int last_phase() { return initial_params::max_number_phases; }
   /// Runs BETWEEN_PHASES_SECTION, and makes the phase's parameters active. Random effects keep their values.
   void start_phase(int phase);
+  /// Ends a PenalisedStart within the current phase, whose active set is made anew.
+  void stop_penalising();
   /// For a run with no fit: enters the last phase, and runs none of the model's sections.
   static void skip_phases();
   /// Has the objective integrate out the current phase's random effects, if it has any.
@@ -66,6 +73,17 @@ class Problem {
     HessianPhase& operator=(const HessianPhase&) = delete;
     ~HessianPhase() { function_minimizer::in_hessian_phase_ = false; }
   };
+  /// While one exists, its sd_phase() is.
+  class SdPhase {
+   public:
+    SdPhase() : before_(std::exchange(initial_params::sd_phase, 1)) {}
+    SdPhase(const SdPhase&) = delete;
+    SdPhase& operator=(const SdPhase&) = delete;
+    ~SdPhase() { initial_params::sd_phase = before_; }
+
+   private:
+    int before_;
+  };
   /// Sets what the model's get_ln_det_value() returns.
   void show_log_determinant(double value) { model_.log_determinant_ = value; }
 
@@ -80,6 +98,7 @@ class Problem {
   ProblemOptions options_;
   Observer& observer_;
   WarningListener warnings_;
+  std::list<ReportedSelection> reported_;
   Start start_;
   std::optional<Objective> objective_;
   std::optional<Replay> replay_;

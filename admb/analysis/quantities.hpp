@@ -12,8 +12,9 @@ namespace admb {
   std::vector<Quantity> quantities;
   for (const ActiveSet::Element& element : active.elements()) {
     const initial_params& parameter = *element.parameter;
-    Quantity each{
-        .name = element.name_in_r(), .value = element.cell->value, .phase = std::max(parameter.phase_start, 1)};
+    Quantity each{.name = element.name_in_r(),
+                  .value = element.cell->value,
+                  .phase = std::max(roles().phase_of(element.place()), 1)};
     if (gradient.size() > 0) each.gradient = gradient[std::ssize(quantities)];
     if (parameter.is_bounded()) {
       each.low = parameter.minb;

@@ -11,6 +11,7 @@
 #include "admb/hessian/dense.hpp"
 #include "admb/laplace/joint_errors.hpp"
 #include "admb/math/eigen_bridge.hpp"
+#include "admb/model/roles/model_view.hpp"
 #include "admb/objective/hessian.hpp"
 #include "admb/tape/tape.hpp"
 
@@ -21,9 +22,6 @@ namespace {
 constexpr Eigen::Index most_correlated = 20000;
 /// With random effects the correlations are held in memory, and each row takes a solve.
 constexpr Eigen::Index most_correlated_with_effects = 2000;
-
-/// What set_covariance_matrix() was given.
-const dmatrix* wanted_matrix = nullptr;
 
 std::string list_of(const std::vector<Eigen::Index>& indices, const Namer& name) {
   constexpr std::size_t most_listed = 12;
@@ -161,8 +159,8 @@ void choose_correlated(Eigen::Index n, Eigen::Index q, Eigen::Index m, Eigen::In
 void label_rows(const ActiveSet& active, Uncertainty& result) {
   std::vector<std::string>& labels = result.labels;
   for (const ActiveSet::Element& element : active.elements()) labels.emplace_back(element.parameter->label());
-  for (const initial_params* effects : integrated_effects())
-    labels.insert(labels.end(), effects->size_count(), effects->label());
+  for (const auto& [effects, cells] : parts_that_are(Roles::Use::integrated))
+    labels.insert(labels.end(), cells.size(), effects->label());
   for (const auto& [name, size] : result.reported) labels.insert(labels.end(), size, name);
 }
 
@@ -170,19 +168,39 @@ void take_errors(std::vector<Quantity>& quantities, const double* errors) {
   for (Quantity& each : quantities) each.error = *errors++;
 }
 
+/// Each row has a standard error and then the correlations with the rows up to its own. Those of held elements are 0.
+void fill_covariance_matrix(const dmatrix& matrix, const Uncertainty& result) {
+  std::vector<std::optional<Eigen::Index>> sources = rows_of_counted_elements();
+  for (Eigen::Index i = result.errors.size() - std::ssize(result.derived); i < result.errors.size(); ++i)
+    sources.emplace_back(i);
+  matrix.initialize();
+  std::vector<std::vector<int>> rows_of(result.errors.size());  // Tied elements share a source.
+  for (int row = 1; row <= std::min<Eigen::Index>(matrix.rowmax(), std::ssize(sources)); ++row) {
+    if (const std::optional<Eigen::Index> source = sources[row - 1]) {
+      matrix(row, 1) = result.errors[*source];
+      rows_of[*source].push_back(row);
+    }
+  }
+  result.correlations.for_each_row(std::ssize(result.correlated),
+                                   [&](Eigen::Index i, std::span<const double> correlations) {
+                                     for (const int one : rows_of[result.correlated[i]]) {
+                                       for (Eigen::Index j = 0; j <= i; ++j) {
+                                         for (const int other : rows_of[result.correlated[j]]) {
+                                           const dvector& row = matrix(std::max(one, other));
+                                           if (const int column = std::min(one, other) + 1; column <= row.indexmax())
+                                             row(column) = correlations[j];
+                                         }
+                                       }
+                                     }
+                                   });
+}
+
 void show_to_model(Problem& problem, const Uncertainty& result) {
   problem.model().get_hessian_inverse().shallow_copy(from_eigen(result.covariance->matrix, 1, 1));
   problem.show_log_determinant(result.log_determinant);
   const double* errors = result.errors.data() + result.errors.size() - result.derived.size();
   for (Reported* each : Reported::all()) errors = each->take_errors(errors);
-  if (wanted_matrix == nullptr) return;
-  wanted_matrix->initialize();
-  const auto rows = std::clamp<Eigen::Index>(wanted_matrix->rowmax(), 0, std::ssize(result.correlated));
-  result.correlations.for_each_row(rows, [&](Eigen::Index i, std::span<const double> correlations) {
-    const dvector& row = (*wanted_matrix)(static_cast<int>(i) + 1);
-    row(1) = result.errors[result.correlated[i]];
-    for (int j = 0; j <= i && j + 2 <= row.indexmax(); ++j) row(j + 2) = correlations[j];
-  });
+  if (const dmatrix* wanted = wanted_covariance_matrix()) fill_covariance_matrix(*wanted, result);
 }
 
 }  // namespace
@@ -265,5 +283,3 @@ Spectrum spectrum_of(const Matrix& hessian, bool with_vectors) {
 }
 
 }  // namespace admb
-
-void set_covariance_matrix(const dmatrix& matrix) { admb::wanted_matrix = &matrix; }

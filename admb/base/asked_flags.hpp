@@ -7,5 +7,7 @@ namespace admb {
 
 void note_asked_flag(std::string_view flag);
 [[nodiscard]] bool is_asked_flag(std::string_view flag);
+/// Whether the model has asked about it, or its template names it.
+[[nodiscard]] bool is_models_flag(std::string_view flag);
 
 }  // namespace admb

@@ -13,7 +13,18 @@ std::set<std::string, std::less<>>& asked_about() {
   return flags;
 }
 
+std::set<std::string, std::less<>>& claimed_by_model() {
+  static std::set<std::string, std::less<>> flags;
+  return flags;
+}
+
 }  // namespace
+
+void claim_flag(const char* flag) {
+  if (!is_models_flag(flag)) claimed_by_model().emplace(flag);
+}
+
+bool is_models_flag(std::string_view flag) { return claimed_by_model().contains(flag); }
 
 void note_asked_flag(std::string_view flag) {
   if (!is_asked_flag(flag)) asked_about().emplace(flag);
@@ -25,6 +36,7 @@ bool is_asked_flag(std::string_view flag) { return asked_about().contains(flag);
 
 int option_match(int argc, const char* const* argv, const char* flag) {
   admb::note_asked_flag(flag);
+  admb::claim_flag(flag);
   for (int i = 0; i < argc; ++i) {
     if (std::string_view(argv[i]) == flag) return i;
   }

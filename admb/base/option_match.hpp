@@ -1,5 +1,10 @@
 #pragma once
 
+namespace admb {
+/// Says that the model reads this flag, now or later, so that it is not taken for ours. Translated models call it.
+void claim_flag(const char* flag);
+}  // namespace admb
+
 /// The position of `flag` in argv, or -1.
 int option_match(int argc, const char* const* argv, const char* flag);
 

@@ -197,14 +197,14 @@ SampleSummary summarise_chains(const std::vector<SavedChain>& chains, const Samp
 void announce(const Posterior& posterior, const SamplingOptions& asked, const Console& console) {
   console.say(
       fmt::format("\nSampling {} parameters with {}\n", posterior.active().size(), name_of(asked.sampler.method)));
-  for (const initial_params* parameter : estimated_parameters()) {
+  for (const auto& [parameter, cells] : parts_that_are(Roles::Use::estimated)) {
     if (parameter->is_centred()) {
       console.say(
           fmt::format("Note: {} is centred to a sum of zero while sampling, as in estimation; ADMB does not do so.\n",
                       parameter->label()));
     }
   }
-  if (!integrated_effects().empty()) {
+  if (!parts_that_are(Roles::Use::integrated).empty()) {
     console.say(
         "Note: the random effects are integrated out, and a draw holds their modes, which vary less than they do; "
         "-mcmc2 samples them.\n");

@@ -19,15 +19,37 @@ bool is_flag(const std::string& word) {
   return word.size() > 1 && word[0] == '-' && std::isdigit(static_cast<unsigned char>(word[1])) == 0 && word[1] != '.';
 }
 
+bool is_spelling_of(std::string_view flag, std::string_view word) {
+  return word == flag || (word.starts_with('-') && word.substr(1) == flag);
+}
+
 Error not_both(std::string_view one, std::string_view other) {
   return {"", fmt::format("give {} or {}, not both", one, other)};
 }
 
 }  // namespace
 
+CommandLine::Word CommandLine::find(std::string_view flag) const {
+  return std::ranges::find_if(words_, [&](const std::string& word) { return is_spelling_of(flag, word); });
+}
+
 bool CommandLine::has(std::string_view flag) const {
   note_asked_flag(flag);
-  return std::find(words_.begin(), words_.end(), flag) != words_.end();
+  note_asked_flag('-' + std::string(flag));
+  return find(flag) != words_.end();
+}
+
+std::vector<std::string> CommandLine::uses_left_by_model(std::string_view flag) const {
+  note_asked_flag('-' + std::string(flag));
+  if (!is_models_flag(flag)) note_asked_flag(flag);
+  std::vector<std::string> uses;
+  for (auto word = words_.begin(); word != words_.end(); ++word) {
+    if (!is_spelling_of(flag, *word) || is_models_flag(*word)) continue;
+    const auto end = std::find_if(word + 1, words_.end(),
+                                  [](const std::string& next) { return is_flag(next) || is_models_flag(next); });
+    uses.push_back(fmt::format("{}", fmt::join(word + 1, end, " ")));
+  }
+  return uses;
 }
 
 bool CommandLine::has_any(const std::vector<std::string_view>& flags) const {
@@ -56,14 +78,14 @@ int CommandLine::count_or(std::string_view flag, int otherwise, int most) const 
 
 bool CommandLine::has_value(std::string_view flag) const {
   if (!has(flag)) return false;
-  const auto value = std::find(words_.begin(), words_.end(), flag) + 1;
+  const auto value = find(flag) + 1;
   return value != words_.end() && !is_flag(*value);
 }
 
 std::optional<std::string> CommandLine::text(std::string_view flag) const {
   if (!has(flag)) return std::nullopt;
   if (!has_value(flag)) throw Error("", fmt::format("{} needs a value; see -help", flag));
-  return std::find(words_.begin(), words_.end(), flag)[1];
+  return find(flag)[1];
 }
 
 std::vector<double> CommandLine::numbers(std::string_view flag) const {
@@ -92,7 +114,7 @@ std::optional<int> CommandLine::count(std::string_view flag, int least, int most
 }
 
 std::optional<int> CommandLine::second_count(std::string_view flag, int least) const {
-  const auto at = std::ranges::find(words_, flag);
+  const auto at = find(flag);
   if (words_.end() - at < 3 || is_flag(at[2])) return std::nullopt;
   const std::array pair{at[0].c_str(), at[2].c_str()};
   return CommandLine(2, pair.data()).count(flag, least);
@@ -126,7 +148,7 @@ std::vector<std::string> CommandLine::unknown_flags() const {
 std::vector<std::string> CommandLine::without(const std::vector<std::string_view>& flags) const {
   std::vector<std::string> kept;
   for (auto word = words_.begin(); word != words_.end(); ++word) {
-    if (std::ranges::find(flags, *word) == flags.end()) {
+    if (std::ranges::none_of(flags, [&](std::string_view flag) { return is_spelling_of(flag, *word); })) {
       kept.push_back(*word);
     } else if (word + 1 != words_.end() && !is_flag(word[1])) {
       ++word;
@@ -136,7 +158,7 @@ std::vector<std::string> CommandLine::without(const std::vector<std::string_view
 }
 
 bool CommandLine::drop_zero(std::string_view flag, bool drops_flag, int place) {
-  const auto at = std::ranges::find(words_, flag);
+  const auto at = find(flag);
   if (words_.end() - at <= place || is_flag(at[1])) return false;
   const std::string& word = at[place];
   double value = 1;

@@ -9,8 +9,8 @@
 
 namespace admb {
 
-/// A model program's flags. They match whole words, and the first occurrence counts. Every question, be it ours or
-/// the model's through option_match(), marks the flag as known.
+/// A model program's flags. They match whole words, with one dash or two, and the first occurrence counts. Every
+/// question, be it ours or the model's through option_match(), marks the flag as known.
 class CommandLine {
  public:
   CommandLine() = default;
@@ -48,6 +48,10 @@ class CommandLine {
   /// Which of `words` follows `flag`; 0 without the flag. Throws if another word does.
   [[nodiscard]] std::size_t one_of(std::string_view flag, const std::vector<std::string_view>& words) const;
 
+  /// For each time that `flag` is there, the words up to the next flag, joined by blanks. If the model reads that flag
+  /// itself, only the spelling with two dashes counts.
+  [[nodiscard]] std::vector<std::string> uses_left_by_model(std::string_view flag) const;
+
   /// The flags that nobody has asked about.
   [[nodiscard]] std::vector<std::string> unknown_flags() const;
 
@@ -59,6 +63,9 @@ class CommandLine {
   bool drop_zero(std::string_view flag, bool drops_flag, int place = 1);
 
  private:
+  using Word = std::vector<std::string>::const_iterator;
+  [[nodiscard]] Word find(std::string_view flag) const;
+
   std::vector<std::string> words_;
 };
 

@@ -91,6 +91,13 @@ void Console::minimiser_stopped(const Fit& fit) {
                   fit.evaluations, fit.point.f, fit.point.steepest()));
 }
 
+void Console::penalising_ended(bool collapsed) {
+  say(collapsed
+          ? "\nWith the random effects penalised a variance ran towards 0, so this phase starts again, and integrates "
+            "them out.\n"
+          : "\nSo far the random effects were penalised, to find starting values. Now they are integrated out.\n");
+}
+
 void Console::newton_stepped(const ActiveSet& active, const Point& at, int steps) {
   say(fmt::format("Hess step {}: Max gradient={:g} ({})\n", steps, at.steepest(),
                   active.elements()[steepest_index(at)].name));

@@ -28,6 +28,7 @@ class Console : public Observer {
   /// Every -iprint iterations, and at least every ten seconds.
   void minimiser_stepped(const Point& at, int iterations, int evaluations) override;
   void minimiser_stopped(const Fit& fit) override;
+  void penalising_ended(bool collapsed) override;
   void newton_stepped(const ActiveSet& active, const Point& at, int steps) override;
   void derivatives_compared(const ActiveSet& active, const std::vector<Comparison>& rows) override;
   void chain_advanced(int number, std::int64_t iteration, std::int64_t end, bool is_warmup) override;

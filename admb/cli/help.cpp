@@ -23,7 +23,15 @@ Fitting
   -lmn N, -lmn2 N    limited-memory BFGS with N steps
   -neldmead, -simplex  the simplex method, which uses no derivatives
   -noest             do not fit
+Roles, where S is a list of names such as M,level(6:8),N(1990:2000,1)
+  -names             instead of fitting, list each object with its shape, bounds, phase and role
+  -fix S[=V]         hold these parameters at V, or at their starting values
+  -free S            estimate them in the last phase, though the template fixes them
+  -tie S             give them one value
+  -random S          integrate them out, as random effects
+  -sdreport S        give these variables standard errors
 Random effects
+  -biascorrect       write the expectation of each sdreport value to MODEL.corrected.csv
   -gh N              integrate them out by Gauss-Hermite quadrature, with N points for each effect of a block
   -is N [SEED]       or by importance sampling, with N draws (seed 3456); -isb adds each draw's mirror image
 After the fit
@@ -77,6 +85,7 @@ Console
   -help, -version
 
 ADMB's buffer sizes (-ams, -gbs, -cbs and their kin) are accepted and not needed.
+Any flag may have two dashes. That is the way to a flag for roles if the model has its own of the same name.
 )",
                      program);
 }

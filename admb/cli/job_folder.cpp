@@ -41,6 +41,7 @@ bool is_left_out(const std::string& name) {
                                ".chain",
                                ".phases",
                                ".lock",
+                               ".corrected.csv",
                                ".draws.csv",
                                ".draws.tmp",
                                ".diagnostics.csv",

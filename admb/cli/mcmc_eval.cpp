@@ -23,7 +23,7 @@ std::optional<NamedDraw> last_draw_of(const std::string& psv, std::size_t parame
 }
 
 void require_same_parameters(const std::string& psv, const NamedDraw& last) {
-  const std::vector<ActiveSet::Element> elements = ActiveSet::elements_of(estimated_parameters());
+  const std::vector<ActiveSet::Element> elements = ActiveSet::elements_that_are(Roles::Use::estimated);
   for (std::size_t i = 0; i < elements.size(); ++i) {
     if (elements[i].name_in_r() == last.names[1 + i]) continue;
     throw Error(
@@ -36,17 +36,17 @@ void require_same_parameters(const std::string& psv, const NamedDraw& last) {
 
 /// The chain's log density at its last draw must be the model's now. `objective` is that, at internal values x.
 void check_last_density(const std::string& psv, const NamedDraw& last, const Vector& x, double objective) {
-  const std::vector<initial_params*> parameters = estimated_parameters();
+  const ActiveSet active;
   Vector no_gradient;
-  const double log_density = LogSlopes(ActiveSet())(x, no_gradient) - objective;
+  const double log_density = LogSlopes(active)(x, no_gradient) - objective;
   // A draw lacks the mean of each dev vector, whose penalty is half a chi-square.
-  const auto dev_vectors = static_cast<double>(std::ranges::count_if(parameters, &initial_params::is_centred));
+  const auto dev_vectors = static_cast<double>(std::ranges::count_if(
+      parts_that_are(Roles::Use::estimated), &initial_params::is_centred, &ParameterPart::parameter));
   double tolerance = 1e-3 + 1e-8 * std::fabs(objective) + (dev_vectors > 0 ? 15 + 2 * dev_vectors : 0);
   // A chain that integrated an effect out had the log of its standard error too, which is seldom beyond this.
   constexpr double largest_log_error = 25;
-  for (const initial_params* parameter : parameters) {
-    if (parameter->is_random()) tolerance += largest_log_error * parameter->size_count();
-  }
+  tolerance +=
+      largest_log_error * static_cast<double>(std::ranges::count_if(active.elements(), &ActiveSet::Element::is_random));
   if (!(std::fabs(log_density - last.values[0]) > tolerance)) return;
   warn(fmt::format(
       "the draws in {} may be of other data or another model: the last had a log density of {:.10g}, and has "
@@ -57,8 +57,8 @@ void check_last_density(const std::string& psv, const NamedDraw& last, const Vec
 /// Of draws with no names, the best must at least come near the objective of the fit.
 void check_least_objective(const std::string& psv, double least, int parameters) {
   const std::optional<double> fitted = read_objective(model_file(".par"));
-  const std::vector<initial_params*> estimated = estimated_parameters();
-  if (!fitted || !std::isfinite(least) || std::ranges::any_of(estimated, &initial_params::is_random)) return;
+  const std::vector<ActiveSet::Element> estimated = ActiveSet::elements_that_are(Roles::Use::estimated);
+  if (!fitted || !std::isfinite(least) || std::ranges::any_of(estimated, &ActiveSet::Element::is_random)) return;
   // Under a normal posterior a draw lies half a unit higher for each parameter. This is twenty times that, and more.
   if (least - *fitted < 100 + 10.0 * parameters) return;
   warn(

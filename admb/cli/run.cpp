@@ -12,8 +12,10 @@
 #include "admb/cli/help.hpp"
 #include "admb/cli/job_folder.hpp"
 #include "admb/cli/replicates.hpp"
+#include "admb/cli/role_flags.hpp"
 #include "admb/cli/start_up.hpp"
 #include "admb/model/file_names.hpp"
+#include "admb/model/roles/model_view.hpp"
 #include "admb/output/matrix_files.hpp"
 #include "admb/output/parameter_files.hpp"
 #include "admb/output/profile_file.hpp"
@@ -26,11 +28,11 @@ namespace {
 
 profile::Stopwatch since_last_stage;  // The first stage begins with the program.
 
-/// A new .par takes the place of the .std and .cor that went with the old one.
+/// A new .par takes the place of the results that went with the old one.
 void save_parameters(const RunOptions& options) {
   write_parameters();
   if (phase_extension("par") != ".par" || options.rests_on_earlier_fit()) return;
-  for (const char* stale : {".std", ".cor"}) std::filesystem::remove(model_file(stale));
+  for (const char* stale : {".std", ".cor", ".corrected.csv"}) std::filesystem::remove(model_file(stale));
 }
 
 /// ADMB cuts a quantity's name to 8 characters, and lets one file overwrite another. Here the second keeps its name.
@@ -52,10 +54,19 @@ void warn_of_unknown_flags() {
 class Run final : Console {
  public:
   Run(function_minimizer& model, const RunOptions& options)
-      : Console(options.console), options_(options), problem_(model, options.problem, *this) {}
+      : Console(options.console),
+        options_(options),
+        problem_(model, options.problem, *this),
+        roles_(read_role_options(program_flags())) {}
 
   /// Returns the exit status.
   int execute() {
+    problem_.assign_roles(roles_.requests);
+    if (roles_.lists_names) {
+      std::cout << object_table(summarise_objects());
+      return 0;
+    }
+    say(describe_roles(roles_.requests));
     prepare();
     if (options_.only_checks) {
       const DerivativeReport report = check_derivatives(problem_);
@@ -67,6 +78,7 @@ class Run final : Console {
     } else {
       analyse();
       write_reports();
+      const ReportScope scope;
       if (!options_.job.only_tries_start()) problem_.model().final_calcs();
     }
     warn_of_unknown_flags();
@@ -100,7 +112,7 @@ class Run final : Console {
       retrace_fit();
     } else {
       take_estimate(options_.polish ? polish_earlier_fit() : fit_model());
-      if (options_.finds_errors) find_errors(options_.finds_hessian);
+      examine_estimate();
     }
     if (options_.profiles) {
       find_profiles();
@@ -118,6 +130,28 @@ class Run final : Console {
       end_stage("Replicates");
     }
     if (options_.job.home && !options_.job.runs_chain) write_outcome(model_file(".fit"), found_.outcome());
+  }
+
+  void examine_estimate() {
+    if (options_.job.only_tries_start()) return;
+    found_.effect_checks = check_effects(problem_, found_.estimate);
+    if (found_.effect_checks) {
+      say(describe_checks(*found_.effect_checks));
+      end_stage("Checks of the random effects");
+    }
+    if (options_.finds_errors && !found_.estimate.parameters.empty()) find_errors(options_.finds_hessian);
+    if (found_.effect_checks) check_variance_estimates(*found_.effect_checks, found_.parameters());
+    if (roles_.corrects_bias) write_corrected_values();
+  }
+
+  void write_corrected_values() {
+    const std::vector<Quantity> unknown;
+    found_.corrected = correct_bias(problem_, found_.estimate, found_.has_errors() ? found_.derived() : unknown);
+    if (found_.corrected.empty())
+      warn("-biascorrect has nothing to correct: declare an sdreport_ object, or give -sdreport");
+    if (problem_.integration() == nullptr) warn("-biascorrect changes no value, since there are no random effects");
+    write_file(model_file(".corrected.csv"), corrected_csv(found_.corrected));
+    end_stage("Bias correction");
   }
 
   static void prepare_to_write() {
@@ -237,6 +271,7 @@ class Run final : Console {
 
   void write_reports() {
     log_.arguments.assign(ad_comm::argv + 1, ad_comm::argv + ad_comm::argc);
+    log_.roles = roles_.requests;
     log_.warnings = kept_warnings();
     log_.replay = evaluation_summary();
     if (profile::is_on()) log_.kernels = profile::table();
@@ -246,6 +281,7 @@ class Run final : Console {
 
   const RunOptions& options_;
   Problem problem_;
+  RoleOptions roles_;
   Findings found_;
   RunLog log_;
   std::string replay_in_sampling_;

@@ -1,62 +1,42 @@
 #include "admb/model/active_set.hpp"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 
 namespace admb {
-namespace {
 
-void add_elements(const initial_params& parameter, const Value& part, const std::string& indices,
-                  std::vector<ActiveSet::Element>& elements) {
-  const Storage& storage = part.storage();
-  for (int i = storage.indexmin(); i <= storage.indexmax(); ++i) {
-    if (part.rank() > 1) {
-      add_elements(parameter, part.at(i), fmt::format("{}{},", indices, i), elements);
-    } else {
-      elements.push_back({&parameter, storage.run<Cell>() + storage.offset(i),
-                          fmt::format("{}({}{})", parameter.label(), indices, i)});
-    }
+std::vector<ParameterPart> parts_that_are(Roles::Use use) {
+  std::vector<ParameterPart> parts;
+  for (const initial_params* parameter : initial_params::varsptr) {
+    if (std::vector<Cell*> cells = roles().cells_of(*parameter, use); !cells.empty())
+      parts.push_back({parameter, std::move(cells)});
   }
+  return parts;
 }
 
-}  // namespace
-
-std::vector<initial_params*> estimated_parameters() {
-  std::vector<initial_params*> estimated;
-  std::ranges::copy_if(initial_params::varsptr, std::back_inserter(estimated), &initial_params::is_estimated);
-  return estimated;
-}
-
-std::vector<ActiveSet::Element> ActiveSet::elements_of(const std::vector<initial_params*>& parameters) {
+std::vector<ActiveSet::Element> ActiveSet::elements_of(const initial_params& parameter) {
+  std::vector<std::string> names = element_names(parameter.label(), parameter.contents());
   std::vector<Element> elements;
-  for (const initial_params* parameter : parameters) {
-    if (parameter->contents().rank() == 0) {
-      elements.push_back({parameter, parameter->cells()[0], parameter->label()});
-    } else {
-      add_elements(*parameter, parameter->contents(), "", elements);
+  for (const Cell* cell : parameter.cells()) {
+    const std::size_t i = elements.size();
+    elements.push_back({&parameter, cell, std::move(names[i]), i, roles().is_random({&parameter, i})});
+  }
+  return elements;
+}
+
+std::vector<ActiveSet::Element> ActiveSet::elements_that_are(Roles::Use use) {
+  std::vector<Element> elements;
+  for (const ParameterPart& part : parts_that_are(use)) {
+    for (Element& each : elements_of(*part.parameter)) {
+      if (roles().use_of(each.place()) == use) elements.push_back(std::move(each));
     }
   }
   return elements;
 }
 
-ActiveSet::ActiveSet() : elements_(elements_of(estimated_parameters())) {
+ActiveSet::ActiveSet() : elements_(elements_that_are(Roles::Use::estimated)) {
   const dvector x(1, elements_.size());
   initial_params::xinit(x);
   start_ = Vector::Map(x.begin(), x.size());
-}
-
-std::string ActiveSet::Element::name_in_r() const {
-  std::string result;
-  for (const char c : name) {
-    const bool opens = c == '(' || c == '[';
-    if (opens && result.ends_with(']')) {
-      result.back() = ',';
-    } else {
-      result += opens ? '[' : c == ')' ? ']' : c;
-    }
-  }
-  return result;
 }
 
 std::vector<std::string> ActiveSet::names() const {

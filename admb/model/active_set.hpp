@@ -3,27 +3,37 @@
 #include <string>
 #include <vector>
 
-#include "admb/model/parameters.hpp"
+#include "admb/model/roles/roles.hpp"
 #include "admb/objective/objective.hpp"
 
 namespace admb {
 
-/// The parameters of the current phase, in the order declared.
-[[nodiscard]] std::vector<initial_params*> estimated_parameters();
+/// The elements of one parameter that have one use in the current phase.
+struct ParameterPart {
+  const initial_params* parameter;
+  std::vector<Cell*> cells;
+};
+/// The parts that are not empty, in the order declared.
+[[nodiscard]] std::vector<ParameterPart> parts_that_are(Roles::Use use);
 
-/// Their elements, in the order of the minimiser's vector.
+/// The elements that the current phase estimates, in the order of the minimiser's vector.
 class ActiveSet {
  public:
   struct Element {
     const initial_params* parameter;
     const Cell* cell;
-    std::string name;  ///< a, v(1), m(1,2) or nv[1]
+    std::string name;   ///< a, v(1), m(1,2) or nv[1]
+    std::size_t index;  ///< Among the parameter's cells.
+    bool is_random;     ///< By its declaration or by its role.
 
+    [[nodiscard]] Roles::Place place() const { return {parameter, index}; }
     /// a, v[1], m[1,2] or nv[1]
-    [[nodiscard]] std::string name_in_r() const;
+    [[nodiscard]] std::string name_in_r() const { return in_r_notation(name); }
   };
 
-  [[nodiscard]] static std::vector<Element> elements_of(const std::vector<initial_params*>& parameters);
+  /// Whatever their use.
+  [[nodiscard]] static std::vector<Element> elements_of(const initial_params& parameter);
+  [[nodiscard]] static std::vector<Element> elements_that_are(Roles::Use use);
 
   /// Makes the current phase's parameters active.
   ActiveSet();

@@ -39,6 +39,16 @@ std::optional<std::string> indices_of(const Storage& part, const Value& whole) {
   return std::nullopt;
 }
 
+void add_names(const Value& part, const std::string& start, std::vector<std::string>& names) {
+  for (int i = part.storage().indexmin(); i <= part.storage().indexmax(); ++i) {
+    if (part.rank() > 1) {
+      add_names(part.at(i), fmt::format("{}{},", start, i), names);
+    } else {
+      names.push_back(fmt::format("{}{})", start, i));
+    }
+  }
+}
+
 /// The local arrays that the running line indexes.
 std::string local_arrays_here() {
   const std::string_view table = local_arrays_by_line;
@@ -77,8 +87,37 @@ Listing::~Listing() {
 std::vector<DeclaredObject> declared_objects() {
   std::vector<DeclaredObject> objects;
   for (const auto& [number, each] : listed_objects())
-    objects.push_back({each.name, each.role, each.value_of(each.object)});
+    objects.push_back({each.name, each.role, each.value_of(each.object), std::bind_front(each.value_of, each.object)});
   return objects;
+}
+
+std::vector<std::string> element_names(const std::string& name, const Value& object) {
+  if (object.rank() == 0) return {name};
+  std::vector<std::string> names;
+  add_names(object, name + '(', names);
+  return names;
+}
+
+std::string in_r_notation(std::string_view name) {
+  std::string result;
+  for (const char c : name) {
+    const bool opens = c == '(' || c == '[';
+    if (opens && result.ends_with(']')) {
+      result.back() = ',';
+    } else {
+      result += opens ? '[' : c == ')' ? ']' : c;
+    }
+  }
+  return result;
+}
+
+std::vector<Cell> elements_in(const Value& object) {
+  if (object.rank() == 0) return {object.cell()};
+  std::vector<Cell> cells;
+  for_each_vector(object, [&](const Storage& row) {
+    for (int i = 0; i < row.size(); ++i) cells.push_back(element(row, object.kind(), i));
+  });
+  return cells;
 }
 
 }  // namespace admb

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -13,10 +14,18 @@ struct DeclaredObject {
   DeclaredAs role;
   /// A single value as it was when the list was made; an array as it is now.
   Value value;
+  std::function<Value()> value_now;
 };
 
 /// Every number, variable and array that has been declared and still exists, in order. A list of parameters, such as an
 /// init_number_vector, is one array. Keeping this list costs a running model nothing.
 [[nodiscard]] std::vector<DeclaredObject> declared_objects();
+
+/// Of an object's elements, last index fastest: a, v(1) or m(1,2).
+[[nodiscard]] std::vector<std::string> element_names(const std::string& name, const Value& object);
+/// Such a name as R writes it: v[1], m[1,2], or for list[1](2) list[1,2].
+[[nodiscard]] std::string in_r_notation(std::string_view name);
+/// What those elements hold.
+[[nodiscard]] std::vector<Cell> elements_in(const Value& object);
 
 }  // namespace admb

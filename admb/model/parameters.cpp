@@ -12,6 +12,7 @@
 
 using admb::Cell;
 using admb::Value;
+using Use = admb::Roles::Use;
 
 std::vector<initial_params*> initial_params::varsptr;
 int initial_params::num_initial_params = 0;
@@ -66,6 +67,8 @@ void initial_params::set_phase_start(int phase) {
   max_number_phases = std::max(max_number_phases, phase);
 }
 
+int initial_params::get_phase_start() const { return admb::roles().phase_of(*this); }
+
 std::vector<Cell*> initial_params::cells() const {
   if (Cell* one = single()) return {one};
   std::vector<Cell*> all;
@@ -77,11 +80,12 @@ std::vector<Cell*> initial_params::cells() const {
 
 int initial_params::nvarcalc() {
   int count = 0;
-  for (const initial_params* parameter : admb::estimated_parameters()) count += parameter->size_count();
+  for (const admb::ParameterPart& part : admb::parts_that_are(Use::estimated))
+    count += static_cast<int>(part.cells.size());
   return count;
 }
 
-int initial_params::num_active_calc() { return static_cast<int>(admb::estimated_parameters().size()); }
+int initial_params::num_active_calc() { return static_cast<int>(admb::parts_that_are(Use::estimated).size()); }
 
 void initial_params::deactivate_all() {
   for (initial_params* parameter : varsptr) parameter->active_ = false;
@@ -89,11 +93,11 @@ void initial_params::deactivate_all() {
 
 void initial_params::xinit(const dvector& x) {
   const admb::SamplingMap::Use map;
-  for (initial_params* parameter : varsptr) parameter->active_ = parameter->is_in_phase();
+  for (initial_params* parameter : varsptr) parameter->active_ = admb::roles().moves(*parameter);
   int next = x.indexmin();
-  for (const initial_params* p : admb::estimated_parameters()) {
+  for (const auto& [p, cells] : admb::parts_that_are(Use::estimated)) {
     bool has_warned = is_left_by_centring(*p);
-    for (const Cell* cell : p->cells()) {
+    for (const Cell* cell : cells) {
       x(next++) = p->is_bounded() ? boundpin(cell->value, p->minb, p->maxb, p->scale()) : p->scale() * cell->value;
       if (p->is_bounded() && (cell->value < p->minb || cell->value > p->maxb) && !std::exchange(has_warned, true)) {
         admb::warn(fmt::format("{} holds {}, which is outside its bounds ({}, {}); it is moved just inside", p->label(),
@@ -108,17 +112,22 @@ double initial_params::slope(double x) const {
   return (is_bounded() ? admb::boundp_slope(x / scale(), minb, maxb) : 1) / scale();
 }
 
+dvar_vector initial_params::natural_from(const dvar_vector& x, const prevariable& penalty) const {
+  dvar_vector natural = scale() == 1 ? x : x / scale();
+  if (is_bounded()) natural.shallow_copy(boundp(natural, minb, maxb, penalty));
+  return natural;
+}
+
 void initial_params::set_from(const dvar_vector& x, const prevariable& penalty) const {
   if (Cell* one = single()) {
     const dvariable internal = scale() == 1 ? dvariable(x(x.indexmin())) : x(x.indexmin()) / scale();
     *one = (is_bounded() ? boundp(internal, minb, maxb, penalty) : internal).cell();
     return;
   }
-  dvar_vector natural = scale() == 1 ? x : x / scale();
-  if (is_bounded()) natural.shallow_copy(boundp(natural, minb, maxb, penalty));
+  dvar_vector natural = natural_from(x, penalty);
   if (mapping_ == Mapping::centred) {
     const dvariable centre = mean(natural);
-    prevariable(&penalty.cell()) += 10000.0 * square(centre);
+    prevariable(&penalty.cell()) += centring_weight * square(centre);
     natural -= centre;
   }
   const Cell* from = natural.begin();
@@ -132,23 +141,32 @@ dvariable initial_params::reset(const dvar_vector& x) {
   const admb::SamplingMap::Use map;
   dvariable penalty;
   int next = x.indexmin();
+  const admb::Roles& roles = admb::roles();
   for (const initial_params* parameter : varsptr) {
-    if (!parameter->is_estimated()) continue;
-    const int count = parameter->size_count();
-    parameter->set_from(x(next, next + count - 1), penalty);
-    next += count;
+    if (!roles.changes(*parameter)) {
+      if (!parameter->is_estimated()) continue;
+      const int count = parameter->size_count();
+      parameter->set_from(x(next, next + count - 1), penalty);
+      next += count;
+    } else if (const std::vector<Cell*> cells = roles.cells_of(*parameter, Use::estimated); !cells.empty()) {
+      const int count = static_cast<int>(cells.size());
+      const dvar_vector natural = parameter->natural_from(x(next, next + count - 1), penalty);
+      for (int i = 0; i < count; ++i) *cells[i] = natural.begin()[i];
+      next += count;
+    }
   }
+  roles.complete_values(penalty);
   return penalty;
 }
 
 void initial_params::copy_all_values(const dvector& x, const int& next) {
-  for (const initial_params* parameter : admb::estimated_parameters()) {
-    for (const Cell* cell : parameter->cells()) x(const_cast<int&>(next)++) = cell->value;
+  for (const admb::ParameterPart& part : admb::parts_that_are(Use::estimated)) {
+    for (const Cell* cell : part.cells) x(const_cast<int&>(next)++) = cell->value;
   }
 }
 
 void initial_params::restore_all_values(const dvector& x, const int& next) {
-  for (const initial_params* parameter : admb::estimated_parameters()) {
-    for (Cell* cell : parameter->cells()) *cell = {x(const_cast<int&>(next)++), 0};
+  for (const admb::ParameterPart& part : admb::parts_that_are(Use::estimated)) {
+    for (Cell* cell : part.cells) *cell = {x(const_cast<int&>(next)++), 0};
   }
 }

@@ -53,11 +53,14 @@ class initial_params {
   [[nodiscard]] virtual admb::Value contents() const = 0;
   [[nodiscard]] int size_count() const { return static_cast<int>(admb::element_count(contents())); }
   [[nodiscard]] virtual bool is_random() const { return false; }
+  /// These two go by the template alone. admb::roles() knows what flags have changed.
   [[nodiscard]] bool is_in_phase() const { return phase_start >= 0 && phase_start <= current_phase; }
   [[nodiscard]] bool is_estimated() const { return is_in_phase() && (effects_are_parameters_ || !is_random()); }
   [[nodiscard]] bool is_active() const { return active_; }
   [[nodiscard]] bool is_bounded() const { return mapping_ != Mapping::plain; }
-  [[nodiscard]] int get_phase_start() const { return phase_start; }
+  void set_active(bool is_active) { active_ = is_active; }
+  /// From which any of its elements is estimated, by the template or by its role.
+  [[nodiscard]] int get_phase_start() const;
   void set_phase_start(int phase);
   [[nodiscard]] double get_minb() const { return minb; }
   [[nodiscard]] double get_maxb() const { return maxb; }
@@ -74,6 +77,9 @@ class initial_params {
   /// Its elements, last index fastest.
   [[nodiscard]] std::vector<admb::Cell*> cells() const;
   [[nodiscard]] bool is_centred() const { return mapping_ == Mapping::centred; }
+  void stop_centring() { mapping_ = Mapping::bounded; }
+  /// This times the square of the mean that centring takes off is added to the penalty.
+  static constexpr double centring_weight = 10000;
   /// The scale factor that is in force.
   [[nodiscard]] double scale() const { return scalefactor == 0 || is_centred() ? 1 : scalefactor; }
   /// d(natural value) / dx at an internal value.
@@ -97,6 +103,7 @@ class initial_params {
 
  private:
   void find_starting_values();
+  [[nodiscard]] dvar_vector natural_from(const dvar_vector& x, const prevariable& penalty) const;
   void set_from(const dvar_vector& x, const prevariable& penalty) const;
 
   static bool effects_are_parameters_;
@@ -251,7 +258,7 @@ using param_init_bounded_vector_vector = admb::ParameterList<param_init_bounded_
 using param_init_bounded_matrix_vector = admb::ParameterList<param_init_bounded_matrix>;
 using param_init_bounded_number_matrix = admb::ParameterList<param_init_bounded_number, 2>;
 
-/// A bounded vector that the model sees with its mean taken off. 10000 mean^2 is added to the penalty.
+/// A bounded vector that the model sees with its mean taken off. That mean is penalised.
 class param_init_bounded_dev_vector : public param_init_bounded_vector {
  public:
   using param_init_bounded_vector::operator=;

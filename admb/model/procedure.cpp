@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "admb/model/active_set.hpp"
+#include "admb/model/roles/model_view.hpp"
 
 dvector function_minimizer::convergence_criteria;
 dvector function_minimizer::maximum_function_evaluations;
@@ -40,6 +40,8 @@ function_minimizer::~function_minimizer() {
   maximum_function_evaluations.deallocate();
   admb::Reported::all().clear();
   admb::call_weights().clear();
+  admb::roles() = {};
+  admb::wanted_covariance_matrix() = nullptr;
 }
 
 double function_minimizer::get_monte_carlo_value(int /*count*/, const dvector& x) {

@@ -8,6 +8,7 @@
 #include "admb/base/error.hpp"
 #include "admb/math/linear_algebra.hpp"
 #include "admb/math/summaries.hpp"
+#include "admb/model/roles/roles.hpp"
 
 namespace admb {
 
@@ -15,11 +16,10 @@ void QuadraticTerm::declare(const char* name, Arguments effects) {
   name_ = name;
   const Value& given = *effects.begin();
   const auto found = std::ranges::find_if(initial_params::varsptr, [&](const initial_params* each) {
-    return each->is_random() && given.rank() == 1 && each->contents().rank() == 1 &&
-           &each->contents().storage() == &given.storage();
+    return given.rank() == 1 && each->contents().rank() == 1 && &each->contents().storage() == &given.storage();
   });
   if (found == initial_params::varsptr.end())
-    throw Error(fmt::format("{} takes a random_effects_vector that is declared before it", name));
+    throw Error(fmt::format("{} takes a random_effects_vector, or an init_vector, that is declared before it", name));
   effects_ = *found;
 }
 
@@ -28,6 +28,8 @@ QuadraticTerm& QuadraticTerm::operator=(const dvar_matrix& matrix) {
   *matrix_ = matrix;
   return *this;
 }
+
+bool QuadraticTerm::is_due() const { return roles().moves(*effects_); }
 
 dvariable QuadraticTerm::term() {
   if (!is_due()) return 0.0;

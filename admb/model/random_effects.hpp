@@ -26,7 +26,7 @@ class QuadraticTerm : public NameTag {
   QuadraticTerm& operator=(const dvar_matrix& matrix);
 
   /// Whether the phase of its effects has come.
-  [[nodiscard]] bool is_due() const { return effects_->is_in_phase(); }
+  [[nodiscard]] bool is_due() const;
   /// The term, once it is due. It uses up the matrix.
   [[nodiscard]] dvariable term();
 

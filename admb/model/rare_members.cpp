@@ -1,6 +1,7 @@
 // The members of initial_params and function_minimizer that only a model's own code calls.
 #include <ostream>
 
+#include "admb/model/active_set.hpp"
 #include "admb/model/function_minimizer.hpp"
 
 namespace {
@@ -23,9 +24,9 @@ void initial_params::xinit_all(const dvector& x) {
 
 int initial_params::stddev_scale(const dvector& slopes, const dvector& x) {
   int next = x.indexmin();
-  for (const initial_params* parameter : varsptr) {
-    if (!parameter->is_estimated()) continue;
-    for (const int end = next + parameter->size_count(); next < end; ++next) slopes(next) = parameter->slope(x(next));
+  for (const auto& [parameter, cells] : admb::parts_that_are(admb::Roles::Use::estimated)) {
+    for (const int end = next + static_cast<int>(cells.size()); next < end; ++next)
+      slopes(next) = parameter->slope(x(next));
   }
   return next - x.indexmin();
 }

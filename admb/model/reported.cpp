@@ -1,36 +1,18 @@
 #include "admb/model/reported.hpp"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 
-#include "admb/arrays/walk.hpp"
-#include "admb/model/declared.hpp"
+#include "admb/model/roles/reported_selection.hpp"
 
 namespace admb {
-namespace {
-
-void add_names(const Value& part, const std::string& start, std::vector<std::string>& names) {
-  for (int i = part.storage().indexmin(); i <= part.storage().indexmax(); ++i) {
-    if (part.rank() > 1) {
-      add_names(part.at(i), fmt::format("{}{},", start, i), names);
-    } else {
-      names.push_back(fmt::format("{}{}]", start, i));
-    }
-  }
-}
-
-}  // namespace
 
 std::vector<std::string> reported_names() {
   std::vector<std::string> names;
   for (const Reported* each : Reported::all()) {
-    const Value reported = each->reported_value();
-    if (reported.rank() == 0) {
-      names.emplace_back(each->reported_name());
-    } else {
-      add_names(reported, std::string(each->reported_name()) + '[', names);
-    }
+    const auto* selection = dynamic_cast<const ReportedSelection*>(each);
+    for (const std::string& name :
+         selection != nullptr ? selection->names() : element_names(each->reported_name(), each->reported_value()))
+      names.push_back(in_r_notation(name));
   }
   return names;
 }
@@ -38,11 +20,8 @@ std::vector<std::string> reported_names() {
 std::vector<Cell> reported_cells() {
   std::vector<Cell> cells;
   for (const Reported* each : Reported::all()) {
-    const Value reported = each->reported_value();
-    if (reported.rank() == 0) cells.push_back(reported.cell());
-    for_each_vector(reported, [&](const Storage& row) {
-      cells.insert(cells.end(), run_of<Cell>(row).begin(), run_of<Cell>(row).end());
-    });
+    const std::vector<Cell> own = elements_in(each->reported_value());
+    cells.insert(cells.end(), own.begin(), own.end());
   }
   return cells;
 }

@@ -7,9 +7,9 @@
 
 #include "admb/arrays/walk.hpp"
 #include "admb/base/files.hpp"
-#include "admb/model/active_set.hpp"
 #include "admb/model/file_names.hpp"
 #include "admb/model/procedure.hpp"
+#include "admb/model/roles/model_view.hpp"
 #include "admb/output/binary.hpp"
 
 namespace admb {
@@ -61,12 +61,12 @@ std::optional<double> read_objective(const std::string& file) {
 }  // namespace admb
 
 void save_gradients(const dvector& gradients) {
-  const admb::ActiveSet active;
+  const std::vector<admb::ActiveSet::Element> elements = admb::counted_elements();
   std::size_t width = 7;
-  for (const auto& element : active.elements()) width = std::max(width, element.name.size());
+  for (const auto& element : elements) width = std::max(width, element.name.size());
   std::string text = "ParName   Value   Gradient\n";
   int next = gradients.indexmin();
-  for (const auto& element : active.elements())
+  for (const auto& element : elements)
     text += fmt::format("{:{}} {:12.6g} {:12.6g}\n", element.name, width, element.cell->value, gradients(next++));
   admb::write_file(
       "gradient." + (function_minimizer::last_phase() != 0 ? "dat" : std::to_string(initial_params::current_phase)),

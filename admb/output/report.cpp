@@ -187,6 +187,29 @@ Json start_json(const StartOutcome& start) {
           {"message", start.run.failure}};
 }
 
+Json role_json(const RoleRequest& request) {
+  const auto selector_json = [](const Selector& each) {
+    return Json{{"selector", each.text}, {"value", each.setting ? each.number() : NAN}};
+  };
+  return {{"role", request.selectors[0].flag.substr(1)}, {"elements", list_of(request.selectors, selector_json)}};
+}
+
+Json effect_checks_json(const EffectChecks& checks) {
+  const auto variance_json = [](const EffectChecks::Variance& each) {
+    return Json{{"name", in_r_notation(each.name)},
+                {"log_sd_terms_needed", each.needed},
+                {"log_sd_terms_found", each.found},
+                {"normalised", std::isnan(each.needed) ? Json() : Json(!each.lacks_constant)},
+                {"degenerate", each.is_degenerate}};
+  };
+  return {{"variances", list_of(checks.variances, variance_json)},
+          {"sampled_less_laplace", checks.sampled_less_laplace}};
+}
+
+Json corrected_json(const CorrectedValue& each) {
+  return {{"name", each.name}, {"estimate", each.estimate}, {"corrected", each.corrected}};
+}
+
 /// All but the matrix of correlations.
 Json report_json(const std::filesystem::path& file, const Findings& found, const RunLog& log,
                  const std::vector<float>& correlations) {
@@ -205,6 +228,9 @@ Json report_json(const std::filesystem::path& file, const Findings& found, const
       {"max_gradient", estimate.is_empty() ? NAN : estimate.phases.back().steepest()},
       {"parameters", list_of(found.parameters(), parameter_json)},
       {"derived", list_of(found.derived(), json_of)},
+      {"roles", list_of(log.roles, role_json)},
+      {"effect_checks", found.effect_checks ? effect_checks_json(*found.effect_checks) : Json()},
+      {"corrected", list_of(found.corrected, corrected_json)},
       {"correlations",
        found.has_errors() ? Json{{"strongest", strongest_pairs(correlations, found.parameters())}} : Json()},
       {"phases", list_of(estimate.phases, phase_json)},

@@ -15,6 +15,7 @@ struct RunLog {
   };
 
   std::vector<std::string> arguments, warnings;
+  std::vector<RoleRequest> roles;
   std::vector<Stage> stages;
   std::string replay;
   std::optional<std::string> kernels;  ///< The table of -profile.

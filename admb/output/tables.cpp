@@ -3,7 +3,11 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
+#include <cctype>
 #include <numeric>
+
+#include "admb/base/files.hpp"
 
 namespace admb {
 namespace {
@@ -11,6 +15,12 @@ namespace {
 const char* word_for(Comparison::Verdict verdict) {
   if (verdict == Comparison::Verdict::undecided) return "undecided";
   return verdict == Comparison::Verdict::agrees ? "ok" : "MISMATCH";
+}
+
+/// A name as a cell of a CSV file, in quotes only if it needs them.
+std::string name_cell(const std::string& name) {
+  const auto is_plain = [](unsigned char c) { return std::isalnum(c) != 0 || c == '_' || c == '[' || c == ']'; };
+  return std::ranges::all_of(name, is_plain) ? name : csv_cell(name);
 }
 
 /// Of the rows that are `shown`; nothing if none is.
@@ -93,6 +103,31 @@ std::string start_table(const std::vector<StartOutcome>& starts) {
     text += fmt::format("{:5}  {:9} {:7g}  {:13} {:>16.10g} {:>10.2e}\n", run.index, minimiser, jitter, run.status(),
                         run.objective(), run.steepest());
   }
+  return text;
+}
+
+std::string object_table(const std::vector<ObjectSummary>& objects) {
+  std::vector<std::array<std::string, 6>> rows{{"name", "shape", "bounds", "phase", "value", "role"}};
+  for (const ObjectSummary& each : objects)
+    rows.push_back({each.name, each.shape, each.bounds, each.phase, each.value, each.role});
+  std::array<std::size_t, 5> widths{};
+  for (const auto& row : rows) {
+    for (std::size_t column = 0; column < widths.size(); ++column)
+      widths[column] = std::max(widths[column], row[column].size());
+  }
+  std::string text;
+  for (const auto& row : rows) {
+    for (std::size_t column = 0; column < widths.size(); ++column)
+      text += fmt::format("{:{}}  ", row[column], widths[column]);
+    text += row.back() + '\n';
+  }
+  return text;
+}
+
+std::string corrected_csv(const std::vector<CorrectedValue>& values) {
+  std::string text = "name,estimate,corrected\n";
+  for (const auto& [name, estimate, corrected] : values)
+    text += fmt::format("{},{},{}\n", name_cell(name), csv_cell(estimate), csv_cell(corrected));
   return text;
 }
 

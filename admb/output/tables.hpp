@@ -1,7 +1,9 @@
 #pragma once
 
 #include "admb/analysis/derivatives.hpp"
+#include "admb/analysis/effects/bias_correction.hpp"
 #include "admb/analysis/findings.hpp"
+#include "admb/model/roles/object_list.hpp"
 
 /// Results as text for the console.
 namespace admb {
@@ -17,5 +19,9 @@ namespace admb {
 /// Nothing if there are many.
 [[nodiscard]] std::string replicate_table(const Replicates& replicates);
 [[nodiscard]] std::string start_table(const std::vector<StartOutcome>& starts);
+/// What -names prints.
+[[nodiscard]] std::string object_table(const std::vector<ObjectSummary>& objects);
+/// MODEL.corrected.csv
+[[nodiscard]] std::string corrected_csv(const std::vector<CorrectedValue>& values);
 
 }  // namespace admb

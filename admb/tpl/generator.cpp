@@ -300,6 +300,7 @@ class Generator {
     out_.write(
         fmt::format("static int admb_main(int argc, char* argv[]) {{\nadmb::template_name = {};", literal(file_)));
     out_.write(fmt::format("admb::local_arrays_by_line = {};", literal(out_.local_arrays().table())));
+    for (const std::string& flag : model_.flags) out_.write(fmt::format("admb::claim_flag({});", literal(flag)));
     out_.write("ad_comm::argc = argc;\nad_comm::argv = argv;");
     out_.start_body();
     for (const CodeLine& line : code_of("TOP_OF_MAIN")) out_.copy(line);

@@ -266,6 +266,10 @@ class Parser {
 
 }  // namespace
 
-Template parse(std::string_view text) { return Parser(text).parse(); }
+Template parse(std::string_view text) {
+  Template model = Parser(text).parse();
+  model.flags = flag_literals(text);
+  return model;
+}
 
 }  // namespace admb::tpl

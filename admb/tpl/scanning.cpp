@@ -90,6 +90,20 @@ std::vector<std::string_view> split_at_commas(std::string_view text) {
   return parts;
 }
 
+std::set<std::string> flag_literals(std::string_view text) {
+  std::set<std::string> flags;
+  Masker masker;
+  for (const std::string& line : split_lines(text)) {
+    const std::string masked = masker.mask(line);
+    for (std::size_t at = line.find("\"-"); at != std::string::npos; at = line.find("\"-", at + 1)) {
+      const std::string word(first_word(std::string_view(line).substr(at + 2)));
+      if (masked[at] == '"' && !word.empty() && line.compare(at + 2, word.size() + 1, word + '"') == 0)
+        flags.insert('-' + word);
+    }
+  }
+  return flags;
+}
+
 std::string literal(std::string_view text) {
   std::string quoted = "\"";
   for (const char c : text) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -35,6 +36,9 @@ class Masker {
 [[nodiscard]] std::size_t closing_bracket(std::string_view masked, std::size_t open);
 /// Splits at the commas outside all brackets and literals. Nothing for blank text.
 [[nodiscard]] std::vector<std::string_view> split_at_commas(std::string_view text);
+
+/// What those string literals of a text hold that are a dash and one word.
+[[nodiscard]] std::set<std::string> flag_literals(std::string_view text);
 
 /// A C++ string literal that holds `text`, whatever its bytes.
 [[nodiscard]] std::string literal(std::string_view text);

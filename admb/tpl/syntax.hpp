@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 #include <stdexcept>
 #include <string>
 #include <string_view>
@@ -76,6 +77,8 @@ struct Template {
   std::vector<Function> functions;
   /// Members that the model defines elsewhere.
   std::vector<Function> declared_functions;
+  /// The string literals that look like flags of the command line, as "-fix" does.
+  std::set<std::string> flags;
 };
 
 /// Reads a template with any line ends. Throws SyntaxError.

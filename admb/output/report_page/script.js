@@ -144,6 +144,21 @@ function showVerdict() {
       html("summary", {}, `Warnings: ${found.warnings.length}`), found.warnings.map((words) => html("pre", {}, words)))));
 }
 
+function showRoles() {
+  if (found.roles.length === 0) return;
+  const meanings = { fix: "Fixed", free: "Freed", tie: "Tied to one value", random: "Random", sdreport: "Given standard errors" };
+  const wording = (each) => (each.value === null ? each.selector : `${each.selector} = ${each.value}`);
+  const rows = found.roles.map((row) => ({ role: meanings[row.role], name: row.elements.map(wording).join(", ") }));
+  section("roles", "Roles", note("These were given by flags, in place of the template's."),
+    table(rows, [text("Role", "role"), text("Elements", "name")]));
+}
+
+function showCorrected() {
+  if (found.corrected.length === 0) return;
+  section("corrected", "Bias correction", note("Each value at the mode of the random effects, and its expectation over them."),
+    table(found.corrected, [text("Name", "name"), number("Estimate", "estimate"), number("Corrected", "corrected")], 10));
+}
+
 // The estimate and its interval, on a track from one bound to the other.
 function betweenBounds(row) {
   if (!(row.upper_bound > row.lower_bound)) return "";
@@ -317,7 +332,9 @@ function showStarts() {
 }
 
 showVerdict();
+showRoles();
 showEstimates();
+showCorrected();
 showCorrelations();
 showPath();
 showStarts();
