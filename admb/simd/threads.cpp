@@ -12,6 +12,7 @@
 #include <utility>
 
 #include "admb/base/error.hpp"
+#include "admb/base/platform/cores.hpp"
 
 namespace admb {
 namespace {
@@ -97,7 +98,7 @@ std::atomic<int> chosen_count = 0;
 void set_thread_count(int count) { chosen_count = std::min(count, most_threads); }
 
 int thread_count() {
-  static const int cores = std::clamp(static_cast<int>(std::thread::hardware_concurrency()), 1, most_threads);
+  static const int cores = std::clamp(platform::usable_cores(), 1, most_threads);
   return chosen_count > 0 ? chosen_count.load() : cores;
 }
 

@@ -9,18 +9,22 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <cerrno>
 #include <csignal>
 #include <fstream>
 #include <iostream>
+#include <thread>
 
+#include "admb/base/platform/cores.hpp"
 #include "admb/base/platform/shared.hpp"
 
 #ifdef __GLIBC__
 #include <malloc.h>
 #endif
 #ifdef __linux__
+#include <sched.h>
 #include <sys/prctl.h>
 #endif
 #ifdef __APPLE__
@@ -125,6 +129,15 @@ std::uint64_t bytes_written() {
   std::uint64_t count = 0;
   for (std::string name; counters >> name >> count && name != "wchar:";) continue;
   return count;
+}
+
+int usable_cores() {
+  auto cores = static_cast<int>(std::thread::hardware_concurrency());
+#ifdef __linux__
+  if (cpu_set_t allowed; sched_getaffinity(0, sizeof allowed, &allowed) == 0) cores = CPU_COUNT(&allowed);
+  cores = std::min(cores, cores_by_quota("/proc/self/cgroup", "/sys/fs/cgroup").value_or(cores));
+#endif
+  return cores;
 }
 
 std::tm local_time() {

@@ -3,10 +3,13 @@
 #include <process.h>
 #include <windows.h>
 
+#include <bit>
 #include <cerrno>
 #include <csignal>
 #include <iostream>
+#include <thread>
 
+#include "admb/base/platform/cores.hpp"
 #include "admb/base/platform/shared.hpp"
 
 namespace admb::platform {
@@ -92,6 +95,13 @@ std::uint64_t bytes_written() {
   IO_COUNTERS counters{};
   GetProcessIoCounters(GetCurrentProcess(), &counters);
   return counters.WriteTransferCount;
+}
+
+int usable_cores() {
+  DWORD_PTR allowed = 0;
+  DWORD_PTR all = 0;
+  const bool is_restricted = GetProcessAffinityMask(GetCurrentProcess(), &allowed, &all) != 0 && allowed != all;
+  return is_restricted ? std::popcount(allowed) : static_cast<int>(std::thread::hardware_concurrency());
 }
 
 std::tm local_time() {
