@@ -7,6 +7,7 @@
 #include <set>
 
 #include "admb/tpl/code_writer.hpp"
+#include "admb/tpl/optimisation.hpp"
 #include "admb/tpl/syntax.hpp"
 
 namespace admb::tpl {
@@ -34,6 +35,19 @@ std::vector<Declaration> declarations_in(const Declarations& section) {
     if (const auto* declaration = std::get_if<Declaration>(&item)) found.push_back(*declaration);
   }
   return found;
+}
+
+const char* unoptimised_if(bool condition) { return condition ? "ADMB_UNOPTIMISED " : ""; }
+
+/// The attribute of a section that runs once, or once a phase.
+const char* attribute_of(const Code& section) { return unoptimised_if(is_long(section) || is_mostly_output(section)); }
+
+const char* attribute_of(const Declarations& section) {
+  Code code;
+  for (const auto& item : section) {
+    if (const auto* line = std::get_if<CodeLine>(&item)) code.push_back(*line);
+  }
+  return unoptimised_if(is_long(code, section.size() - code.size()));
 }
 
 /// An `int` or a `number` of DATA_SECTION.
@@ -110,6 +124,7 @@ class Generator {
 
   std::string header() {
     out_.write("// Translated from a template; changes here will be lost.\n#pragma once\n#include <contrib.h>\n");
+    out_.write(unoptimised_definition);
     out_.write("class model_data : public ad_comm {\n public:\n  [[gnu::cold]] model_data(int argc, char* argv[]);");
     write_members(model_.data, "model_data");
     out_.write(
@@ -133,13 +148,16 @@ class Generator {
     for (const CodeLine& line : code_of("GLOBALS")) out_.copy(line);
     out_.write(fmt::format("#include \"{}\"\n", header_name));
 
+    out_.write(attribute_of(model_.data));
     out_.write("model_data::model_data(int argc, char* argv[]) : ad_comm(argc, argv) {");
     write_declarations(model_.data);
+    out_.write(attribute_of(model_.parameters));
     out_.write("model_parameters::model_parameters(int argc, char* argv[]) : model_data(argc, argv) {");
     write_starting_values();
     write_declarations(model_.parameters);
     write_sections();
     for (const Function& f : model_.functions) {
+      out_.write(unoptimised_if(is_mostly_output(f.body)));
       out_.write(fmt::format("{} model_parameters::{}({}) {{", f.result, f.name, without_defaults(f.parameters)),
                  f.line);
       if (f.is_separable) out_.write("const admb::SeparableCall admb_call;");
@@ -184,7 +202,7 @@ class Generator {
         if (is_plain_number(declarator)) out_.write(fmt::format("  admb::Listing admb_listing_of_{};", name));
       }
     }
-    out_.write(fmt::format("  ~{}() {{{} }}", owner, deletions));
+    out_.write(fmt::format("  {}~{}() {{{} }}", attribute_of(section), owner, deletions));
   }
 
   void write_declaration(const Declaration& declaration) {
@@ -251,7 +269,7 @@ class Generator {
 
   void write_sections() {
     for (const Hook& hook : hooks) {
-      out_.write(fmt::format("void model_parameters::{}() {{", hook.function));
+      out_.write(fmt::format("{}void model_parameters::{}() {{", attribute_of(code_of(hook.section)), hook.function));
       write_body(code_of(hook.section));
     }
     std::string resets;
@@ -271,6 +289,7 @@ class Generator {
     write_body(code_of("PROCEDURE"));
     out_.write("(); " + additions + "}\n");
 
+    out_.write(attribute_of(code_of("REPORT")));
     out_.write("void model_parameters::report([[maybe_unused]] const dvector& gradients) {");
     if (model_.sections.contains("REPORT"))
       out_.write("admb::ReportFile admb_report;\nstd::ofstream& report = admb_report.stream;");
