@@ -56,8 +56,6 @@ function(admb_publish_headers)
       list(APPEND waiting ${included})
     endif()
   endwhile()
-  # Linking the command precompiles these again.
-  set_property(TARGET admb_tool APPEND PROPERTY LINK_DEPENDS ${copies})
 endfunction()
 
 # Publishes admb/OLD as a header that only includes admb/NEW.

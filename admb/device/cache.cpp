@@ -18,24 +18,29 @@ std::string digest(std::string_view bytes) { return fmt::format("{:016x}", std::
 
 /// Empty if there is no folder to trust.
 fs::path file_for(std::string_view key) {
-  const char* given = std::getenv("ADMB_CACHE");
-  const bool is_given = given != nullptr && *given != '\0';
-  if (!is_given && platform::cache_folder().empty()) return {};
-  const fs::path folder = is_given ? given : platform::cache_folder() / "admb-cl" / "kernels";
-  std::error_code problem;
-  if (fs::create_directories(folder, problem)) fs::permissions(folder, fs::perms::owner_all, problem);
-  if (problem) return {};
-  if (platform::is_private(folder)) return folder / digest(key);
-  static bool has_warned = false;
-  if (!std::exchange(has_warned, true))
-    warn(fmt::format("another user can write to {}, so it is not used as a cache of kernels", folder.string()));
-  return {};
+  const fs::path folder = folder_for("kernels");
+  return folder.empty() ? folder : folder / digest(key);
 }
 
 /// A file holds this, and then the bytes.
 std::string heading(std::string_view key, std::string_view bytes) { return digest(bytes).append(key); }
 
 }  // namespace
+
+fs::path folder_for(const std::string& kind) {
+  const char* given = std::getenv("ADMB_CACHE");
+  const bool is_given = given != nullptr && *given != '\0';
+  if (!is_given && platform::cache_folder().empty()) return {};
+  fs::path folder = is_given ? given : platform::cache_folder() / "admb-cl" / kind;
+  std::error_code problem;
+  if (fs::create_directories(folder, problem)) fs::permissions(folder, fs::perms::owner_all, problem);
+  if (problem) return {};
+  if (platform::is_private(folder)) return folder;
+  static bool has_warned = false;
+  if (!std::exchange(has_warned, true))
+    warn(fmt::format("another user can write to {}, so it is not used as a cache of {}", folder.string(), kind));
+  return {};
+}
 
 std::optional<std::string> find(std::string_view key) {
   const fs::path file = file_for(key);

@@ -1,4 +1,4 @@
-add_library(admb_builder OBJECT builder.cpp build_flags.cpp compiler.cpp header_search.cpp)
+add_library(admb_builder OBJECT builder.cpp build_flags.cpp compiler.cpp header_search.cpp precompiled_header.cpp)
 target_link_libraries(admb_builder PUBLIC admb_settings)
 
 # admb_tool(COMMAND SOURCE...) makes the target COMMAND_tool.
@@ -17,9 +17,5 @@ admb_tool(tpl2cpp tpl2cpp.cpp)
 admb_tool(tpl2rem tpl2cpp.cpp)
 admb_tool(adcomp adcomp.cpp)
 admb_tool(adlink adlink.cpp)
-if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND PROJECT_IS_TOP_LEVEL AND NOT CMAKE_CROSSCOMPILING)
-  # They take 70 MB and suit one compiler at one path, so they are not installed.
-  add_custom_command(TARGET admb_tool POST_BUILD COMMAND admb_tool -precompile)
-endif()
 add_executable(admb::tpl2cpp ALIAS tpl2cpp_tool)
 install(PROGRAMS ${PROJECT_SOURCE_DIR}/scripts/gpu-check TYPE BIN)

@@ -20,7 +20,7 @@ program that uses the library.
   -p        link the C++ run-time library statically
   -r, -s    accepted, with no effect
 
-`admb -precompile [flags]` stores precompiled headers in the installation, with which GCC builds templates sooner.
+The first build with each set of flags precompiles the headers; `admb -precompile [flags]` does only that.
 
 CXX, CXXFLAGS and LDFLAGS are honoured. This is admb-cl, which is independent of the ADMB Foundation.
 )";

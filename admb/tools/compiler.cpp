@@ -1,14 +1,12 @@
 #include "admb/tools/compiler.hpp"
 
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cstdlib>
 #include <iomanip>
 #include <iostream>
 #include <random>
-#include <set>
 #include <sstream>
 
 #include "admb/base/error.hpp"
@@ -16,6 +14,7 @@
 #include "admb/base/platform.hpp"
 #include "admb/base/platform/errors_to_file.hpp"
 #include "admb/tools/header_search.hpp"
+#include "admb/tools/precompiled_header.hpp"
 #include "build_settings.hpp"
 
 namespace admb::tools {
@@ -55,12 +54,6 @@ Words words_of_setting(const char* variable) {
   return words;
 }
 
-Words compiler() {
-  Words chosen = words_of_setting("CXX");
-  if (!chosen.empty()) return chosen;
-  return {fs::exists(build_settings::compiler) ? build_settings::compiler : "c++"};
-}
-
 /// A file's name as an argument, which must not pass for a flag.
 std::string argument(const Path& file) {
   return (file.is_relative() && !file.has_parent_path() ? "." / file : file).string();
@@ -82,48 +75,6 @@ Words compile_command(SourceKind kind, const BuildOptions& options, const Words&
   return command;
 }
 
-/// GCC takes NAME.gch in place of the header NAME, if this very compiler made it and NAME is the first that a source
-/// includes. It does not look at what NAME includes, so NAME here is a stub that lists all which the result depends on.
-class PrecompiledHeader {
- public:
-  explicit PrecompiledHeader(const BuildOptions& options) : command_(compile_command(SourceKind::translated, options)) {
-    const std::string command = fmt::to_string(fmt::join(command_, "\n// "));
-    folder_ = installation() / "lib/precompiled" / fmt::format("{:x}", std::hash<std::string>()(command));
-    stub_ = "// " + command + "\n";
-    std::set<Path> headers;
-    for (const auto& entry : fs::recursive_directory_iterator(installed_headers())) {
-      if (entry.is_regular_file()) headers.insert(entry.path());
-    }
-    for (const Path& header : headers)
-      stub_ += fmt::format("// {} {:x}\n", header.filename().string(), std::hash<std::string>()(read_file(header)));
-    stub_ += fmt::format("#include \"../../../include/admb-cl/{}\"\n", name);
-  }
-
-  [[nodiscard]] const Path& folder() const { return folder_; }
-
-  [[nodiscard]] bool is_current() const { return fs::exists(result()) && read_file(folder_ / name) == stub_; }
-
-  void make() const {
-    fs::remove_all(folder_);
-    fs::create_directories(folder_);
-    write_file(folder_ / name, stub_);
-    const Path unfinished = folder_ / "unfinished";
-    Words command = command_;
-    append(command, {"-x", "c++-header", "-o", unfinished.string(), (folder_ / name).string()});
-    if (platform::run(command) != 0) throw Error("", "the headers did not compile; the compiler's messages are above");
-    fs::rename(unfinished, result());
-  }
-
- private:
-  static constexpr const char* name = "contrib.h";
-
-  [[nodiscard]] Path result() const { return (folder_ / name).concat(".gch"); }
-
-  Words command_;
-  Path folder_;
-  std::string stub_;
-};
-
 /// Whether the compiler has warned of a function that has a result and no return statement at all. Its flag for that
 /// also covers one that lacks it on some path, which sound models have, so -Werror=return-type would refuse too much.
 bool tells_of_no_return(const std::string& messages) {
@@ -138,26 +89,35 @@ Path installation() { return platform::executable_path().parent_path().parent_pa
 
 Path installed_headers() { return installation() / "include/admb-cl"; }
 
+Words compiler() {
+  Words chosen = words_of_setting("CXX");
+  if (!chosen.empty()) return chosen;
+  return {fs::exists(build_settings::compiler) ? build_settings::compiler : "c++"};
+}
+
+CommandResult run_for_messages(const Words& command, const Path& scratch) {
+  int status = 0;
+  {
+    const platform::ErrorsToFile redirection(scratch / "messages");
+    status = platform::run(command);
+  }
+  return {status, read_file(scratch / "messages")};
+}
+
 void precompile_headers(const BuildOptions& options) {
-  const PrecompiledHeader header(options);
-  if (!header.is_current()) header.make();
+  const ScratchFolder scratch;
+  if (precompiled_header_flags(compile_command(SourceKind::translated, options), scratch.path()).empty())
+    warn("the headers could not be precompiled, so each build will compile them");
 }
 
 void compile(const Path& source, SourceKind kind, const Path& object, const BuildOptions& options) {
   const ScratchFolder scratch;
-  Words folders = header_search_flags(source, scratch.path());
-  if (const PrecompiledHeader header(options); kind == SourceKind::translated && header.is_current())
-    folders.push_back("-I" + header.folder().string());
-
-  Words command = compile_command(kind, options, folders);
+  Words command = compile_command(kind, options, header_search_flags(source, scratch.path()));
+  if (kind == SourceKind::translated)
+    append(command, precompiled_header_flags(compile_command(kind, options), scratch.path()));
   append(command, {"-x", "c++", "-o", argument(object), argument(source)});
   std::cout << "Compiling " << source.string() << '\n';
-  int status = 0;
-  {
-    const platform::ErrorsToFile redirection(scratch.path() / "messages");
-    status = platform::run(command);
-  }
-  const std::string messages = read_file(scratch.path() / "messages");
+  const auto [status, messages] = run_for_messages(command, scratch.path());
   std::cerr << messages;
   if (status != 0)
     throw Error("", fmt::format("{} did not compile; the compiler's messages are above", source.string()));

@@ -16,12 +16,21 @@ enum class SourceKind { translated, handwritten };
 [[nodiscard]] Path installation();
 [[nodiscard]] Path installed_headers();
 
+/// The words that start the compiler: CXX, or else the one that built the library.
+[[nodiscard]] Words compiler();
+
+struct CommandResult {
+  int status;
+  std::string messages;  ///< What it wrote on standard error.
+};
+/// Runs a command, with a file in the folder `scratch` for its messages.
+[[nodiscard]] CommandResult run_for_messages(const Words& command, const Path& scratch);
+
 /// Throws if the compiler does not accept the source.
 void compile(const Path& source, SourceKind kind, const Path& object, const BuildOptions& options);
 void link(const std::vector<Path>& objects, const Path& output, const BuildOptions& options);
 
-/// Precompiles the header that every template starts with, for these options and this CXX and CXXFLAGS, unless that has
-/// been done. compile() uses it only with the very same command, and only while no installed header has changed.
+/// Does now what the first compile() of a template with these options would; see precompiled_header.hpp.
 void precompile_headers(const BuildOptions& options);
 
 }  // namespace admb::tools

@@ -111,27 +111,24 @@ class Layouts(ProgramTest):
         self.assertRegex(self.call("fit", status=1), "either .*Survey.dat or .*survey.dat")
 
 
-@unittest.skipUnless((BIN.parent / "lib/precompiled").exists(), "only GCC has precompiled headers here")
 class Precompiled(ProgramTest):
-    def uses_them(self, admb, *flags, **env):
-        """GCC lists no header that a precompiled one holds."""
-        listing = self.folder / "headers.d"
-        listing.unlink(missing_ok=True)
-        self.call(admb, "-c", *flags, "m", env={"DEPENDENCIES_OUTPUT": str(listing), **env})
-        return "array.hpp" not in listing.read_text()
-
-    def test_they_serve_only_the_same_command_and_the_same_headers(self):
+    def test_they_are_made_on_first_use_and_again_when_anything_changes(self):
         self.write("m.tpl", "DATA_SECTION\nPARAMETER_SECTION\n  objective_function_value f\nPROCEDURE_SECTION\n")
-        self.assertTrue(self.uses_them("admb"))
-        self.assertFalse(self.uses_them("admb", CXXFLAGS="-fwrapv"))
-
         shutil.copytree(BIN.parent / "include", self.folder / "home/include")
         (self.folder / "home/bin").mkdir()
         admb = shutil.copy(BIN / "admb", self.folder / "home/bin")
-        self.call(admb, "-f", "-precompile")
-        self.assertTrue(self.uses_them(admb, "-f"))
-        self.write("home/include/admb-cl/admb/base/error.hpp", "#error It has changed.")
-        self.assertIn("It has changed.", self.call(admb, "-f", "m", status=1))
+        cache = {"ADMB_CACHE": str(self.folder / "cache"), "CXXFLAGS": "-O0"}
+        self.assertIn("Precompiling", self.call(admb, "-c", "m", env=cache))
+        self.assertNotIn("Precompiling", self.call(admb, "-c", "m", env=cache))
+
+        (copy,) = self.folder.glob("cache/*/*.gch")
+        copy.write_bytes(copy.read_bytes()[:1000])
+        self.assertIn("Precompiling", self.call(admb, "-c", "m", env=cache))
+
+        self.write("home/include/admb-cl/contrib.h", "#ifdef OPT_LIB\n#error Other flags.\n#endif\n#error Changed.")
+        self.assertIn("Changed.", self.call(admb, "m", env=cache, status=1))
+        self.assertIn("Other flags.", self.call(admb, "-f", "m", env=cache, status=1))
+        self.assertIn("Changed.", self.call(admb, "m", env={"ADMB_CACHE": str(self.folder / "m.tpl")}, status=1))
 
 
 LOADER = """
