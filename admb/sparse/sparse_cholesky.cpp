@@ -1,147 +1,133 @@
-// The factorisation goes from the left, a panel at a time. Its reverse (Smith 1995) goes from the right, and with the
-// right seeds gives the inverse on L's pattern. There an adjoint off the diagonal stands for one of its two entries.
 #include "admb/sparse/sparse_cholesky.hpp"
 
 #include <algorithm>
 #include <cmath>
-
-#include "admb/simd/dot_products.hpp"
-#include "admb/simd/threads.hpp"
+#include <stdexcept>
+#include <utility>
 
 namespace admb {
 namespace {
 
-constexpr std::size_t strip = 48;  // Rows of a product that one thread takes at a time, and that stay in its cache.
+constexpr double rounding_share = 1e-14;  // Of its diagonal entry; a smaller pivot is rounding error.
 
-/// A smaller panel costs more to copy into dense blocks than matrix products save.
-bool is_worth_products(std::size_t width, std::size_t height) { return width >= 8 && height >= 16; }
-
-void add_multiple(double* to, double factor, const double* from, std::size_t count) {
-  for (std::size_t i = 0; i < count; ++i) to[i] += factor * from[i];
+std::size_t count_within(Index size, std::span<const Position> pattern) {
+  return std::ranges::partition_point(pattern, [&](Position entry) { return entry.row < size; }) - pattern.begin();
 }
 
-double dot(const double* a, const double* b, std::size_t count) {
-  double total = 0;
-  for (std::size_t i = 0; i < count; ++i) total += a[i] * b[i];
-  return total;
+std::unique_ptr<TriangularFactor> cheaper_factor(Index size, std::span<const Position> pattern, std::size_t most_fill) {
+  constexpr double least_work_for_panels = 40;  // Multiplications a column.
+  const Adjacency graph(size, pattern);
+  const Elimination elimination = Elimination::best(graph, most_fill);
+  if (elimination.work > least_work_for_panels * size) {
+    std::unique_ptr<TriangularFactor> by_panels = factor_by_panels(graph, pattern, elimination);
+    if (by_panels->costs().factorising < costs_by_columns(elimination).factorising) return by_panels;
+  }
+  return factor_by_columns(graph, pattern, elimination);
 }
 
-/// Calls work(first, count) for each strip of `height` rows.
-template <class Work>
-void for_each_strip(std::size_t height, const Work& work) {
-  constexpr std::size_t least_for_threads = 256;
-  const auto one = [&](std::size_t i, int /*thread*/) { work(i * strip, std::min(strip, height - i * strip)); };
-  const std::size_t count = (height + strip - 1) / strip;
-  if (height >= least_for_threads) return run_in_parallel(count, one);
-  for (std::size_t i = 0; i < count; ++i) one(i, 0);
-}
+bool are_equal(const Vector& a, const Vector& b) { return a.size() == b.size() && a == b; }
 
 }  // namespace
 
-std::span<const Index> SparseCholesky::rows_below(Panel panel) const {
-  return {rows_.data() + start_below(panel, 0), rows_.data() + starts_[panel.first + 1]};
-}
-
-/// Calls visit(a, b, place of L(rows[a], rows[b])) for a >= b. L has them all.
-template <class Visit>
-void SparseCholesky::for_each_pair(std::span<const Index> rows, const Visit& visit) const {
-  for (std::size_t b = 0; b < rows.size(); ++b) {
-    std::size_t place = starts_[rows[b]];
-    const std::size_t end = starts_[rows[b] + 1];
-    for (std::size_t a = b; a < rows.size(); ++a, ++place) {
-      if (rows_[place] != rows[a]) {
-        // No further on than in a dense column.
-        const std::size_t last = std::min<std::size_t>(end - 1, place + (rows[a] - rows_[place]));
-        place = rows_[last] == rows[a] ? last : std::lower_bound(&rows_[place], &rows_[last], rows[a]) - rows_.data();
-      }
-      visit(a, b, place);
-    }
-  }
-}
-
-void SparseCholesky::update_below(Panel panel) {
-  const std::span<const Index> rows = rows_below(panel);
-  const std::size_t height = rows.size();
-  const std::size_t width = panel.width;
-  if (!is_worth_products(width, height)) {
-    for (Index k = 0; k < width; ++k) {
-      const double* column = factor_.data() + start_below(panel, k);
-      for_each_pair(rows,
-                    [&](std::size_t a, std::size_t b, std::size_t place) { factor_[place] -= column[a] * column[b]; });
-    }
-    return;
-  }
-  by_rows_.resize(height * width);
-  for (Index k = 0; k < width; ++k) {
-    for (std::size_t a = 0; a < height; ++a) by_rows_[a * width + k] = factor_[start_below(panel, k) + a];
-  }
-  square_.assign(height * height, 0.0);
-  for_each_strip(height, [&](std::size_t b, std::size_t count) {
-    add_dot_products(1, {&by_rows_[b * width], count, width}, {&by_rows_[b * width], height - b, width}, width,
-                     &square_[b * height + b], height);
-  });
-  for_each_pair(rows,
-                [&](std::size_t a, std::size_t b, std::size_t place) { factor_[place] -= square_[b * height + a]; });
-}
+SparseCholesky::SparseCholesky(Index size, std::span<const Position> pattern, Index dense_rows, std::size_t most_fill)
+    : size_(size),
+      pattern_(std::make_shared<const std::vector<Position>>(pattern.begin(), pattern.end())),
+      sparse_entries_(count_within(size, pattern)),
+      triangle_(cheaper_factor(size, pattern_of_sparse(), most_fill)),
+      update_(triangle_->places(), dense_rows, pattern.subspan(sparse_entries_)),
+      triangle_pivots_(size) {}
 
 std::vector<Index> SparseCholesky::factorise(const Vector& entries, const Vector& shift) {
-  constexpr double least_share = 1e-14;  // Of its diagonal entry; a smaller pivot is rounding error.
-  if (fill() > entry_places_.size()) std::ranges::fill(factor_, 0.0);
-  for (Eigen::Index k = 0; k < entries.size(); ++k) factor_[entry_places_[k]] = entries[k];
-  for (Eigen::Index row = 0; row < shift.size(); ++row) factor_[starts_[places_[row]]] += shift[row];
-  std::vector<double> floors(size_);
-  for (Index j = 0; j < size_; ++j) floors[j] = least_share * std::fabs(factor_[starts_[j]]);
-
-  bool has_failed = false;
-  for (const Panel panel : panels_) {
-    for (Index j = panel.first, end = j + panel.width; j < end; ++j) {
-      double* column = &factor_[starts_[j]];
-      const std::size_t length = starts_[j + 1] - starts_[j];
-      if (!(*column > floors[j] && *column < HUGE_VAL)) {
-        has_failed = true;
-        floors[j] = -1;
-        std::fill_n(column, length, 0.0);
-        *column = 1;
-      }
-      *column = std::sqrt(*column);
-      const double inverse = 1 / *column;
-      for (std::size_t i = 1; i < length; ++i) column[i] *= inverse;
-      for (Index k = 1; j + k < end; ++k) add_multiple(&factor_[starts_[j + k]], -column[k], column + k, length - k);
-    }
-    update_below(panel);
+  // The update cancels as many digits as a pivot of S has lost, so it is better to raise even a fairly small one.
+  constexpr double comfortable_share = 1e-5;
+  if (is_positive() && are_equal(entries, entries_) && are_equal(shift, shift_)) return {};
+  ++factorisations_;
+  entries_ = entries;
+  shift_ = shift;
+  if (dense_rows() == 0) {
+    failures_ = factorise_sparse(shift, rounding_share);
+  } else {
+    failures_ = factorise_with_update(comfortable_share);
+    if (!failures_.empty()) failures_ = factorise_with_update(rounding_share);
   }
+  return failures_;
+}
+
+std::vector<Index> SparseCholesky::factorise_sparse(const Vector& shift, double least_share) {
+  const Vector in_order = shift.size() > 0 ? permuted(shift) : Vector();
+  triangle_->factorise(entries_.data(), numbers_of(in_order), least_share, numbers_of(triangle_pivots_));
+  pivots_ = unpermuted(triangle_pivots_);
   std::vector<Index> failures;
-  for (Index row = 0; has_failed && row < size_; ++row) {
-    if (floors[places_[row]] < 0) failures.push_back(row);
+  for (Index row = 0; row < size_; ++row) {
+    if (pivots_[row] > 0) continue;
+    failures.push_back(row);
+    pivots_[row] = triangle_pivots_[triangle_->places()[row]] = 1;
   }
   return failures;
 }
 
+/// Where a pivot of S fails, its diagonal entry is raised, and the update takes that back. If A is positive definite,
+/// that can be needed in about as many directions as the update has.
+std::vector<Index> SparseCholesky::factorise_with_update(double least_share) {
+  constexpr int most_rounds = 6;
+  constexpr double growth = 10;
+  const std::size_t most_raised = 4 * (std::size_t{dense_rows()} + 1);
+  update_.clear();
+  std::vector<Index> first_failures = factorise_sparse(shift_, least_share);
+  std::vector<LowRankUpdate::Raise> raises;
+  if (!first_failures.empty()) {
+    const Vector given_shift = shift_.size() > 0 ? shift_ : Vector::Zero(size_);
+    Vector diagonal = given_shift;
+    for (Eigen::Index k = 0; const auto [row, column] : pattern_of_sparse()) {
+      if (row == column) diagonal[row] += entries_[k];
+      ++k;
+    }
+    Vector raised = Vector::Zero(size_);
+    std::vector<Index> failures = first_failures;
+    for (int round = 0; !failures.empty(); ++round) {
+      for (const Index row : failures) {
+        const double scale = diagonal[row] == 0 ? 1 : 2 * std::fabs(diagonal[row]);
+        raised[row] = raised[row] > 0 ? growth * raised[row] : scale;
+      }
+      if (round == most_rounds || std::cmp_greater((raised.array() != 0).count(), most_raised)) return first_failures;
+      failures = factorise_sparse(given_shift + raised, least_share);
+    }
+    for (Index row = 0; row < size_; ++row) {
+      if (raised[row] > 0) raises.push_back({triangle_->places()[row], raised[row]});
+    }
+  }
+  if (const std::optional<Index> place = update_.factorise(entries_.data() + sparse_entries_, *triangle_, raises))
+    return {static_cast<Index>(std::ranges::find(triangle_->places(), *place) - triangle_->places().begin())};
+  pivots_.head(update_.rank()).array() *= update_.pivots().array();
+  return {};
+}
+
+double SparseCholesky::factorising_time() const {
+  return triangle_->costs().factorising + dense_rows() * solving_time();
+}
+
 Vector SparseCholesky::permuted(const Vector& b) const {
   Vector y(size_);
-  for (Index row = 0; row < size_; ++row) y[places_[row]] = b[row];
+  for (const double* each = b.data(); const Index place : triangle_->places()) y[place] = *each++;
   return y;
 }
 
 Vector SparseCholesky::unpermuted(const Vector& y) const {
-  return Vector::NullaryExpr(size_, [&](Eigen::Index row) { return y[places_[row]]; });
+  Vector b(size_);
+  for (double* each = b.data(); const Index place : triangle_->places()) *each++ = y[place];
+  return b;
 }
 
 Vector SparseCholesky::solved_forward(const Vector& b) const {
   Vector y = permuted(b);
-  for (Index j = 0; j < size_; ++j) {
-    const double share = y[j] *= 1 / factor_[starts_[j]];
-    for (std::size_t k = starts_[j] + 1; k < starts_[j + 1]; ++k) y[rows_[k]] -= share * factor_[k];
-  }
+  triangle_->solve_forward(numbers_of(y));
+  update_.solve_forward(y);
   return y;
 }
 
 Vector SparseCholesky::solved_backward(Vector y) const {
-  for (Index j = size_; j-- > 0;) {
-    double rest = y[j];
-    for (std::size_t k = starts_[j] + 1; k < starts_[j + 1]; ++k) rest -= factor_[k] * y[rows_[k]];
-    y[j] = rest * (1 / factor_[starts_[j]]);
-  }
+  update_.solve_backward(y);
+  triangle_->solve_backward(numbers_of(y));
   return unpermuted(y);
 }
 
@@ -153,85 +139,52 @@ Vector SparseCholesky::colour_transposed(const Vector& b) const { return unpermu
 
 Vector SparseCholesky::whiten(const Vector& x) const {
   Vector y = permuted(x);
-  for (Index j = 0; j < size_; ++j) {
-    y[j] *= factor_[starts_[j]];
-    for (std::size_t k = starts_[j] + 1; k < starts_[j + 1]; ++k) y[j] += factor_[k] * y[rows_[k]];
-  }
+  triangle_->multiply_transposed(numbers_of(y));
+  update_.multiply_transposed(y);
   return unpermuted(y);
 }
 
 void SparseCholesky::seed_log_pivots(const Vector& weights) {
-  adjoints_.assign(fill(), 0.0);
-  for (Index row = 0; row < size_; ++row) adjoints_[starts_[places_[row]]] = weights[row] / pivot(row);
+  if (dense_rows() > 0 && (weights.array() != weights[0]).any())
+    throw std::logic_error("a factor with dense rows has no pivots to weigh apart");
+  half_weight_ = size_ > 0 ? weights[0] / 2 : 0;
+  diagonal_seeds_ = permuted(weights).cwiseQuotient(2 * triangle_pivots_);
+  triangle_->clear_seeds();
 }
 
 void SparseCholesky::seed_coloured(const Vector& coloured, const Vector& slopes) {
-  const Vector left = permuted(coloured);
+  if (dense_rows() > 0) throw std::logic_error("a factor with dense rows has no derivative of colour()");
+  const Vector left = permuted(-coloured / 2);
   const Vector right = solved_forward(slopes);
-  for (Index j = 0; j < size_; ++j) {
-    for (std::size_t k = starts_[j]; k < starts_[j + 1]; ++k) adjoints_[k] -= left[rows_[k]] * right[j];
-  }
-}
-
-/// The reverse of update_below().
-void SparseCholesky::pull_from_below(Panel panel) {
-  const std::span<const Index> rows = rows_below(panel);
-  const std::size_t height = rows.size();
-  const std::size_t width = panel.width;
-  if (!is_worth_products(width, height)) {
-    for (Index k = 0; k < width; ++k) {
-      const double* column = factor_.data() + start_below(panel, k);
-      double* to = adjoints_.data() + start_below(panel, k);
-      for_each_pair(rows, [&](std::size_t a, std::size_t b, std::size_t place) {
-        to[a] -= 2 * adjoints_[place] * column[b];
-        if (a != b) to[b] -= 2 * adjoints_[place] * column[a];
-      });
-    }
-    return;
-  }
-  square_.resize(height * height);
-  for_each_pair(rows, [&](std::size_t a, std::size_t b, std::size_t place) {
-    square_[b * height + a] = square_[a * height + b] = adjoints_[place];
-  });
-  by_rows_.assign(2 * width * height, 0.0);
-  double* const products = &by_rows_[width * height];
-  for (Index k = 0; k < width; ++k) std::copy_n(&factor_[start_below(panel, k)], height, &by_rows_[k * height]);
-  for_each_strip(height, [&](std::size_t a, std::size_t count) {
-    add_dot_products(1, {by_rows_.data(), width, height}, {&square_[a * height], count, height}, height, products + a,
-                     height);
-  });
-  for (Index k = 0; k < width; ++k) add_multiple(&adjoints_[start_below(panel, k)], -2, products + k * height, height);
-}
-
-void SparseCholesky::pull_within(Panel panel) {
-  for (Index end = panel.first + panel.width, j = end; j-- > panel.first;) {
-    const double* column = &factor_[starts_[j]];
-    double* to = &adjoints_[starts_[j]];
-    const std::size_t length = starts_[j + 1] - starts_[j];
-    for (Index k = 1; j + k < end; ++k) {
-      const double* later = &adjoints_[starts_[j + k]];
-      to[k] -= 2 * dot(later, column + k, length - k);
-      add_multiple(to + k + 1, -2 * column[k], later + 1, length - k - 1);
-    }
-    const double half_inverse = 0.5 / *column;
-    *to -= 2 * half_inverse * dot(to + 1, column + 1, length - 1);
-    for (std::size_t i = 0; i < length; ++i) to[i] *= half_inverse;
-  }
+  triangle_->add_seeds(numbers_of(left), numbers_of(right));
 }
 
 void SparseCholesky::pass_back() {
-  for (auto panel = panels_.rbegin(); panel != panels_.rend(); ++panel) {
-    pull_from_below(*panel);
-    pull_within(*panel);
-  }
+  triangle_->pass_back(numbers_of(diagonal_seeds_));
+  update_.invert(*triangle_);
+}
+
+Vector SparseCholesky::adjoints() {
+  pass_back();
+  Vector result(std::ssize(*pattern_));
+  triangle_->read_adjoints(result.data());
+  if (dense_rows() == 0) return result;
+  const std::span<const Index> places = triangle_->places();
+  for (double* each = result.data(); const auto [row, column] : pattern_of_sparse())
+    *each++ += half_weight_ * update_.change_in_inverse(places[row], places[column]);
+  return result;
 }
 
 Vector SparseCholesky::entry_slopes() {
-  pass_back();
-  return Vector::NullaryExpr(std::ssize(entry_places_), [&](Eigen::Index k) {
-    const Index place = entry_places_[k];
-    return (starts_[rows_[place]] == place ? 1 : 2) * adjoints_[place];
-  });
+  Vector slopes = adjoints();
+  for (double* each = slopes.data(); const auto [row, column] : pattern_of_sparse()) *each++ *= row == column ? 1 : 2;
+  slopes.tail(static_cast<Eigen::Index>(pattern_->size() - sparse_entries_)) = half_weight_ * update_.entry_slopes();
+  return slopes;
+}
+
+Vector SparseCholesky::inverse_entries() {
+  seed_log_pivots(Vector::Constant(size_, 2));
+  return adjoints().head(static_cast<Eigen::Index>(sparse_entries_));
 }
 
 void SparseCholesky::invert() {
@@ -239,27 +192,49 @@ void SparseCholesky::invert() {
   pass_back();
 }
 
-Vector SparseCholesky::inverse_entries() {
-  invert();
-  return Vector::NullaryExpr(std::ssize(entry_places_), [&](Eigen::Index k) { return adjoints_[entry_places_[k]]; });
+std::optional<double> SparseCholesky::inverse_at(Index row, Index column) const {
+  const auto [low, high] = std::minmax(triangle_->places()[row], triangle_->places()[column]);
+  std::optional<double> entry = triangle_->adjoint({high, low});
+  if (entry && dense_rows() > 0) *entry += update_.change_in_inverse(high, low);
+  return entry;
 }
 
 double SparseCholesky::inverse_form(std::span<const Index> rows, std::span<const double> a) const {
-  constexpr std::size_t most_for_pairs = 64;  // For more rows, a solve is faster than looking up each pair.
+  constexpr double time_a_pair = 20;
+  const auto count = static_cast<double>(rows.size());
+  bool is_known = count * (count - 1) * time_a_pair <= solving_time();
   double total = 0;
-  bool is_known = rows.size() <= most_for_pairs;
   for (std::size_t i = 0; is_known && i < rows.size(); ++i) {
     for (std::size_t j = 0; is_known && j <= i; ++j) {
-      const auto [column, row] = std::minmax(places_[rows[i]], places_[rows[j]]);
-      const std::size_t place = find(row, column);
-      is_known = place < starts_[column + 1] && rows_[place] == row;
-      if (is_known) total += (i == j ? 1 : 2) * a[i] * a[j] * adjoints_[place];
+      const std::optional<double> entry = inverse_at(rows[i], rows[j]);
+      is_known = entry.has_value();
+      total += (i == j ? 1 : 2) * a[i] * a[j] * entry.value_or(0);
     }
   }
   if (is_known) return total;
   Vector whole = Vector::Zero(size_);
   for (std::size_t i = 0; i < rows.size(); ++i) whole[rows[i]] = a[i];
   return solved_forward(whole).squaredNorm();
+}
+
+std::optional<SparseCholesky> SparseCholesky::widened(std::vector<Position> more, std::size_t most_fill) const {
+  const auto key = [](Position entry) { return std::pair(entry.row, entry.column); };
+  std::ranges::sort(more, {}, key);
+  more.erase(std::ranges::unique(more, {}, key).begin(), more.end());
+  std::vector<Position> known(pattern_->begin(), pattern_->end());
+  std::ranges::sort(known, {}, key);
+  std::vector<Position> pattern;
+  std::ranges::set_difference(more, known, std::back_inserter(pattern), {}, key, key);
+  pattern.insert(pattern.end(), pattern_->begin(), pattern_->end());
+  Vector entries = Vector::Zero(std::ssize(pattern));
+  entries.tail(entries_.size()) = entries_;
+  try {
+    SparseCholesky wider(size_, pattern, dense_rows(), most_fill);
+    if (wider.factorise(entries, shift_).empty()) return wider;
+    return std::nullopt;
+  } catch (const std::length_error&) {
+    return std::nullopt;
+  }
 }
 
 }  // namespace admb

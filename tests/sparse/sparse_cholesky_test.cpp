@@ -4,37 +4,12 @@
 #include <numeric>
 
 #include "admb/simd/threads.hpp"
+#include "tests/sparse/patterns.hpp"
 #include "tests/support/helpers.hpp"
 
 using namespace admb;
 
 namespace {
-
-using Linked = std::function<bool(Index row, Index column)>;
-
-/// Diagonally dominant, so that rounding stays near 1e-14.
-struct SparseProblem {
-  SparseProblem(Index size, const Linked& is_linked) : dense(Matrix::Zero(size, size)) {
-    std::mt19937 random(size);
-    for (Index i = 0; i < size; ++i) pattern.push_back({i, i});
-    for (Index i = 0; i < size; ++i) {
-      for (Index j = 0; j < i; ++j) {
-        if (!is_linked(i, j)) continue;
-        pattern.push_back({i, j});
-        dense(i, j) = dense(j, i) = std::uniform_real_distribution(-1.0, 1.0)(random);
-      }
-    }
-    dense.diagonal() = dense.cwiseAbs().rowwise().sum().array() + 0.5;
-  }
-
-  [[nodiscard]] Vector entries() const {
-    return Vector::NullaryExpr(std::ssize(pattern),
-                               [&](Eigen::Index k) { return dense(pattern[k].row, pattern[k].column); });
-  }
-
-  std::vector<Position> pattern;
-  Matrix dense;
-};
 
 /// Returns the size of the factor.
 std::size_t check_against_dense(Index size, const Linked& is_linked) {
@@ -57,10 +32,7 @@ std::size_t check_against_dense(Index size, const Linked& is_linked) {
   CHECK(factor.log_determinant() == near(2 * half_log_determinant, 1e-12, 1));
   CHECK((factor.colour_transposed(b) - coloured.transpose() * b).norm() < 1e-12);
   CHECK((factor.whiten(coloured * b) - b).norm() < 1e-12);
-  const Vector of_inverse = Vector::NullaryExpr(std::ssize(problem.pattern), [&](Eigen::Index k) {
-    return inverse(problem.pattern[k].row, problem.pattern[k].column);
-  });
-  CHECK((factor.inverse_entries() - of_inverse).norm() < 1e-12);
+  CHECK((factor.inverse_entries() - problem.entries_of(inverse)).norm() < 1e-12);
 
   factor.seed_log_pivots(Vector::Ones(size));
   const Vector slopes = factor.entry_slopes();
@@ -69,6 +41,17 @@ std::size_t check_against_dense(Index size, const Linked& is_linked) {
     return (row == column ? 0.5 : 1) * inverse(row, column);
   });
   CHECK((slopes - expected).norm() < 1e-12);
+
+  // The derivative of b' colour(z) along one direction, by central differences, whose error is about 1e-10.
+  const Vector direction = Vector::LinSpaced(slopes.size(), 1, 1000).array().sin();
+  const auto moved = [&](double distance) {
+    SparseCholesky other = factor;
+    other.factorise(problem.entries() + distance * direction, {});
+    return b.dot(other.colour(b.reverse()));
+  };
+  factor.seed_log_pivots(Vector::Zero(size));
+  factor.seed_coloured(factor.colour(b.reverse()), b);
+  CHECK(factor.entry_slopes().dot(direction) == near((moved(1e-5) - moved(-1e-5)) / 2e-5, 1e-7, 1));
 
   factor.invert();
   std::vector<Index> all(size);
@@ -96,26 +79,89 @@ TEST_CASE("crossed, dense and random patterns agree with a dense factorisation")
   }
 }
 
-TEST_CASE("a large dense factor is shared among threads") {
-  set_thread_count(3);
-  const SparseProblem problem(330, [](Index, Index) { return true; });
-  SparseCholesky factor(330, problem.pattern);
+TEST_CASE("seeded patterns of wide bands, clusters and scattered links agree with a dense factorisation") {
+  for (unsigned seed = 1; seed <= 24; ++seed) {
+    CAPTURE(seed);
+    std::mt19937 random(seed);
+    const Index size = 60 + random() % 140;
+    const Index band = seed % 2 * (random() % 30);
+    const Index cluster = 1 + random() % 40;
+    const Index rarity = 20 + random() % 2000;
+    const Index shuffle = seed % 3 == 0 ? 211 : 1;  // A prime above any size.
+    check_against_dense(size, [&](Index i, Index j) {
+      const Index a = i * shuffle % size;
+      const Index b = j * shuffle % size;
+      return std::max(a, b) - std::min(a, b) <= band || a / cluster == b / cluster || random() % rarity == 0;
+    });
+  }
+}
+
+TEST_CASE("a dissected lattice is factorised and inverted with the same bits on any number of threads") {
+  constexpr Index side = 100;
+  constexpr Index size = side * side;
+  const std::vector<Position> pattern = lattice_pattern(side);
+  Vector entries = Vector::LinSpaced(std::ssize(pattern), 1, 1e5).array().sin();
+  for (double* entry = entries.data(); const auto [row, column] : pattern) *entry++ += row == column ? 14 : 0;
+  const Vector b = Vector::Unit(size, 1000);
+  const auto results_with = [&](int threads) {
+    set_thread_count(threads);
+    SparseCholesky factor(size, pattern);
+    REQUIRE(factor.factorise(entries, {}).empty());
+    std::array results{factor.pivots(), factor.solve(b), factor.inverse_entries()};
+    set_thread_count(0);
+    return results;
+  };
+  const auto results = results_with(1);
+  CHECK((results_with(2) == results));
+  CHECK((results_with(5) == results));
+
+  const auto& [pivots, column_of_inverse, inverse] = results;
+  Vector product = Vector::Zero(size);
+  Vector diagonal_of_identity = Vector::Zero(size);
+  for (Eigen::Index k = 0; const auto [row, column] : pattern) {
+    product[row] += entries[k] * column_of_inverse[column];
+    diagonal_of_identity[row] += entries[k] * inverse[k];
+    if (row != column) {
+      product[column] += entries[k] * column_of_inverse[row];
+      diagonal_of_identity[column] += entries[k] * inverse[k];
+    }
+    ++k;
+  }
+  CHECK((product - b).norm() < 1e-14);
+  CHECK((diagonal_of_identity.array() - 1).abs().maxCoeff() < 1e-14);
+}
+
+TEST_CASE("a wider pattern has the inverse at more pairs, unless it fills in too much") {
+  const SparseProblem problem(80, [](Index i, Index j) { return i - j == 1; });
+  SparseCholesky factor(80, problem.pattern);
   REQUIRE(factor.factorise(problem.entries(), {}).empty());
   factor.invert();
-  set_thread_count(0);
-  const Vector column = factor.solve(Vector::Unit(330, 0));
-  CHECK((problem.dense * column - Vector::Unit(330, 0)).norm() < 1e-13);
-  CHECK(factor.inverse_form(std::array<Index, 1>{0}, std::array{1.0}) == near(column[0], 1e-12));
+  CHECK(!factor.inverse_at(5, 0));
+  std::vector<Position> more;
+  for (Index row = 0; row < 160; ++row) more.push_back({row % 80, row % 80 / 3});
+  CHECK(!factor.widened(more, 100));
+  SparseCholesky wider = factor.widened(more, 10'000).value_or(factor);
+  wider.invert();
+  const Matrix inverse = problem.dense.llt().solve(Matrix::Identity(80, 80));
+  for (const auto [row, column] : more)
+    CHECK(wider.inverse_at(row, column).value_or(NAN) == near(inverse(row, column), 1e-12));
 }
 
 TEST_CASE("a pivot that is not positive is named, and spoils only its own block") {
-  SparseProblem problem(9, [](Index i, Index j) { return i / 3 == j / 3; });
-  const Matrix first = problem.dense.topLeftCorner(3, 3);
-  problem.dense(4, 4) = -1;
-  SparseCholesky factor(9, problem.pattern);
-  const std::vector<Index> failures = factor.factorise(problem.entries(), {});
-  REQUIRE(!failures.empty());
-  CHECK(failures[0] == 4);
-  CHECK((first * factor.solve(Vector::Ones(9)).head(3) - Vector::Ones(3)).norm() < 1e-13);
-  CHECK(factor.factorise(problem.entries(), 10 * Vector::Unit(9, 4)).empty());
+  for (const Index block : {3, 60}) {
+    for (const double fault : {-1.0, double{NAN}, HUGE_VAL}) {
+      CAPTURE(block);
+      CAPTURE(fault);
+      const Index size = 3 * block;
+      const Index faulty = block + 1;
+      SparseProblem problem(size, [&](Index i, Index j) { return i / block == j / block; });
+      const Matrix first = problem.dense.topLeftCorner(block, block);
+      problem.dense(faulty, faulty) = fault;
+      SparseCholesky factor(size, problem.pattern);
+      CHECK(factor.factorise(problem.entries(), {}) == std::vector{faulty});
+      CHECK(!factor.is_positive());
+      CHECK((first * factor.solve(Vector::Ones(size)).head(block) - Vector::Ones(block)).norm() < 1e-13);
+      CHECK(factor.factorise(problem.entries(), 100 * Vector::Unit(size, faulty)).empty() == (fault == -1));
+    }
+  }
 }
