@@ -137,10 +137,7 @@ std::optional<Matrix> whole_jacobian(const Matrix& in_parameters, const SparseRo
   if (in_parameters.rows() * q > most_entries) return std::nullopt;
   Matrix whole = Matrix::Zero(in_parameters.rows(), n + q);
   whole.leftCols(n) = in_parameters;
-  for (Eigen::Index i = 0; q > 0 && i < whole.rows(); ++i) {
-    for (std::size_t k = in_effects.starts[i]; k < in_effects.starts[i + 1]; ++k)
-      whole(i, n + in_effects.effects[k]) = in_effects.values[static_cast<Eigen::Index>(k)];
-  }
+  for (Eigen::Index i = 0; q > 0 && i < whole.rows(); ++i) whole.row(i).tail(q) = in_effects.row(i);
   return whole;
 }
 

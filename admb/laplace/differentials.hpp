@@ -6,12 +6,20 @@ namespace admb {
 
 /// How the nodes behind some outputs move with the random effects. A node that moves with only one other is a multiple
 /// of that one; the rest, and the effects, are *bases*, each with a sparse row of derivatives in the effects.
+///
+/// A few *long sums*, such as a mean of all effects, may be set apart. Sum number k then counts in the rows as one more
+/// effect, with the number effects + k, and so keeps the rows of its users short.
 class Differentials {
  public:
-  /// Those of a sum are left out if only sums and the outputs use it, unless `of_outputs`: the long sum of an
-  /// objective then costs nothing. The graph's nodes must lie in order. Throws std::length_error if the rows are too
-  /// long.
-  Differentials(Algebra& algebra, std::span<const Ref> outputs, bool of_outputs);
+  struct Options {
+    /// Otherwise a sum has no differential if only sums and the outputs use it: the long sum of an objective then costs
+    /// nothing.
+    bool follows_outputs = false;
+    bool sets_sums_apart = false;
+  };
+
+  /// The graph's nodes must lie in order. Throws std::length_error if the rows are too long.
+  Differentials(Algebra& algebra, std::span<const Ref> outputs, Options options);
 
   /// How many nodes the graph had.
   [[nodiscard]] Ref node_count() const { return static_cast<Ref>(roles_.size()); }
@@ -23,6 +31,8 @@ class Differentials {
   [[nodiscard]] const Slope& differential(Ref ref) const { return differentials_[ref]; }
   /// With rising effects.
   [[nodiscard]] std::span<const Slope> row(Index base) const { return part(rows_, row_starts_, base); }
+  /// The row of each long sum, which is in the effects alone.
+  [[nodiscard]] const std::vector<std::vector<Slope>>& long_sums() const { return long_sums_; }
 
   /// Effects lie in one block if a differential links them. Blocks are numbered by their first effects.
   [[nodiscard]] Index block_of(Index base) const { return blocks_[base]; }
@@ -35,7 +45,11 @@ class Differentials {
     return {all.data() + starts[i], all.data() + starts[i + 1]};
   }
 
-  void follow(Ref ref);
+  [[nodiscard]] std::size_t shortest_long_sum() const;
+  [[nodiscard]] std::vector<Ref> find_long_sums() const;
+  void follow(Ref ref, bool may_be_long_sum);
+  /// Replaces the last of `rows_`, from this entry on.
+  void set_apart(std::size_t first);
   void number_blocks();
 
   Algebra& algebra_;
@@ -43,6 +57,7 @@ class Differentials {
   std::vector<Slope> slopes_, differentials_, rows_, of_bases_;
   std::vector<Index> slope_starts_, row_starts_;
   std::vector<Index> blocks_;  ///< By base; at first an earlier base of the same block, or itself.
+  std::vector<std::vector<Slope>> long_sums_;
   Index block_count_ = 0;
   Totals totals_{algebra_};
 };

@@ -182,8 +182,8 @@ class Expansion {
 
 }  // namespace
 
-InnerDerivatives::InnerDerivatives(Algebra& algebra, Ref objective) : hessian(algebra.effects()) {
-  const Differentials differentials(algebra, {&objective, 1}, false);
+InnerDerivatives::InnerDerivatives(Algebra& algebra, Ref objective, bool sets_sums_apart) : hessian(algebra.effects()) {
+  const Differentials differentials(algebra, {&objective, 1}, {.sets_sums_apart = sets_sums_apart});
   Expansion expansion(algebra, differentials);
   {
     ReverseSweep sweep(algebra, differentials, objective);
@@ -198,15 +198,27 @@ InnerDerivatives::InnerDerivatives(Algebra& algebra, Ref objective) : hessian(al
       if (!weight.is_zero()) expansion.add(position_of(key), weight);
     });
   }
+  const auto add_entry = [&](Position position, Scaled entry) {
+    pattern.push_back(position);
+    hessian.push_back(entry);
+  };
+  std::vector<std::pair<Position, Scaled>> in_long_sums;
   expansion.finish().take([&](std::uint64_t key, Scaled entry) {
     const Position position = position_of(key);
-    if (position.row == position.column) {
+    if (position.row >= algebra.effects()) {
+      in_long_sums.emplace_back(position, entry);
+    } else if (position.row == position.column) {
       hessian[position.row] = entry;
     } else {
-      pattern.push_back(position);
-      hessian.push_back(entry);
+      add_entry(position, entry);
     }
   });
+  for (const auto& [position, entry] : in_long_sums) add_entry(position, entry);
+  dense_rows = static_cast<Index>(differentials.long_sums().size());
+  for (Index k = 0; k < dense_rows; ++k) {
+    for (const Slope& slope : differentials.long_sums()[k])
+      add_entry({algebra.effects() + dense_rows + k, slope.source}, slope.value());
+  }
 }
 
 }  // namespace admb

@@ -12,13 +12,14 @@ namespace admb {
 /// however the model is written.
 struct InnerDerivatives {
   /// Throws std::length_error if they are too large.
-  InnerDerivatives(Algebra& algebra, Ref objective);
+  InnerDerivatives(Algebra& algebra, Ref objective, bool sets_sums_apart);
 
   /// By effect. The objective is the sum of a term for each block, and one that has no effect in it.
   std::vector<Index> blocks;
   std::vector<Scaled> block_terms, gradient, hessian;
-  /// Of the Hessian, whose diagonal comes first.
+  /// Of the Hessian as SparseCholesky takes it, with a dense row for each long sum. The diagonal comes first.
   std::vector<Position> pattern;
+  Index dense_rows = 0;
 };
 
 }  // namespace admb

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cfloat>
 
+#include "admb/laplace/factor_reuse.hpp"
 #include "admb/objective/directions.hpp"
 
 namespace admb {
@@ -10,6 +11,7 @@ namespace {
 
 constexpr double barrier_weight = 1e-8;
 constexpr double most_of_room = 0.99;  // Of the way to a bound, that one step may go.
+constexpr int most_trials_with_new_factor = 100, most_trials_with_old_factor = 3;  // Of a step's length.
 
 Eigen::Index first_not_finite(const Vector& values) {
   return (std::ranges::find_if_not(values, [](double x) { return std::isfinite(x); }) - values.begin()) % values.size();
@@ -25,29 +27,76 @@ class Newton {
     constexpr int most_shakes = 4;
     constexpr double least_gain = 4;  // Near a mode, each step gains far more on the last.
     StoppingRule stopping_rule(least_gain);
+    const auto ended = [&](Ending ending, Eigen::Index culprit) { return InnerFit{ending, steps_, culprit}; };
+    // Who asks for a single step wants to look at the model after it.
+    const bool reuses_factors = most_steps > 1 && !problem_.may_have_corners;
     terms_ = terms_at(u_);
-    for (int steps = 0, shakes = 0;; ++steps) {
-      Vector gradient = program_.compute(InnerProblem::gradient);
-      bounds_.add_slopes(u_, gradient);
+    find_gradient();
+    if (reuses_factors && problem_.factor->is_positive()) step_with_old_factor(std::nullopt);
+    for (int rounds = 0, shakes = 0;; ++rounds) {
       program_.compute(InnerProblem::hessian);
-      const Damping damping = factorise_with_damping(problem_, bounds_, u_, gradient);
-      if (damping.failure) return {Ending::not_finite, steps, *damping.failure};
+      const Damping damping = factorise_with_damping(problem_, bounds_, u_, gradient_);
+      if (damping.failure) return ended(Ending::not_finite, *damping.failure);
 
-      const Vector step = -problem_.factor->solve(gradient);
-      const bool has_settled = stopping_rule.has_settled(problem_, u_, gradient, step);
-      if (has_settled && damping.effects.empty()) return {Ending::converged, steps, 0};
-      if (has_settled && ++shakes > most_shakes) return {Ending::no_minimum, steps, damping.effects[0]};
-      if (steps == most_steps) return {Ending::out_of_steps, steps, stopping_rule.culprit()};
+      const Vector step = -problem_.factor->solve(gradient_);
+      const bool has_settled = stopping_rule.has_settled(problem_, u_, gradient_, step);
+      if (has_settled && damping.effects.empty()) return ended(Ending::converged, 0);
+      if (has_settled && ++shakes > most_shakes) return ended(Ending::no_minimum, damping.effects[0]);
+      if (rounds == most_steps) return ended(Ending::out_of_steps, stopping_rule.culprit());
+      const double promise = promise_of(step);
       if (has_settled) {
         shake(damping.effects, shakes);
         stopping_rule.restart();
-      } else if (const std::optional<Index> stuck = search_line(gradient, step)) {
-        return {Ending::no_descent, steps, effect_in(*stuck, stopping_rule.culprit())};
+      } else if (const std::optional<Index> stuck = search_line(step)) {
+        return ended(Ending::no_descent, effect_in(*stuck, stopping_rule.culprit()));
       }
+      ++steps_;
+      find_gradient();
+      if (reuses_factors && damping.effects.empty() && !was_shortened_) step_with_old_factor(promise);
     }
   }
 
  private:
+  void find_gradient() {
+    gradient_ = program_.compute(InnerProblem::gradient);
+    bounds_.add_slopes(u_, gradient_);
+  }
+
+  /// The most that any effect promises to gain by its part of a step, which is the square of that in standard errors.
+  [[nodiscard]] double promise_of(const Vector& step) const {
+    return gradient_.cwiseProduct(step).cwiseAbs().maxCoeff();
+  }
+
+  /// Goes on with the factor of an earlier Hessian for as long as that is cheaper than a new one. That was made just
+  /// before the last step, which had this promise, or else at the last mode. The first step from that mode then follows
+  /// its derivative in the parameters.
+  void step_with_old_factor(std::optional<double> last_promise) {
+    constexpr int most_steps = 30;
+    const ReuseRule rule(problem_);
+    if (last_promise && !rule.is_worth_a_look(*last_promise)) return;
+    StepHistory history;
+    double first_promise = last_promise.value_or(0);
+    for (int count = 0; count < most_steps; ++count) {
+      const Vector step = history.step(*problem_.factor, gradient_);
+      const double promise = promise_of(step);
+      if (!std::isfinite(promise) || promise < ReuseRule::close_enough) return;
+      if (!last_promise) first_promise = promise;
+      if (last_promise && !rule.pays_to_go_on(first_promise, *last_promise, promise)) return;
+
+      const Vector from = u_;
+      const Vector gradient_there = gradient_;
+      const bool is_stuck = search_line(step, most_trials_with_old_factor).has_value();
+      if (is_stuck) terms_ = terms_at(u_);
+      find_gradient();
+      if (is_stuck) return;
+      ++steps_;
+      if (last_promise ? was_shortened_ || rule.is_last(*last_promise, promise) : !rule.is_worth_a_look(promise))
+        return;
+      if (problem_.block_count == 1) history.add(u_ - from, gradient_ - gradient_there);
+      last_promise = promise;
+    }
+  }
+
   Vector terms_at(const Vector& u) {
     program_.set_effects(u);
     const Vector& terms = program_.compute(InnerProblem::block_terms);
@@ -82,12 +131,11 @@ class Newton {
 
   /// Shortens each block's part of the step until its term falls, and moves there. Returns a block whose term never
   /// did.
-  std::optional<Index> search_line(const Vector& gradient, const Vector& step) {
-    constexpr int most_trials = 100;
+  std::optional<Index> search_line(const Vector& step, int most_trials = most_trials_with_new_factor) {
     constexpr double least_share = 1e-4;  // Of the decrease that the slope promises (Armijo's rule).
     constexpr double relative_noise = 1e-13;
     constexpr double unnoticed = 1e-7;  // So small a decrease may be lost in rounding, and Newton's step is then safe.
-    const Vector slopes = problem_.totals(gradient.cwiseProduct(step));
+    const Vector slopes = problem_.totals(gradient_.cwiseProduct(step));
     Vector lengths = Vector::Ones(problem_.block_count);
     std::optional<Index> refused;
     for (int trial = 0; trial < most_trials; ++trial) {
@@ -107,6 +155,7 @@ class Newton {
       if (!refused) {
         u_ = std::move(next);
         terms_ = std::move(terms);
+        was_shortened_ = trial > 0;
         break;
       }
     }
@@ -117,7 +166,10 @@ class Newton {
   InnerProgram& program_;
   const Bounds& bounds_;
   Vector& u_;
-  Vector terms_;  ///< By block, with the barrier.
+  Vector terms_;     ///< By block, with the barrier.
+  Vector gradient_;  ///< With the barrier.
+  int steps_ = 0;
+  bool was_shortened_ = false;  ///< The last step.
 };
 
 }  // namespace

@@ -70,7 +70,8 @@ class StoppingRule {
   Eigen::Index culprit_ = 0;
 };
 
-/// Finds the mode of the effects at the parameters that the program holds. Each block has its own step length. It moves
+/// Finds the mode of the effects at the parameters that the program holds. Each block has its own step length. At most
+/// `most_steps` steps take a new factor, and others reuse the last while that pays. It moves
 /// `u`; after convergence the program's stages up to the Hessian, and the factor, are those of that point, with the
 /// barrier.
 [[nodiscard]] InnerFit find_mode(InnerProblem& problem, const Bounds& bounds, Vector& u, int most_steps);

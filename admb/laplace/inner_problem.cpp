@@ -55,8 +55,9 @@ bool has_operation_with_corner(const Algebra& algebra) {
 }  // namespace
 
 InnerProblem::InnerProblem(Index parameters, Index effects, Cell output, std::span<const Cell> call_ends,
-                           bool takes_shortcuts) {
+                           Options options) {
   std::vector<Position> pattern;
+  Index dense_rows = 0;
   {
     Graph graph(tape, parameters + effects, output, std::vector<bool>(tape.entries().size(), true),
                 {.shows_sparsity = true}, call_ends);
@@ -65,18 +66,19 @@ InnerProblem::InnerProblem(Index parameters, Index effects, Cell output, std::sp
     const std::span<const Ref> in_root = graph.operands(graph.root);
     std::vector<Ref> roots(in_root.begin(), in_root.end());
     gather_sums_behind(graph, roots);
-    Algebra algebra(graph, parameters, takes_shortcuts);
+    Algebra algebra(graph, parameters, options.takes_shortcuts);
     const Ref total = roots.back();
     roots.pop_back();
     has_guards = !roots.empty();
     may_have_corners = has_operation_with_corner(algebra);
 
-    InnerDerivatives derivatives(algebra, total);
+    InnerDerivatives derivatives(algebra, total, options.sets_sums_apart);
     blocks = std::move(derivatives.blocks);
     block_count = static_cast<Index>(derivatives.block_terms.size());
     calls.keep_to_blocks =
         std::ranges::all_of(links, [&](Position link) { return blocks[link.row] == blocks[link.column]; });
     pattern = std::move(derivatives.pattern);
+    dense_rows = derivatives.dense_rows;
     std::vector<Scaled> comparisons(roots.size());
     std::ranges::transform(roots, comparisons.begin(), [&](Ref guard) { return algebra.scaled(guard); });
     program = std::make_unique<StagedProgram>(
@@ -84,7 +86,7 @@ InnerProblem::InnerProblem(Index parameters, Index effects, Cell output, std::sp
         std::array{std::move(derivatives.block_terms), std::move(derivatives.gradient), std::move(derivatives.hessian),
                    std::vector{algebra.scaled(total), algebra.sum(comparisons), algebra.broken_shortcuts()}});
   }
-  factor.emplace(effects, pattern);
+  factor.emplace(effects, pattern, dense_rows);
 }
 
 Vector InnerProblem::spread(const Vector& by_block) const {
@@ -98,29 +100,49 @@ Vector InnerProblem::totals(const Vector& by_effect) const {
   return sums;
 }
 
+Vector SparseRows::row(Eigen::Index i) const {
+  Vector whole = of_sums * in_sums.row(i).transpose();
+  for (std::size_t k = starts[i]; k < starts[i + 1]; ++k) whole[effects[k]] += values[static_cast<Eigen::Index>(k)];
+  return whole;
+}
+
 SparseRows slopes_in_effects(std::span<const Cell> outputs, const Vector& x, const Vector& u) {
-  SparseRows rows;
+  SparseRows rows{.of_sums = Matrix(u.size(), 0)};
   if (outputs.empty()) return rows;
   Graph graph(tape, x.size() + u.size(), {}, std::vector<bool>(tape.entries().size()), {.shows_sparsity = true},
               outputs);
   gather_sums_behind(graph, graph.named);
   Algebra algebra(graph, x.size(), false);
-  const Differentials differentials(algebra, graph.named, true);
+  const Differentials differentials(algebra, graph.named, {.follows_outputs = true, .sets_sums_apart = true});
+  const std::size_t sums = differentials.long_sums().size();
   std::vector<Scaled> slopes;
-  for (const Ref output : graph.named) {
-    if (algebra.varies(output)) {
+  std::vector<Scaled> in_sums(sums * outputs.size());
+  for (std::size_t i = 0; i < outputs.size(); ++i) {
+    if (const Ref output = graph.named[i]; algebra.varies(output)) {
       const Slope& differential = differentials.differential(output);
       for (const Slope& entry : differentials.row(differential.source)) {
-        rows.effects.push_back(entry.source);
-        slopes.push_back(algebra.times(differential.value(), entry.value()));
+        const Scaled slope = algebra.times(differential.value(), entry.value());
+        if (entry.source >= algebra.effects()) {
+          in_sums[(entry.source - algebra.effects()) * outputs.size() + i] = slope;
+        } else {
+          rows.effects.push_back(entry.source);
+          slopes.push_back(slope);
+        }
       }
     }
     rows.starts.push_back(slopes.size());
   }
-  StagedProgram program(algebra, {&slopes, 1});
+  std::vector<Scaled> of_sums(sums * algebra.effects());
+  for (std::size_t k = 0; k < sums; ++k) {
+    for (const Slope& entry : differentials.long_sums()[k])
+      of_sums[k * algebra.effects() + entry.source] = entry.value();
+  }
+  StagedProgram program(algebra, std::array{std::move(slopes), std::move(in_sums), std::move(of_sums)});
   program.set_parameters(x);
   program.set_effects(u);
   rows.values = program.compute(0);
+  rows.in_sums = program.compute(1).reshaped(std::ssize(outputs), sums);
+  rows.of_sums = program.compute(2).reshaped(u.size(), sums);
   return rows;
 }
 

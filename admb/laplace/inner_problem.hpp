@@ -28,9 +28,15 @@ struct InnerProblem {
     broken_shortcuts
   };
 
+  struct Options {
+    bool takes_shortcuts;  ///< See Algebra.
+    /// See Differentials. The factor then has no derivatives for quadrature, or for blocks of unequal weight.
+    bool sets_sums_apart;
+  };
+
   /// From this thread's recording, whose first inputs are the parameters and the effects. `call_ends` holds the
   /// objective as it stood after each of some calls. Throws std::length_error if the problem is too large.
-  InnerProblem(Index parameters, Index effects, Cell output, std::span<const Cell> call_ends, bool takes_shortcuts);
+  InnerProblem(Index parameters, Index effects, Cell output, std::span<const Cell> call_ends, Options options);
 
   /// By effect, the value of its block.
   [[nodiscard]] Vector spread(const Vector& by_block) const;
@@ -48,11 +54,16 @@ struct InnerProblem {
   std::optional<SparseCholesky> factor;
 };
 
-/// The derivatives of variables in the effects.
+/// The derivatives of variables in the effects: a sparse row for each, plus in_sums * of_sums'. The latter two have a
+/// column for each of a few long sums.
 struct SparseRows {
   std::vector<std::size_t> starts{0};
   std::vector<Index> effects;
   Vector values;
+  Matrix in_sums, of_sums;
+
+  /// One whole row.
+  [[nodiscard]] Vector row(Eigen::Index i) const;
 };
 
 /// Those of `outputs` of this thread's recording, which was made at x and u.

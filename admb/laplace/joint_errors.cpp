@@ -18,6 +18,9 @@ JointErrors::JointErrors(Laplace::Spread spread, const Matrix& covariance, const
   sparse_.effects.insert(sparse_.effects.end(), in_effects.effects.begin(), in_effects.effects.end());
   sparse_.values = Vector::Ones(effects_ + in_effects.values.size());
   sparse_.values.tail(in_effects.values.size()) = in_effects.values;
+  sparse_.of_sums = std::move(in_effects.of_sums);
+  sparse_.in_sums.setZero(n + effects_ + derived, sparse_.of_sums.cols());
+  sparse_.in_sums.bottomRows(derived) = in_effects.in_sums;
 
   through_parameters_.setZero(n, n + effects_ + derived);  // T, transposed.
   through_parameters_.diagonal() = slopes;
@@ -27,7 +30,42 @@ JointErrors::JointErrors(Laplace::Spread spread, const Matrix& covariance, const
     for (const Index effect : effects_of(i))
       through_parameters_.col(i) += *value++ * spread.slopes.row(effect).transpose();
   }
+  through_parameters_ += transposed_product(spread.slopes, sparse_.of_sums) * sparse_.in_sums.transpose();
   factor_.invert();
+  widen_factor();
+}
+
+/// A value takes a solve unless the factor has each pair of its effects. If many do not, as with contrasts against one
+/// effect, it is cheaper to factorise again with those pairs in the pattern.
+void JointErrors::widen_factor() {
+  constexpr std::size_t most_effects = 32;  // Of a value whose pairs are worth adding.
+  constexpr double analysis_in_factorisations = 30;
+  constexpr std::size_t most_growth = 4;
+  std::vector<Position> pairs;
+  double time_of_solves = 0;
+  for (Eigen::Index i = 0; i < through_parameters_.cols(); ++i) {
+    const std::span<const Index> effects = effects_of(i);
+    bool is_known = true;
+    for (std::size_t a = 0; effects.size() <= most_effects && a < effects.size(); ++a) {
+      for (const Index earlier : effects.first(a)) {
+        pairs.push_back({effects[a], earlier});
+        is_known = is_known && factor_.inverse_at(effects[a], earlier).has_value();
+      }
+    }
+    if (!is_known) time_of_solves += factor_.solving_time() / 2;
+  }
+  if (time_of_solves <= analysis_in_factorisations * factor_.factorising_time()) return;
+  const std::size_t most_fill = most_growth * (factor_.fill() + pairs.size());
+  if (std::optional<SparseCholesky> wider = factor_.widened(std::move(pairs), most_fill)) {
+    factor_ = std::move(*wider);
+    factor_.invert();
+  }
+}
+
+double JointErrors::product(Eigen::Index i, const double* by_effect) const {
+  double total = 0;
+  for (const double* value = values_of(i); const Index effect : effects_of(i)) total += *value++ * by_effect[effect];
+  return total;
 }
 
 std::span<const Index> JointErrors::effects_of(Eigen::Index i) const {
@@ -39,22 +77,26 @@ Vector JointErrors::errors() const {
       transposed_product(covariance_, through_parameters_).cwiseProduct(through_parameters_).colwise().sum();
   for (Eigen::Index i = 0; i < variances.size(); ++i)
     variances[i] += factor_.inverse_form(effects_of(i), {values_of(i), effects_of(i).size()});
+  for (Eigen::Index k = 0; k < sparse_.of_sums.cols(); ++k) {
+    const Vector with_effects = factor_.solve(sparse_.of_sums.col(k));  // The covariances of one long sum.
+    const Vector with_sums = sparse_.of_sums.transpose() * with_effects;
+    for (Eigen::Index i = 0; i < variances.size(); ++i) {
+      if (const double slope = sparse_.in_sums(i, k); slope != 0)
+        variances[i] += slope * (2 * product(i, with_effects.data()) + sparse_.in_sums.row(i).dot(with_sums));
+    }
+  }
   return variances.cwiseMax(0.0).cwiseSqrt();
 }
 
 Matrix JointErrors::covariance(const std::vector<Eigen::Index>& chosen) const {
   const Matrix through = through_parameters_(Eigen::indexing::all, chosen);
   Matrix result = transposed_product(through, transposed_product(covariance_, through));
+  const Matrix in_sums = sparse_.in_sums(chosen, Eigen::indexing::all);
   for (Eigen::Index j = 0; j < result.cols(); ++j) {
-    if (effects_of(chosen[j]).empty()) continue;
-    Vector row = Vector::Zero(effects_);
-    const double* value = values_of(chosen[j]);
-    for (const Index effect : effects_of(chosen[j])) row[effect] = *value++;
-    const Vector solved = factor_.solve(row);
-    for (Eigen::Index i = 0; i < result.rows(); ++i) {
-      value = values_of(chosen[i]);
-      for (const Index effect : effects_of(chosen[i])) result(i, j) += *value++ * solved[effect];
-    }
+    if (effects_of(chosen[j]).empty() && in_sums.row(j).isZero(0)) continue;
+    const Vector solved = factor_.solve(sparse_.row(chosen[j]));
+    result.col(j) += in_sums * (sparse_.of_sums.transpose() * solved);
+    for (Eigen::Index i = 0; i < result.rows(); ++i) result(i, j) += product(chosen[i], solved.data());
   }
   return result;
 }

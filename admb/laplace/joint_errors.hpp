@@ -21,6 +21,9 @@ class JointErrors {
   [[nodiscard]] Matrix covariance(const std::vector<Eigen::Index>& chosen) const;
 
  private:
+  void widen_factor();
+  /// Of the sparse part of a row of A with a vector.
+  [[nodiscard]] double product(Eigen::Index i, const double* by_effect) const;
   [[nodiscard]] std::span<const Index> effects_of(Eigen::Index i) const;
   [[nodiscard]] const double* values_of(Eigen::Index i) const { return sparse_.values.data() + sparse_.starts[i]; }
 

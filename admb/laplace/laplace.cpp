@@ -47,13 +47,13 @@ Point Laplace::approximate(const Vector& x, bool wants_gradient) {
   if (!finder_.find(x)) return point;
   InnerProblem& problem = finder_.problem();
   InnerProgram& program = *problem.program;
-  SparseCholesky& factor = *problem.factor;
   const Vector& mode = finder_.mode();
 
   // The barrier at the bounds holds the mode back, but is no part of the Hessian.
-  std::optional<SparseCholesky> with_barrier;
-  if (finder_.model().bounds.low.size() > 0) {
-    with_barrier = factor;
+  std::optional<SparseCholesky> without_barrier;
+  if (finder_.model().bounds.low.size() > 0) without_barrier = problem.factor;
+  SparseCholesky& factor = without_barrier ? *without_barrier : *problem.factor;
+  if (without_barrier) {
     if (const std::vector<Index> failures = factor.factorise(program.outputs(InnerProblem::hessian), {});
         !failures.empty()) {
       fault_ = Error("", fmt::format("{} is held at a bound, where the objective does not curve up in it",
@@ -85,7 +85,7 @@ Point Laplace::approximate(const Vector& x, bool wants_gradient) {
   program.seed(InnerProblem::whole, Vector::Ones(1));
   program.seed(InnerProblem::hessian, factor.entry_slopes());
   in_mode += program.effect_slopes(InnerProblem::whole);
-  point.gradient += slopes_through_mode(in_mode, with_barrier ? *with_barrier : factor);
+  point.gradient += slopes_through_mode(in_mode, *problem.factor);
   return point;
 }
 
@@ -147,9 +147,9 @@ std::string Laplace::summary() const {
   if (counts.compilations == 0) return "";
   return fmt::format(
       "Laplace: {} random effects in {} blocks, with {} numbers in the factor of their Hessian.\n"
-      "  In the last phase {} modes took {} Newton steps, {} recordings and {} compilations.\n",
+      "  In the last phase {} modes took {} Newton steps, {} factorisations, {} recordings and {} compilations.\n",
       finder_.mode().size(), finder_.problem().block_count, finder_.problem().factor->fill(), counts.modes,
-      counts.steps, counts.recordings, counts.compilations);
+      counts.steps, counts.factorisations, counts.recordings, counts.compilations);
 }
 
 }  // namespace admb

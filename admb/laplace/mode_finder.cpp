@@ -35,6 +35,7 @@ ModeFinder::ModeFinder(JointModel model, bool marks_calls, bool always_checks)
         return result;
       }),
       always_checks_(always_checks),
+      sets_sums_apart_(!marks_calls && model_.call_weights.size() == 0),
       last_{{}, model_.start} {}
 
 double ModeFinder::value(const Vector& x, const Vector& u) { return joint_.value(joined(x, u)); }
@@ -61,12 +62,13 @@ bool ModeFinder::compile() {
   problem_.reset();
   try {
     problem_ = std::make_unique<InnerProblem>(model_.parameters, model_.start.size(), joint_.output(), call_ends_,
-                                              takes_shortcuts_);
+                                              InnerProblem::Options{takes_shortcuts_, sets_sums_apart_});
   } catch (const std::length_error&) {
     throw Error(
-        "", fmt::format("the {} random effects are too densely linked: their Hessian has over 100,000,000 entries\n"
-                        "hint: a mean, a norm or a running sum of many effects inside a nonlinear term links them all",
-                        model_.start.size()));
+        "",
+        fmt::format("the {} random effects are too densely linked: their Hessian has over 100,000,000 entries\n"
+                    "hint: a running sum of many effects links them all inside a nonlinear term, as do many long sums",
+                    model_.start.size()));
   }
   compiled_ = recorded_;
   ++counts_.compilations;
@@ -112,7 +114,9 @@ bool ModeFinder::search(const Vector& x, const Vector& start) {
   for (int round = 1; round <= most_rounds; ++round) {
     Vector end = progress.u;
     problem_->program->set_parameters(x);
+    const std::size_t factorisations_before = problem_->factor->factorisations();
     const InnerFit fit = find_mode(*problem_, model_.bounds, end, progress.step_limit);
+    counts_.factorisations += problem_->factor->factorisations() - factorisations_before;
     counts_.steps += fit.steps;
     problem_->program->compute(InnerProblem::whole);
     if (gives_up_shortcuts()) return search(x, progress.u);

@@ -43,7 +43,7 @@ class ModeFinder {
   void check_always() { always_checks_ = true; }
 
   struct Counts {
-    std::size_t modes = 0, steps = 0, recordings = 0, compilations = 0;
+    std::size_t modes = 0, steps = 0, factorisations = 0, recordings = 0, compilations = 0;
   };
   [[nodiscard]] const Counts& counts() const { return counts_; }
 
@@ -77,6 +77,7 @@ class ModeFinder {
   Objective joint_;
   std::vector<Cell> call_ends_;
   bool always_checks_;
+  bool sets_sums_apart_;
   bool takes_shortcuts_ = true;
   std::unique_ptr<InnerProblem> problem_;
   std::uint64_t compiled_ = 0, recorded_ = 0;  ///< Fingerprints.

@@ -226,10 +226,90 @@ TEST_CASE("in a linear normal model, the effects' errors are those of the joint 
   Laplace laplace(model_of(joint, Vector::Zero(5)), {}, false);
   // The derived value is 2a + u(1) - 3u(4).
   const JointErrors errors(laplace.spread_at(Vector::Ones(2)), exact.topLeftCorner(2, 2), Vector::Ones(2),
-                           Matrix{{2, 0}}, {{0, 2}, {0, 3}, Vector{{1, -3}}});
+                           Matrix{{2, 0}}, {{0, 2}, {0, 3}, Vector{{1, -3}}, Matrix(1, 0), Matrix(5, 0)});
   Matrix rows = Matrix::Identity(8, 7);
   rows.row(7) << 2, 0, 1, 0, 0, -3, 0;
   const Matrix expected = rows * exact * rows.transpose();
   CHECK((errors.covariance({0, 1, 2, 3, 4, 5, 6, 7}) - expected).norm() < 1e-8);
   CHECK((errors.errors() - expected.diagonal().cwiseSqrt()).norm() < 1e-8);
+}
+
+TEST_CASE("long sums of effects are dense rows beside a sparse factor") {
+  constexpr int q = 60;
+  const dvector counts = counts_of(q);
+  const auto poisson = [&](const dvar_vector& eta) { return sum(exp(eta)) - counts * eta; };
+  const auto walk = [](const dvar_vector& u) { return norm2(first_difference(u)); };
+  const std::vector<std::pair<Index, Joint>> cases{
+      {1, [&](auto& a, auto& b, auto& u) { return poisson(a + u) + b * norm2(u) + 50 * b * square(sum(u)); }},
+      {1, [&](auto& a, auto& b, auto& u) { return poisson(a + u - mean(u)) + b * norm2(u); }},
+      {1, [&](auto& a, auto& b, auto& u) { return poisson(a + u) + b * walk(u) + 9 * square(log(sum(exp(b * u)))); }},
+      {2, [&](auto& a, auto& b,
+              auto& u) { return poisson(a + u) + b * norm2(u) + 3 * b * log(1.0 + norm2(u - a * mean(u))); }},
+      // Without its dense row, this Hessian is singular.
+      {1, [&](auto& a, auto& b, auto& u) {
+         return b * walk(u) + sum(exp(a * first_difference(u + counts))) + exp(a + sum(u)) - 2 * sum(u);
+       }}};
+  for (int number = 0; const auto& [dense_rows, joint] : cases) {
+    CAPTURE(++number);
+    check_laplace(joint, q);
+    Laplace laplace(model_of(joint, Vector::Zero(q)), {}, false);
+    REQUIRE(laplace.finder().find(Vector{{0.4, 0.7}}));
+    CHECK(laplace.finder().problem().factor->dense_rows() == dense_rows);
+    CHECK(laplace.finder().problem().factor->fill() < 2 * q);
+  }
+}
+
+TEST_CASE("contrasts and deviations from a mean have the errors that the joint Hessian gives them") {
+  constexpr int q = 150;
+  const Joint joint = [&](auto& a, auto& b, auto& u) {
+    return norm2(counts_of(q) - a - u) + norm2(first_difference(u)) + square(b - u(2)) + square(b + sum(u)) + a * a;
+  };
+  Objective plain = objective_from(of_all(joint));
+  static_cast<void>(plain.evaluate(Vector::Zero(q + 2)));
+  const Matrix exact = hessian_of_recording(q + 2)->matrix.llt().solve(Matrix::Identity(q + 2, q + 2));
+
+  std::vector<Cell> derived;
+  const Joint reporting = [&](auto& a, auto& b, auto& u) {
+    derived.clear();
+    const dvariable centre = mean(u);
+    for (int i = 1; i <= q; ++i) derived.insert(derived.end(), {(u(i) - u(1)).cell(), (2 * u(i) - centre).cell()});
+    return joint(a, b, u);
+  };
+  Matrix rows = Matrix::Identity(3 * q + 2, q + 2);
+  for (int i = 0; i < q; ++i) {
+    rows.row(q + 2 + 2 * i) = rows.row(2 + i) - rows.row(2);
+    rows.row(q + 3 + 2 * i) = 2 * rows.row(2 + i) - rows.middleRows(2, q).colwise().mean();
+  }
+  const Matrix expected = rows * exact * rows.transpose();
+
+  Laplace laplace(model_of(reporting, Vector::Zero(q)), {}, false);
+  const Vector x = Vector::Ones(2);
+  const Laplace::Spread spread = laplace.spread_at(x);
+  laplace.finder().record(x, spread.mode);
+  const SparseRows in_effects = slopes_in_effects(derived, x, spread.mode);
+  CHECK(in_effects.effects.size() < 3 * q);
+  const JointErrors errors(spread, exact.topLeftCorner(2, 2), x, Matrix::Zero(2 * q, 2), in_effects);
+  CHECK((errors.errors().cwiseAbs2() - expected.diagonal()).norm() < 1e-10);
+  const std::vector<Eigen::Index> chosen{0, 1, 9, q + 20, q + 21, 3 * q + 1};
+  CHECK((errors.covariance(chosen) - expected(chosen, chosen)).norm() < 1e-10);
+}
+
+TEST_CASE("a mode that old factors lead to is that of a fresh search, and takes about one factorisation") {
+  constexpr int side = 30;
+  const dvector counts = counts_of(side * side);
+  const Joint joint = [&](auto& a, auto& b, auto& u) {
+    dvariable total = sum(exp(a + u)) - counts * (a + u);
+    for (int i = side + 1; i <= side * (side - 1); ++i)
+      total += b * square(4.2 * u(i) - u(i - 1) - u(i + 1) - u(i - side) - u(i + side));
+    return total + norm2(u);
+  };
+  const auto fresh = [&] { return Laplace(model_of(joint, Vector::Zero(side * side)), {}, false); };
+  Laplace laplace = fresh();
+  Point last = laplace.evaluate(Vector{{0.4, 0.7}});
+  const std::size_t at_first = laplace.finder().counts().factorisations;
+  for (int step = 0; step < 10; ++step) last = laplace.evaluate(last.x.array() + 0.01);
+  CHECK(laplace.finder().counts().factorisations - at_first <= 20);
+  const Point expected = fresh().evaluate(last.x);
+  CHECK(last.f == near(expected.f, 1e-12));
+  CHECK((last.gradient - expected.gradient).norm() < 1e-8);
 }
