@@ -32,6 +32,9 @@ class Integration final : public Laplace {
   /// the bounds.
   double value(const Vector& x) override;
   [[nodiscard]] Point evaluate(const Vector& x) override;
+  [[nodiscard]] std::optional<Matrix> hessian(const Vector& x) override {
+    return term_ ? std::nullopt : Laplace::hessian(x);
+  }
 
  private:
   std::function<dvariable()> term_;

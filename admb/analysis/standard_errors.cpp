@@ -107,6 +107,21 @@ bool has_overwritten_parameters(const Problem& problem, const Estimate& estimate
   return problem.active().natural_values() != values_of(estimate.parameters);
 }
 
+SparseRows sparse_rows_of(const Matrix& dense) {
+  SparseRows rows{.in_sums = Matrix(dense.rows(), 0), .of_sums = Matrix(dense.cols(), 0)};
+  std::vector<double> values;
+  for (Eigen::Index i = 0; i < dense.rows(); ++i) {
+    for (Index effect = 0; effect < dense.cols(); ++effect) {
+      if (dense(i, effect) == 0) continue;
+      rows.effects.push_back(effect);
+      values.push_back(dense(i, effect));
+    }
+    rows.starts.push_back(values.size());
+  }
+  rows.values = Vector::Map(values.data(), std::ssize(values));
+  return rows;
+}
+
 /// `mode` holds the random effects, if there are any.
 Derived differentiate_reported(Problem& problem, const Estimate& estimate, const Vector& mode) {
   const Vector& x = estimate.point().x;
@@ -124,8 +139,16 @@ Derived differentiate_reported(Problem& problem, const Estimate& estimate, const
     if (!tape.is_live(*problem.active().elements()[i].cell)) derived.pinned.push_back(i);
   }
   const Objective& recorded = integration != nullptr ? integration->finder().joint() : problem.objective();
-  derived.in_parameters = jacobian_of_recording(recorded, derived.cells, x.size());
-  if (integration != nullptr) derived.in_effects = slopes_in_effects(derived.cells, x, mode);
+  constexpr Eigen::Index most_dense_slopes = 20'000'000;
+  if (integration != nullptr && integration->finder().is_swept() &&
+      std::ssize(derived.cells) * mode.size() <= most_dense_slopes) {
+    const Matrix in_all = jacobian_of_recording(recorded, derived.cells, x.size() + mode.size());
+    derived.in_parameters = in_all.leftCols(x.size());
+    derived.in_effects = sparse_rows_of(in_all.rightCols(mode.size()));
+  } else {
+    derived.in_parameters = jacobian_of_recording(recorded, derived.cells, x.size());
+    if (integration != nullptr) derived.in_effects = slopes_in_effects(derived.cells, x, mode);
+  }
   Objective::forget_recording();
   return derived;
 }

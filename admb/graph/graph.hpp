@@ -2,6 +2,7 @@
 
 #include <array>
 #include <memory>
+#include <optional>
 #include <span>
 #include <stdexcept>
 #include <vector>
@@ -57,6 +58,8 @@ struct Graph {
     /// have constant curvature: a product with a constant zero becomes that zero, and the normal density is written
     /// out.
     bool shows_sparsity = false;
+    /// So many inputs, from this one on, are not the recording's. Each stands for the constants that hold its mark.
+    Index spares = 0, first_spare = 0;
   };
 
   /// Merges repeated expressions and folds constants. The root is `output` plus the guards for which `keeps_guard`, in
@@ -65,6 +68,14 @@ struct Graph {
   Graph(const Tape& tape, std::size_t inputs, Cell output, const std::vector<bool>& keeps_guard, Options options,
         std::span<const Cell> others = {});
   ~Graph();
+
+  /// A NaN that no arithmetic makes, with the number of a spare input in its low half.
+  static constexpr std::uint64_t spare_tag = 0x7ffd5a5a;
+  [[nodiscard]] static double mark_of_spare(Index number) { return std::bit_cast<double>(spare_tag << 32U | number); }
+  [[nodiscard]] static std::optional<Index> spare_marked_by(double value) {
+    const auto bits = std::bit_cast<std::uint64_t>(value);
+    return bits >> 32U == spare_tag ? std::optional(static_cast<Index>(bits)) : std::nullopt;
+  }
 
   [[nodiscard]] std::span<const Ref> operands(Ref ref) const {
     const Node& node = nodes[ref];
@@ -91,6 +102,8 @@ struct Graph {
     return checked(nodes.size() - 1);
   }
   Ref add_constant(double value) {
+    if (const std::optional<Index> spare = spare_marked_by(value); spare && *spare < spares)
+      return first_spare + *spare;
     constants.push_back(value);
     return constant_bit + checked(constants.size() - 1);
   }
@@ -114,6 +127,7 @@ struct Graph {
   std::vector<const Kernel*> kernels;
   std::vector<const LargeOperation*> large_operations;
   std::vector<std::unique_ptr<ResidentWork>> resident_work;  ///< Fused sums and array blocks.
+  Index spares, first_spare;                                 ///< See Options.
 };
 
 /// Turns chains of additions, subtractions and scalings into sums, in which like terms are one.

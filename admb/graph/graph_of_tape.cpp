@@ -30,7 +30,10 @@ class Builder {
         table_(graph, 3 * tape_.slot_count()) {
     reserve(refs_, tape_.slot_count());
     refs_.assign(tape_.slot_count(), unmade);
-    for (std::size_t i = 0; i < graph.inputs; ++i) refs_[i + 1] = graph.add({Kind::input});
+    for (Index i = 0, slot = 1; i < graph.inputs; ++i) {
+      const Ref input = graph.add({Kind::input});
+      if (i < graph.first_spare || i >= graph.first_spare + graph.spares) refs_[slot++] = input;
+    }
   }
 
   Ref node_of(Index slot) {
@@ -238,15 +241,21 @@ class Builder {
     return known->second;
   }
 
+  [[nodiscard]] bool has_marks(Range data, Index count) const {
+    return graph_.spares > 0 && std::any_of(tape_.at(data), tape_.at(data) + count,
+                                            [](double value) { return Graph::spare_marked_by(value).has_value(); });
+  }
+
   Ref dot(Range left, Range right, Index count) {
     if (right.constant) std::swap(left, right);
     if (const std::optional<Ref> fused = fused_sum(Op::multiply, left, right, count)) return *fused;
-    if (left.constant) return graph_.add({Kind::sum, {}, Node::on_tape, {list_of(right, count), count, left.start}});
+    if (left.constant && !has_marks(left, count))
+      return graph_.add({Kind::sum, {}, Node::on_tape, {list_of(right, count), count, left.start}});
     std::vector<Ref> products(count);
     for (Index i = 0; i < count; ++i) {
       const Ref a = element(left, i);
-      products[i] =
-          left.start == right.start ? elementary(Op::square, a, 0) : elementary(Op::multiply, a, element(right, i));
+      products[i] = !left.constant && left.start == right.start ? elementary(Op::square, a, 0)
+                                                                : elementary(Op::multiply, a, element(right, i));
     }
     return graph_.add({Kind::sum, {}, Node::ones, {graph_.add_list(products), count}});
   }
@@ -290,7 +299,7 @@ class Builder {
 
 Graph::Graph(const Tape& tape, std::size_t inputs, Cell output, const std::vector<bool>& keeps_guard, Options options,
              std::span<const Cell> others)
-    : tape(tape), inputs(inputs) {
+    : tape(tape), inputs(inputs), spares(options.spares), first_spare(options.first_spare) {
   reserve(nodes, 3 * tape.slot_count());
   reserve(lists, 4 * tape.slot_count());
   reserve(constants, 4 * tape.slot_count());

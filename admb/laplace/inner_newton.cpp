@@ -29,7 +29,7 @@ class Newton {
     StoppingRule stopping_rule(least_gain);
     const auto ended = [&](Ending ending, Eigen::Index culprit) { return InnerFit{ending, steps_, culprit}; };
     // Who asks for a single step wants to look at the model after it.
-    const bool reuses_factors = most_steps > 1 && !problem_.may_have_corners;
+    const bool reuses_factors = most_steps > 1 && (!problem_.may_have_corners || problem_.route == Route::sweeps);
     terms_ = terms_at(u_);
     find_gradient();
     if (reuses_factors && problem_.factor->is_positive()) step_with_old_factor(std::nullopt);

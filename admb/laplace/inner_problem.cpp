@@ -5,6 +5,7 @@
 
 #include "admb/laplace/differentials.hpp"
 #include "admb/laplace/inner_derivatives.hpp"
+#include "admb/laplace/sweeps/swept_program.hpp"
 
 namespace admb {
 namespace {
@@ -55,12 +56,13 @@ bool has_operation_with_corner(const Algebra& algebra) {
 }  // namespace
 
 InnerProblem::InnerProblem(Index parameters, Index effects, Cell output, std::span<const Cell> call_ends,
-                           Options options) {
+                           const Options& options) {
+  const Index first_loose = std::exchange(parameters, parameters + options.loose_constants);
   std::vector<Position> pattern;
   Index dense_rows = 0;
   {
     Graph graph(tape, parameters + effects, output, std::vector<bool>(tape.entries().size(), true),
-                {.shows_sparsity = true}, call_ends);
+                {.shows_sparsity = true, .spares = options.loose_constants, .first_spare = first_loose}, call_ends);
     const std::vector<Position> links =
         call_ends.empty() ? std::vector<Position>() : follow_calls(graph, parameters, calls);
     const std::span<const Ref> in_root = graph.operands(graph.root);
@@ -71,6 +73,16 @@ InnerProblem::InnerProblem(Index parameters, Index effects, Cell output, std::sp
     roots.pop_back();
     has_guards = !roots.empty();
     may_have_corners = has_operation_with_corner(algebra);
+
+    route = choose_route(algebra, total, options.route);
+    if (route == Route::sweeps) {
+      blocks.assign(effects, 0);
+      block_count = 1;
+      calls.keep_to_blocks = true;
+      program = std::make_unique<SweptProgram>(algebra, total, roots);
+      factor.emplace(effects, SweptHessian::pattern(effects));
+      return;
+    }
 
     InnerDerivatives derivatives(algebra, total, options.sets_sums_apart);
     blocks = std::move(derivatives.blocks);

@@ -3,6 +3,7 @@
 #include <optional>
 
 #include "admb/laplace/staged_program.hpp"
+#include "admb/laplace/sweeps/route.hpp"
 #include "admb/sparse/sparse_cholesky.hpp"
 
 namespace admb {
@@ -32,17 +33,21 @@ struct InnerProblem {
     bool takes_shortcuts;  ///< See Algebra.
     /// See Differentials. The factor then has no derivatives for quadrature, or for blocks of unequal weight.
     bool sets_sums_apart;
+    RouteRequest route;
+    /// So many constants of the recording hold marks; see LooseConstants. They are the program's last parameters.
+    Index loose_constants;
   };
 
   /// From this thread's recording, whose first inputs are the parameters and the effects. `call_ends` holds the
   /// objective as it stood after each of some calls. Throws std::length_error if the problem is too large.
-  InnerProblem(Index parameters, Index effects, Cell output, std::span<const Cell> call_ends, Options options);
+  InnerProblem(Index parameters, Index effects, Cell output, std::span<const Cell> call_ends, const Options& options);
 
   /// By effect, the value of its block.
   [[nodiscard]] Vector spread(const Vector& by_block) const;
   /// By block, the sum over its effects.
   [[nodiscard]] Vector totals(const Vector& by_effect) const;
 
+  Route route = Route::derived_graph;
   std::vector<Index> blocks;  ///< By effect.
   Index block_count = 0;
   Calls calls;

@@ -19,8 +19,8 @@ class InnerProgram {
   virtual const Vector& compute(std::size_t stage) = 0;
   [[nodiscard]] virtual const Vector& outputs(std::size_t stage) const = 0;
 
-  /// The derivatives of a computed stage's outputs in the parameters: a row for each.
-  [[nodiscard]] virtual Matrix jacobian(std::size_t stage) = 0;
+  /// The derivatives of a computed stage's outputs in so many of the first parameters: a row for each output.
+  [[nodiscard]] virtual Matrix jacobian(std::size_t stage, Eigen::Index parameters) = 0;
 
   // Derivatives of a weighted sum of outputs, which may be taken at several values of the effects.
 

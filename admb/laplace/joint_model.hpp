@@ -16,6 +16,8 @@ struct JointModel {
   /// How many like groups each separable call with effects stands for; empty if one.
   Vector call_weights;
   Namer name = [](Eigen::Index i) { return "effect " + std::to_string(i + 1); };
+  /// In place of the cheaper one.
+  std::optional<Route> route;
 };
 
 }  // namespace admb

@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <numbers>
 
+#include "admb/laplace/outer_hessian.hpp"
+
 namespace admb {
 
 Laplace::Laplace(JointModel model, Quadrature quadrature, bool always_checks)
@@ -120,6 +122,20 @@ Error Laplace::explain(const Vector& x) {
 
 double Laplace::time() const { return finder_.counts().compilations == 0 ? 0 : finder_.problem().program->mode_time(); }
 
+std::optional<Matrix> Laplace::rough_hessian(const Vector& x) {
+  if (!finder_.is_swept() || !(finder_.is_mode_at(x) || finder_.find(x)) || finder_.corners().size() > 0)
+    return std::nullopt;
+  std::optional<HessianAtMode> found = hessian_at_mode(finder_, x);
+  return found ? std::optional(std::move(found->matrix)) : std::nullopt;
+}
+
+std::optional<Matrix> Laplace::hessian(const Vector& x) {
+  const bool may_be_swept = finder_.is_swept() || finder_.counts().compilations == 0;
+  if (!may_be_swept || quadrature_.is_wanted() || !finder_.find(x)) return std::nullopt;
+  if (!finder_.is_swept() || finder_.corners().size() > 0) return std::nullopt;
+  return laplace_hessian(finder_, x);
+}
+
 Point Laplace::at_mode(const Vector& x, const std::function<Cell()>& quantity) {
   if (!finder_.find(x)) return {x, NAN, Vector::Constant(x.size(), NAN)};
   finder_.record(x, finder_.mode());
@@ -134,7 +150,7 @@ Laplace::Spread Laplace::spread_at(const Vector& x) {
   if (!finder_.find(x)) throw finder_.explain(x);
   const InnerProblem& problem = finder_.problem();
   const Corners& corners = finder_.corners();
-  Spread spread{finder_.mode(), problem.program->jacobian(InnerProblem::gradient), *problem.factor};
+  Spread spread{finder_.mode(), problem.program->jacobian(InnerProblem::gradient, x.size()), *problem.factor};
   for (Eigen::Index i = 0; i < x.size(); ++i) {
     const Vector crossing = corners.crossing_for(Vector::Unit(x.size(), i));
     spread.slopes.col(i) = corners.solve(spread.factor, -spread.slopes.col(i), crossing).move;
@@ -146,10 +162,11 @@ std::string Laplace::summary() const {
   const ModeFinder::Counts& counts = finder_.counts();
   if (counts.compilations == 0) return "";
   return fmt::format(
-      "Laplace: {} random effects in {} blocks, with {} numbers in the factor of their Hessian.\n"
+      "Laplace: {} random effects in {} blocks, with {} numbers in the factor of their Hessian, which comes from {}.\n"
       "  In the last phase {} modes took {} Newton steps, {} factorisations, {} recordings and {} compilations.\n",
-      finder_.mode().size(), finder_.problem().block_count, finder_.problem().factor->fill(), counts.modes,
-      counts.steps, counts.factorisations, counts.recordings, counts.compilations);
+      finder_.mode().size(), finder_.problem().block_count, finder_.problem().factor->fill(),
+      finder_.is_swept() ? "sweeps" : "a derived graph", counts.modes, counts.steps, counts.factorisations,
+      counts.recordings, counts.compilations);
 }
 
 }  // namespace admb

@@ -19,6 +19,9 @@ class Laplace : public Objective::Computed {
   [[nodiscard]] Point evaluate(const Vector& x) override;
   [[nodiscard]] Error explain(const Vector& x) override;
   [[nodiscard]] double time() const override;
+  /// Only where the derivatives come from sweeps, and the mode lies on no corner; see outer_hessian.hpp.
+  [[nodiscard]] std::optional<Matrix> rough_hessian(const Vector& x) override;
+  [[nodiscard]] std::optional<Matrix> hessian(const Vector& x) override;
 
   /// Whether the model's own code bears out a result. If not, it checks every later one.
   [[nodiscard]] bool confirms(const Point& point);

@@ -46,23 +46,57 @@ Cell ModeFinder::record(const Vector& x, const Vector& u) {
   return joint_.record(joined(x, u));
 }
 
-bool ModeFinder::is_current(const Vector& x, const Vector& u) {
-  const Fingerprint fingerprint(tape, x.size() + u.size(), record(x, u));
+Point ModeFinder::evaluate(const Vector& x, const Vector& u) {
+  ++counts_.recordings;
+  return joint_.evaluate(joined(x, u));
+}
+
+std::uint64_t ModeFinder::fingerprint() const {
+  const LooseConstants::Marks marks(loose_);
+  const Fingerprint fingerprint(tape, model_.parameters + model_.start.size(), joint_.output());
   if (fingerprint.has_adjoint_code) {
     throw Error("",
                 "hand-written adjoint code gives only first derivatives, and random effects need three; write that "
                 "function with dvariables");
   }
-  recorded_ = fingerprint.hash;
-  return problem_ && recorded_ == compiled_;
+  return fingerprint.hash;
+}
+
+bool ModeFinder::is_current(const Vector& x, const Vector& u) {
+  record(x, u);
+  recorded_ = fingerprint();
+  return problem_ && recorded_ == compiled_ && !loose_.have_changed();
+}
+
+RouteRequest ModeFinder::route_request() const {
+  if (model_.call_weights.size() > 0) return {Route::derived_graph};
+  RouteRequest request{.route = model_.route, .wants_blocks = !sets_sums_apart_};
+  // Branches change most on the way to the first mode. A quadrature must keep to one route, or its result would jump.
+  constexpr std::size_t usual_compilations = 8;
+  if (counts_.compilations > usual_compilations && !request.wants_blocks)
+    request.modes =
+        std::min(request.modes, static_cast<double>(counts_.modes) / static_cast<double>(counts_.compilations));
+  return request;
 }
 
 bool ModeFinder::compile() {
   if (!std::isfinite(joint_.output().value)) return false;
+  if (problem_ && recorded_ == compiled_) {
+    loose_.take_values();
+    return true;
+  }
   problem_.reset();
+  if (always_checks_) {
+    const Index loose_before = loose_.count();
+    loose_.compare(model_.parameters + model_.start.size());
+    loose_.take_values();
+    if (loose_before + loose_.count() > 0) recorded_ = fingerprint();
+  }
   try {
-    problem_ = std::make_unique<InnerProblem>(model_.parameters, model_.start.size(), joint_.output(), call_ends_,
-                                              InnerProblem::Options{takes_shortcuts_, sets_sums_apart_});
+    const LooseConstants::Marks marks(loose_);
+    problem_ = std::make_unique<InnerProblem>(
+        model_.parameters, model_.start.size(), joint_.output(), call_ends_,
+        InnerProblem::Options{takes_shortcuts_, sets_sums_apart_, route_request(), loose_.count()});
   } catch (const std::length_error&) {
     throw Error(
         "",
@@ -70,6 +104,7 @@ bool ModeFinder::compile() {
                     "hint: a running sum of many effects links them all inside a nonlinear term, as do many long sums",
                     model_.start.size()));
   }
+  problem_->program = loose_.supplied_to(std::move(problem_->program));
   compiled_ = recorded_;
   ++counts_.compilations;
   return true;
@@ -189,11 +224,8 @@ InnerProblem* ModeFinder::problem_at(const Vector& x, const Vector& u) {
 }
 
 bool ModeFinder::search_on_corners(const Vector& x, InnerMode start) {
-  const auto evaluate = [&](const Vector& u) {
-    ++counts_.recordings;
-    return joint_.evaluate(joined(x, u));
-  };
-  const PiecewiseModel model{evaluate, [&](const Vector& u) { return problem_at(x, u); }};
+  const auto with_gradient = [&](const Vector& u) { return evaluate(x, u); };
+  const PiecewiseModel model{with_gradient, [&](const Vector& u) { return problem_at(x, u); }};
   const InnerFit fit = find_mode_on_corners(model, model_.bounds, x, start);
   counts_.steps += fit.steps;
   if (fit.ending == Ending::too_many_corners) note_failure(fit, start.u);

@@ -4,6 +4,7 @@
 
 #include "admb/laplace/corner_search.hpp"
 #include "admb/laplace/joint_model.hpp"
+#include "admb/laplace/loose_constants.hpp"
 
 namespace admb {
 
@@ -26,13 +27,17 @@ class ModeFinder {
 
   [[nodiscard]] const JointModel& model() const { return model_; }
   [[nodiscard]] InnerProblem& problem() const { return *problem_; }
+  [[nodiscard]] bool is_swept() const { return problem_ && problem_->route == Route::sweeps; }
   [[nodiscard]] const Vector& mode() const { return last_.u; }
+  [[nodiscard]] bool is_mode_at(const Vector& x) const { return last_.x.size() > 0 && last_.x == x; }
   /// Those of the objective that the mode lies on.
   [[nodiscard]] const Corners& corners() const { return last_.corners; }
 
   /// These run the model's own code.
   double value(const Vector& x, const Vector& u);
   Cell record(const Vector& x, const Vector& u);
+  /// With the gradient in the parameters and then the effects.
+  [[nodiscard]] Point evaluate(const Vector& x, const Vector& u);
   [[nodiscard]] const Objective& joint() const { return joint_; }
   [[nodiscard]] std::span<const Cell> call_ends() const { return call_ends_; }
   /// Whether problem() is what the model computes at this point. It leaves the recording on the tape.
@@ -65,8 +70,12 @@ class ModeFinder {
   [[nodiscard]] bool search_on_corners(const Vector& x, InnerMode start);
   /// Returns false, and notes why, if the objective is not finite there.
   [[nodiscard]] bool record_and_compile(const Vector& x, Progress& progress);
-  /// From the last recording. Returns false if its objective is not finite.
+  /// Makes the problem that of the last recording, which may take only its loose constants. Returns false if its
+  /// objective is not finite.
   [[nodiscard]] bool compile();
+  [[nodiscard]] RouteRequest route_request() const;
+  /// Of the last recording, but for its loose constants. Throws if it holds adjoint code.
+  [[nodiscard]] std::uint64_t fingerprint() const;
   /// Whether a rare case that the problem leaves out has come true. If so the problem is dropped, and later ones allow
   /// for those cases.
   [[nodiscard]] bool gives_up_shortcuts();
@@ -79,6 +88,7 @@ class ModeFinder {
   bool always_checks_;
   bool sets_sums_apart_;
   bool takes_shortcuts_ = true;
+  LooseConstants loose_;
   std::unique_ptr<InnerProblem> problem_;
   std::uint64_t compiled_ = 0, recorded_ = 0;  ///< Fingerprints.
   InnerMode last_, kept_;

@@ -60,12 +60,12 @@ const Vector& StagedProgram::compute(std::size_t stage) {
   return results;
 }
 
-Matrix StagedProgram::jacobian(std::size_t stage) {
+Matrix StagedProgram::jacobian(std::size_t stage, Eigen::Index parameters) {
   const std::size_t first = first_outputs_[stage];
   std::vector<Cell> outputs(first_outputs_[stage + 1] - first);
   for (std::size_t i = 0; i < outputs.size(); ++i) outputs[i] = tape_.cell(stages_.outputs[first + i]);
-  Matrix slopes(outputs.size(), parameters_);
-  LinearGraph::for_jacobian(tape_, entries_of(0, stage + 2), parameters_, outputs).value().jacobian(slopes.data());
+  Matrix slopes(outputs.size(), parameters);
+  LinearGraph::for_jacobian(tape_, entries_of(0, stage + 2), parameters, outputs).value().jacobian(slopes.data());
   slopes.array().colwise() *= Eigen::ArrayXd::Map(scales_.data() + first, slopes.rows());
   return slopes;
 }

@@ -17,7 +17,7 @@ class StagedProgram final : public InnerProgram {
   void set_effects(const Vector& u) override;
   const Vector& compute(std::size_t stage) override;
   [[nodiscard]] const Vector& outputs(std::size_t stage) const override { return results_[stage]; }
-  [[nodiscard]] Matrix jacobian(std::size_t stage) override;
+  [[nodiscard]] Matrix jacobian(std::size_t stage, Eigen::Index parameters) override;
 
   void seed(std::size_t stage, const Vector& weights) override;
   Vector effect_slopes(std::size_t last_stage) override;

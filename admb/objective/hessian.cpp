@@ -114,6 +114,10 @@ std::optional<ExactHessian> hessian_of_recording(Eigen::Index inputs, const Tape
 }
 
 Matrix hessian_from_differences(Objective& objective, const Vector& x) {
+  if (!objective.is_recorded()) {
+    std::optional<Matrix> own = objective.computed()->hessian(x);
+    if (own && is_borne_out(*own, objective, nullptr, {x})) return std::move(*own);
+  }
   Matrix hessian = Matrix::Constant(x.size(), x.size(), NAN);
   for (Eigen::Index i = 0; i < x.size() && !Interruption::has_come(); ++i)
     hessian.row(i) = hessian_row(objective, x, i);

@@ -17,7 +17,8 @@ struct ExactHessian {
 
 /// From central differences of gradients, row by row and not symmetrised. Each step is a small share of the standard
 /// error that the parameter's own curvature implies, so its units do not matter. A row takes two gradients, and more
-/// where the first step proves unsuitable. After an Interruption the remaining rows are NaN.
+/// where the first step proves unsuitable. After an Interruption the remaining rows are NaN. A computed objective's
+/// own Hessian takes their place, if one such difference bears it out.
 [[nodiscard]] Matrix hessian_from_differences(Objective& objective, const Vector& x);
 
 struct CheckedHessian {

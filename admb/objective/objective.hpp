@@ -43,6 +43,10 @@ class Objective {
     [[nodiscard]] virtual Error explain(const Vector& x) = 0;
     /// Of an evaluation; see costs.hpp.
     [[nodiscard]] virtual double time() const = 0;
+    /// A matrix near enough to the Hessian to be a minimiser's metric, if one costs no more than a few evaluations.
+    [[nodiscard]] virtual std::optional<Matrix> rough_hessian(const Vector& /*x*/) { return std::nullopt; }
+    /// The Hessian, if there is a cheaper way to it than by differences of evaluations. Those must yet bear it out.
+    [[nodiscard]] virtual std::optional<Matrix> hessian(const Vector& /*x*/) { return std::nullopt; }
 
    protected:
     ~Computed() = default;
@@ -53,6 +57,7 @@ class Objective {
   /// Has value(), evaluate() and explain() ask `computed` in place of the callback; null undoes that.
   void delegate_to(Computed* computed) { computed_ = computed; }
   [[nodiscard]] bool is_recorded() const { return computed_ == nullptr; }
+  [[nodiscard]] Computed* computed() const { return computed_; }
 
   /// Runs the callback on constants, so that nothing is recorded.
   double value(const Vector& x);

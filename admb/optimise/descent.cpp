@@ -139,6 +139,7 @@ bool Descent::search_line(int most_trials) {
   if (method().has_failed()) look_for_change();
   if (!confirmed_ && replay_.is_ready()) confirmed_ = now_;  // The Hessian may come from a replay too.
   if (is_hessian_due()) renew_metric();
+  if (!objective_.is_recorded()) renew_rough_metric();
   now_.time_since_hessian += method().direction_time();
   time_spent_ += method().direction_time();
   for (int trial = 0; trial < most_trials && has_evaluations_left(); ++trial) {
@@ -247,6 +248,22 @@ void Descent::renew_metric() {
   now_.time_since_hessian = 0;
   now_.evaluations_at_hessian = now_.evaluations;
   now_.method.use_hessian(std::move(*hessian));
+}
+
+/// A new metric forgets what the steps have learnt of the part that a rough Hessian lacks. So it is renewed only after
+/// a move of more than a standard error.
+void Descent::renew_rough_metric() {
+  constexpr double least_decrease = 1;
+  constexpr int least_evaluations_between = 3;
+  if (avoids_hessians_ || options_.memory != 0 || best().x.size() > most_for_hessians) return;
+  const bool has_moved = best().f < value_at_rough_hessian_ - least_decrease &&
+                         now_.evaluations >= now_.evaluations_at_hessian + least_evaluations_between;
+  if (value_at_rough_hessian_ < HUGE_VAL && !has_moved) return;
+  std::optional<Matrix> rough = objective_.computed()->rough_hessian(best().x);
+  if (!rough) return;
+  value_at_rough_hessian_ = best().f;
+  now_.evaluations_at_hessian = now_.evaluations;
+  now_.method.use_hessian(std::move(*rough));
 }
 
 std::optional<CheckedHessian> Descent::hessian_at_best(double time_allowed) {

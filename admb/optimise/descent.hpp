@@ -89,6 +89,8 @@ class Descent {
   [[nodiscard]] bool is_hessian_due() const;
   [[nodiscard]] std::optional<Matrix> exact_hessian(const Tape& differentiated);
   void renew_metric();
+  /// For a computed objective, which has no exact Hessian.
+  void renew_rough_metric();
 
   Replay& replay_;
   Objective& objective_;
@@ -99,6 +101,7 @@ class Descent {
   bool has_exact_hessian_;          ///< Until a recording shows otherwise.
   double hessian_work_ = 0, hessian_time_ = 0, time_spent_ = 0;
   Vector curvatures_;  ///< The last Hessian's diagonal.
+  double value_at_rough_hessian_ = HUGE_VAL;
 
   Progress now_;
   std::optional<Progress> confirmed_;  ///< Nothing while all progress is.

@@ -28,6 +28,11 @@ inline JointModel model_of(const Joint& joint, Vector start) {
   return {record, 2, std::move(start)};
 }
 
+inline JointModel by_route(JointModel model, Route route) {
+  model.route = route;
+  return model;
+}
+
 inline void check_gradient(Laplace& laplace, const Point& found, double tolerance = 1e-6) {
   for (int i = 0; i < 2; ++i) {
     const Vector step = 1e-5 * Vector::Unit(2, i);

@@ -15,9 +15,9 @@ using namespace admb;
 namespace {
 
 /// The reference is the tape's own gradient and dense Hessian, which share no rule's second derivative with the layer
-/// under test. Third derivatives are checked by differences of that value.
+/// under test. Third derivatives are checked by differences of that value. The two routes must agree.
 void check_laplace(const Joint& joint, int q, const Vector& x = Vector{{0.4, 0.7}}) {
-  Laplace laplace(model_of(joint, Vector::Zero(q)), {}, false);
+  Laplace laplace(by_route(model_of(joint, Vector::Zero(q)), Route::derived_graph), {}, false);
   const Point found = laplace.evaluate(x);
   REQUIRE(found.is_finite());
   Objective plain = objective_from(of_all(joint));
@@ -26,6 +26,10 @@ void check_laplace(const Joint& joint, int q, const Vector& x = Vector{{0.4, 0.7
   CHECK(at_mode.gradient.tail(q).lpNorm<Eigen::Infinity>() < 1e-7);
   CHECK(found.f == near(at_mode.f + factor.matrixLLT().diagonal().array().log().sum() - q * log_two_pi / 2, 1e-10, 1));
   check_gradient(laplace, found);
+
+  const Point swept = Laplace(by_route(model_of(joint, Vector::Zero(q)), Route::sweeps), {}, false).evaluate(x);
+  CHECK(swept.f == near(found.f, 1e-10, 1));
+  for (int i = 0; i < 2; ++i) CHECK(swept.gradient[i] == near(found.gradient[i], 1e-8, 1));
 }
 
 /// A term that keeps the mode near a point with no symmetry.

@@ -1,0 +1,76 @@
+// The Hessian of the Laplace objective in the parameters. The objective is f at the mode plus half of log det(H). The
+// Hessian of the first is the Schur complement of f's own, in parameters and effects together. It is mostly the larger
+// part by far, and one recording gives it exactly.
+#include "admb/laplace/outer_hessian.hpp"
+
+#include "admb/base/interruption.hpp"
+#include "admb/hessian/dense.hpp"
+#include "admb/objective/directions.hpp"
+#include "admb/objective/hessian.hpp"
+
+namespace admb {
+namespace {
+
+/// The gradient of log det(H) / 2, with the mode's movement, as if these effects were the mode. `factor` is work space.
+std::optional<Vector> log_determinant_slopes(InnerProgram& program, SparseCholesky& factor, const Bounds& bounds,
+                                             const Vector& x, const Vector& u) {
+  program.set_parameters(x);
+  program.set_effects(u);
+  program.compute(InnerProblem::block_terms);
+  program.compute(InnerProblem::gradient);
+  const Vector& entries = program.compute(InnerProblem::hessian);
+  if (!factor.factorise(entries, {}).empty()) return std::nullopt;
+  factor.seed_log_pivots(Vector::Ones(u.size()));
+  program.seed(InnerProblem::hessian, factor.entry_slopes());
+  const Vector in_mode = program.effect_slopes(InnerProblem::hessian);
+  if (bounds.low.size() > 0) factor.factorise(entries, bounds.curvatures(u));
+  program.seed(InnerProblem::gradient, -factor.solve(in_mode));
+  program.effect_slopes(InnerProblem::gradient);
+  return program.parameter_slopes();
+}
+
+}  // namespace
+
+std::optional<HessianAtMode> hessian_at_mode(ModeFinder& finder, const Vector& x) {
+  const Vector& mode = finder.mode();
+  const Eigen::Index n = x.size(), q = mode.size();
+  if (!finder.evaluate(x, mode).is_finite()) return std::nullopt;
+  const std::optional<ExactHessian> joint = hessian_of_recording(n + q);
+  if (!joint || !joint->matrix.allFinite()) return std::nullopt;
+  Matrix in_effects = joint->matrix.bottomRightCorner(q, q);
+  if (finder.model().bounds.low.size() > 0) in_effects.diagonal() += finder.model().bounds.curvatures(mode);
+  const std::optional<CholeskyFactor> factor = CholeskyFactor::of(std::move(in_effects));
+  if (!factor) return std::nullopt;
+  const Matrix across = joint->matrix.bottomLeftCorner(q, n);
+  Matrix slopes(q, n);
+  for (Eigen::Index i = 0; i < n; ++i) slopes.col(i) = -factor->solve(across.col(i));
+  return HessianAtMode{joint->matrix.topLeftCorner(n, n) + transposed_product(across, slopes), std::move(slopes)};
+}
+
+std::optional<Matrix> laplace_hessian(ModeFinder& finder, const Vector& x) {
+  // In the units of natural_scales(), and at least in standard errors. They balance truncation against rounding.
+  constexpr double step_length = 1e-6, least_step = 1e-8;
+  std::optional<HessianAtMode> at_mode = hessian_at_mode(finder, x);
+  if (!at_mode) return std::nullopt;
+  Matrix& hessian = at_mode->matrix;
+  const Eigen::ArrayXd errors = hessian.diagonal().array().abs().rsqrt();
+  const Vector steps = (step_length * natural_scales(x, hessian.diagonal()).array())
+                           .max(errors.isInf().select(0.0, least_step * errors));
+
+  SparseCholesky factor = *finder.problem().factor;
+  const auto slopes_at = [&](const Vector& parameters, const Vector& effects) {
+    return log_determinant_slopes(*finder.problem().program, factor, finder.model().bounds, parameters, effects);
+  };
+  const std::optional<Vector> here = slopes_at(x, finder.mode());
+  for (Eigen::Index i = 0; i < x.size(); ++i) {
+    Vector ahead = x;
+    ahead[i] += steps[i];
+    const double step = ahead[i] - x[i];
+    const std::optional<Vector> there = slopes_at(ahead, finder.mode() + step * at_mode->mode_slopes.col(i));
+    if (!here || !there || Interruption::has_come()) return std::nullopt;
+    hessian.row(i) += (*there - *here) / step;
+  }
+  return std::move(hessian);
+}
+
+}  // namespace admb

@@ -1,0 +1,244 @@
+#include "admb/laplace/sweeps/swept_hessian.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+#include "admb/hessian/dense.hpp"
+#include "admb/tape/rules.hpp"
+
+namespace admb {
+namespace {
+
+constexpr Index no_node = UINT32_MAX;
+
+/// Calls visit(row, column) for the lower triangle, with the diagonal first.
+template <class Visit>
+void for_each_entry(Index size, const Visit& visit) {
+  for (Index i = 0; i < size; ++i) visit(i, i);
+  for (Index column = 0; column < size; ++column) {
+    for (Index row = column + 1; row < size; ++row) visit(row, column);
+  }
+}
+
+}  // namespace
+
+std::vector<Position> SweptHessian::pattern(Index effects) {
+  std::vector<Position> positions;
+  for_each_entry(effects, [&](Index row, Index column) { positions.push_back({row, column}); });
+  return positions;
+}
+
+SweptHessian::SweptHessian(StepSweeps& sweeps)
+    : sweeps_(sweeps),
+      roles_(sweeps.steps.size()),
+      edges_(sweeps.sources.size()),
+      curvature_places_(sweeps.second_count, no_node),
+      scales_(sweeps.values.size()),
+      scale_slopes_(sweeps.values.size()) {
+  find_roles();
+  TangentGraph::Shape shape{sweeps.effects, std::vector<Index>(sweeps.effects + 1), {}};
+  const std::vector<Index> nodes = find_nodes(shape);
+  node_count_ = static_cast<Index>(shape.edge_starts.size() - 1);
+
+  std::vector<TangentGraph::Pair> pairs;
+  std::vector<Index> seconds_of_pairs;
+  for (std::size_t number = 0; number < roles_.size(); ++number) {
+    const Step& step = sweeps.steps[number];
+    for (int j = 0; roles_[number].curves && j < step.arity(); ++j) {
+      for (int i = 0; i <= j; ++i) {
+        const Index a = nodes[sweeps.sources[step.first_link + i]];
+        const Index b = nodes[sweeps.sources[step.first_link + j]];
+        const bool is_always_zero = step.kind == Step::Kind::elementary && step.op == Op::multiply && i == j;
+        if (a == no_node || b == no_node || is_always_zero) continue;
+        const Index second = step.first_second + place_of_pair(i, j);
+        if (a == b) {
+          curvature_places_[second] = a;
+        } else {
+          pairs.push_back({a, b});
+          seconds_of_pairs.push_back(second);
+        }
+      }
+    }
+  }
+  std::vector<Index> places;
+  graph_.emplace(shape, pairs, places);
+  for (std::size_t pair = 0; pair < places.size(); ++pair) curvature_places_[seconds_of_pairs[pair]] = places[pair];
+  weights_ = graph_->zero_weights();
+}
+
+void SweptHessian::find_roles() {
+  enum Need : std::uint8_t { unused, summed, followed };
+  std::vector<Need> needs(sweeps_.values.size(), unused);
+  needs[sweeps_.objective_slot] = summed;
+  for (std::size_t number = roles_.size(); number-- > 0;) {
+    const Step& step = sweeps_.steps[number];
+    const Need need = needs[step.result];
+    if (need == unused) continue;
+    roles_[number] = {need == followed ? Role::multiple : Role::unwanted, step.kind != Step::Kind::sum};
+    for (Index link = step.first_link; link < step.end_link; ++link) {
+      Need& of_source = needs[sweeps_.sources[link]];
+      of_source = std::max(of_source, roles_[number].curves ? followed : need);
+    }
+  }
+}
+
+std::vector<Index> SweptHessian::find_nodes(TangentGraph::Shape& shape) {
+  std::vector<Index> nodes(sweeps_.values.size(), no_node);
+  std::iota(&nodes[EffectSteps::first_effect], &nodes[EffectSteps::first_effect] + shape.effects, 0);
+  std::fill_n(&scales_[EffectSteps::first_effect], shape.effects, 1.0);
+  std::vector<Index> last_edges(shape.effects, no_node);  // By node, the last edge from it.
+  for (std::size_t number = 0; number < roles_.size(); ++number) {
+    if (roles_[number].differential == Role::unwanted) continue;
+    const Step& step = sweeps_.steps[number];
+    const Index first_edge = shape.edge_starts.back();
+    for (Index link = step.first_link; link < step.end_link; ++link) {
+      edges_[link] = first_edge;  // A fixed source adds nothing to it.
+      const Index node = nodes[sweeps_.sources[link]];
+      if (node == no_node) continue;
+      Index& edge = last_edges[node];
+      if (edge < first_edge || edge >= shape.sources.size() || shape.sources[edge] != node) {
+        edge = checked(shape.sources.size());
+        shape.sources.push_back(node);
+      }
+      edges_[link] = edge;
+    }
+    if (shape.sources.size() <= first_edge + 1) {
+      nodes[step.result] = shape.sources.size() == first_edge ? no_node : shape.sources.back();
+      shape.sources.resize(first_edge);
+    } else {
+      roles_[number].differential = Role::own_node;
+      nodes[step.result] = checked(last_edges.size());
+      scales_[step.result] = 1;
+      last_edges.push_back(no_node);
+      shape.edge_starts.push_back(checked(shape.sources.size()));
+    }
+  }
+  return nodes;
+}
+
+template <class Visit>
+void SweptHessian::for_each_curvature(const Step& step, const Visit& visit) const {
+  for (int j = 0; j < step.arity(); ++j) {
+    for (int i = 0; i <= j; ++i) {
+      const Index place = curvature_places_[step.first_second + place_of_pair(i, j)];
+      if (place != no_node) visit(i, j, place, i != j && place < node_count_ ? 2 : 1);
+    }
+  }
+}
+
+void SweptHessian::find_weights() {
+  sweeps_.need_seconds();
+  weights_.edges.setZero();
+  weights_.curvatures.setZero();
+  const Index* sources = sweeps_.sources.data();
+  for (std::size_t number = 0; number < roles_.size(); ++number) {
+    const Step& step = sweeps_.steps[number];
+    const auto share = [&](Index link) { return rules::times(scales_[sources[link]], sweeps_.partials[link]); };
+    if (roles_[number].differential == Role::own_node) {
+      for (Index link = step.first_link; link < step.end_link; ++link) weights_.edges[edges_[link]] += share(link);
+    } else if (roles_[number].differential == Role::multiple) {
+      double scale = 0;
+      for (Index link = step.first_link; link < step.end_link; ++link) scale += share(link);
+      scales_[step.result] = scale;
+    }
+    const double adjoint = sweeps_.adjoints[step.result];
+    if (!roles_[number].curves || adjoint == 0) continue;
+    for_each_curvature(step, [&](int i, int j, Index place, double count) {
+      const double both = scales_[sources[step.first_link + i]] * scales_[sources[step.first_link + j]];
+      weights_.curvatures[place] +=
+          rules::times(both, count * adjoint * sweeps_.seconds[step.first_second + place_of_pair(i, j)]);
+    });
+  }
+}
+
+Vector SweptHessian::entries() {
+  find_weights();
+  const Matrix upper = graph_->hessian(weights_);
+  diagonal_ = upper.diagonal();
+  const std::vector<Index>& ranks = graph_->ranks();
+  Vector result(place_of_pair(0, static_cast<int>(sweeps_.effects)));
+  double* entry = result.data();
+  for_each_entry(sweeps_.effects, [&](Index row, Index column) {
+    *entry++ = upper(std::min(ranks[row], ranks[column]), std::max(ranks[row], ranks[column]));
+  });
+  return result;
+}
+
+/// With the seeds as a symmetric matrix W = U'U, the weighted sum is the trace of U H U'. The log-determinant's W is
+/// half the inverse of H. Any other is the difference between a positive definite matrix and a diagonal one.
+TangentGraph::Weights SweptHessian::weight_slopes(const Vector& seeds) {
+  const std::vector<Index>& ranks = graph_->ranks();
+  Matrix symmetric = Matrix::Zero(sweeps_.effects, sweeps_.effects);
+  const double* seed = seeds.data();
+  for_each_entry(sweeps_.effects, [&](Index row, Index column) {
+    symmetric(std::min(ranks[row], ranks[column]), std::max(ranks[row], ranks[column])) =
+        *seed++ / (row == column ? 1 : 2);
+  });
+  TangentGraph::Weights slopes = graph_->zero_weights();
+  std::optional<CholeskyFactor> factor = CholeskyFactor::of(symmetric);
+  if (!factor) {
+    // This shift makes the diagonal dominant, in units in which H's own diagonal is 1.
+    const Vector units = (diagonal_.array() == 0).select(1.0, diagonal_.cwiseAbs().cwiseSqrt());
+    const Matrix sizes = symmetric.cwiseAbs() + symmetric.cwiseAbs().transpose();
+    const double largest = (sizes * units).cwiseProduct(units).maxCoeff();
+    if (largest == 0) return slopes;
+    const Vector roots = std::sqrt(2 * largest) * units.cwiseInverse();
+    graph_->add_slopes(weights_, roots.asDiagonal(), -1, slopes);
+    symmetric.diagonal() += roots.cwiseAbs2();
+    factor = CholeskyFactor::of(symmetric);
+  }
+  graph_->add_slopes(weights_, factor ? factor->upper() : Matrix(symmetric * NAN), 1, slopes);
+  return slopes;
+}
+
+void SweptHessian::pass_through_differential(const Step& step, Role role, const Vector& edge_slopes) {
+  const double of_scale = scale_slopes_[step.result];
+  StepSweeps::ByOperand in_partials{};
+  for (Index link = step.first_link; link < step.end_link; ++link) {
+    const Index source = sweeps_.sources[link];
+    const double slope = role.differential == Role::own_node ? edge_slopes[edges_[link]] : of_scale;
+    if (slope == 0) continue;
+    scale_slopes_[source] += slope * sweeps_.partials[link];
+    if (step.kind != Step::Kind::sum) {
+      in_partials[link - step.first_link] = slope * scales_[source];
+    } else if (sweeps_.factors[link] != EffectSteps::slot_of_one) {
+      sweeps_.slopes[sweeps_.factors[link]] += slope * scales_[source] * sweeps_.numbers[link];
+    }
+  }
+  if (step.kind != Step::Kind::sum) sweeps_.pass_through_partials(step, in_partials);
+}
+
+void SweptHessian::pass_through_curvature(const Step& step, const Vector& curvature_slopes) {
+  const double adjoint = sweeps_.adjoints[step.result];
+  const Index* sources = &sweeps_.sources[step.first_link];
+  const bool has_thirds = adjoint != 0 && !(step.kind == Step::Kind::elementary && step.op == Op::multiply);
+  std::array<double, StepSweeps::most_third_partials> thirds{};
+  if (has_thirds) sweeps_.find_thirds(step, thirds.data());
+  for_each_curvature(step, [&](int i, int j, Index place, double count) {
+    const double slope = count * curvature_slopes[place];
+    const double second = sweeps_.seconds[step.first_second + place_of_pair(i, j)];
+    const double both = slope * scales_[sources[i]] * scales_[sources[j]];
+    sweeps_.tangents[step.result] += rules::times(both, second);
+    scale_slopes_[sources[i]] += rules::times(slope * adjoint * scales_[sources[j]], second);
+    scale_slopes_[sources[j]] += rules::times(slope * adjoint * scales_[sources[i]], second);
+    for (int k = 0; has_thirds && both != 0 && k < step.arity(); ++k) {
+      if (!step.is_live(k)) continue;
+      const int third = place_of_triple(std::min(i, k), std::clamp(k, i, j), std::max(j, k));
+      sweeps_.slopes[sources[k]] += both * adjoint * thirds[third];
+    }
+  });
+}
+
+void SweptHessian::seed(const Vector& seeds) {
+  const TangentGraph::Weights slopes = weight_slopes(seeds);
+  std::ranges::fill(scale_slopes_, 0.0);
+  for (std::size_t number = roles_.size(); number-- > 0;) {
+    const Role role = roles_[number];
+    if (role.differential != Role::unwanted) pass_through_differential(sweeps_.steps[number], role, slopes.edges);
+    if (role.curves) pass_through_curvature(sweeps_.steps[number], slopes.curvatures);
+  }
+}
+
+double SweptHessian::time() const { return sweeps_.time + graph_->time(); }
+
+}  // namespace admb
