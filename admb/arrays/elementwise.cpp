@@ -85,7 +85,10 @@ void map_into(Op op, const Value& a, const Value& b, const Value& result) {
 
 void assign_vector(const Storage& to, Kind kind, const Value& from) {
   const std::size_t n = to.size();
-  if (from.kind() == Kind::variable && kind != Kind::variable) has_read_value = true;
+  if (from.kind() == Kind::variable && kind != Kind::variable) {
+    const Cell single = from.rank() == 0 ? from.cell() : Cell{};
+    note_read(from.rank() == 0 ? &single : from.storage().run<Cell>(), from.rank() == 0 ? 1 : n);
+  }
   if (from.rank() == 1 && from.kind() == kind) {
     if (n > 0) std::memmove(to.run<void>(), from.storage().run<void>(), n * element_bytes(kind));
   } else if (from.rank() == 1) {

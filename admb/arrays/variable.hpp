@@ -80,7 +80,7 @@ class dvariable : public prevariable {
 
 /// The number that a variable holds. No derivative passes through it.
 inline double& value(const prevariable& x) {
-  if (x.cell().slot != 0) admb::has_read_value = true;
+  if (x.cell().slot != 0) admb::note_read(x.cell());
   return x.cell().value;
 }
 inline double value(double x) { return x; }

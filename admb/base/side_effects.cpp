@@ -5,6 +5,7 @@
 #include <locale>
 
 #include "admb/base/platform.hpp"
+#include "admb/base/side_effect_watch.hpp"
 
 namespace admb {
 namespace {

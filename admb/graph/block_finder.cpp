@@ -7,6 +7,7 @@
 #include "admb/graph/array_block.hpp"
 #include "admb/graph/disjoint_sets.hpp"
 #include "admb/tape/row_operations.hpp"
+#include "admb/tape/scattered_sums.hpp"
 
 namespace admb {
 namespace {
@@ -36,6 +37,7 @@ void for_each_source(const Entry& entry, const Tape& tape, const Visit& visit) {
     return;
   }
   const Outline outline = sized_outline_of(entry, tape);
+  if (outline.sums != nullptr) std::ranges::for_each(outline.sums->all_terms(), visit);
   for (int i = 0; i < outline.arity; ++i) {
     for (Index k = 0; !outline.operands.at(i).constant && k < outline.sizes.at(i); ++k)
       visit(outline.operands.at(i).start + k);

@@ -4,6 +4,7 @@
 #include <typeinfo>
 
 #include "admb/graph/graph.hpp"
+#include "admb/tape/scattered_sums.hpp"
 
 namespace admb {
 namespace {
@@ -59,6 +60,10 @@ class Hasher {
   bool add_large(const Entry& entry) {
     const LargeOperation& operation = tape_.large(entry);
     const Outline outline = operation.outline();
+    if (outline.sums != nullptr) {
+      for (Index i = 0; i < entry.count; ++i) hashes_[entry.result + i] = of_sum(*outline.sums, i);
+      return true;
+    }
     Hash hash = combine(reinterpret_cast<std::uintptr_t>(&typeid(operation)) + static_cast<Hash>(outline.kind),
                         reinterpret_cast<std::uintptr_t>(outline.kernel));
     hash = combine(hash + outline.shape[0], Hash{outline.shape[1]} << 32U | outline.shape[2]);
@@ -81,6 +86,13 @@ class Hasher {
   [[nodiscard]] Hash of_element(Range range, std::size_t i) const {
     if (range.shared) i = 0;
     return range.constant ? bits(tape_.at(range)[i]) : hashes_[range.start + i];
+  }
+
+  /// The order of the terms does not count.
+  [[nodiscard]] Hash of_sum(const ScatteredSums& sums, Index i) const {
+    Hash total = 0;
+    for (const Index slot : sums.terms(i)) total += hashes_[slot];
+    return of_operation(Op::large, total, bits(sums.offset(i)));
   }
 
   /// A sum, whose terms need not wait for one another.

@@ -9,6 +9,7 @@
 #include "admb/graph/node_table.hpp"
 #include "admb/kernels/builtin_kernels.hpp"
 #include "admb/tape/rules.hpp"
+#include "admb/tape/scattered_sums.hpp"
 
 namespace admb {
 namespace {
@@ -260,9 +261,22 @@ class Builder {
     return graph_.add({Kind::sum, {}, Node::ones, {graph_.add_list(products), count}});
   }
 
+  Ref scattered_sum(const ScatteredSums& sums, Index i) {
+    std::vector<Ref> terms;
+    terms.reserve(sums.terms(i).size() + 1);
+    for (const Index slot : sums.terms(i)) terms.push_back(node_of(slot));
+    if (terms.empty() || sums.offset(i) != 0) terms.push_back(graph_.add_constant(sums.offset(i)));
+    if (terms.size() == 1) return terms[0];
+    return graph_.add({Kind::sum, {}, Node::ones, {graph_.add_list(terms), checked(terms.size())}});
+  }
+
   void add_large(const LargeOperation& operation, std::span<Ref> results) {
     const Outline outline = operation.outline();
     if (outline.kernel != nullptr) return add_kernel(outline, results);
+    if (outline.sums != nullptr) {
+      for (Index i = 0; i < results.size(); ++i) results[i] = scattered_sum(*outline.sums, i);
+      return;
+    }
     const auto [rows, inner, columns] = outline.shape;
     if (outline.kind == Outline::Kind::product && outline.operands[0].constant && columns == 1 && rows >= tall) {
       const Index list = list_of(outline.operands[1], inner);

@@ -1,10 +1,9 @@
 #pragma once
 
 #include <algorithm>
-#include <type_traits>
 
 #include "admb/kernels/kernel.hpp"
-#include "admb/simd/lanes.hpp"
+#include "admb/simd/wide_lanes.hpp"
 
 /// Compiles OpenCL C as C++. A kernel's source is included, after the library's, in a class template in this namespace:
 ///
@@ -21,59 +20,76 @@ namespace admb::simd {
 #define JET_UNROLL _Pragma("GCC unroll 20")
 
 template <class real>
-using Condition = std::conditional_t<std::is_same_v<real, Lanes>, Mask, bool>;
+using Condition = decltype(real{} < real{});
 
 /// With `last_is_shared` known, the compiler lifts the terms in that argument alone, such as a size, out of the loop.
 template <class Call, int order, int first_variable, bool last_is_shared>
-void evaluate_lanes(const Batch& batch, std::size_t first, std::size_t last, double* sums) {
-  constexpr int variables = order == 0 ? 0 : Call::arity - first_variable;
-  constexpr int size = JetLayout{order, variables}.size();
-  typename Call::template Source<Lanes, order, variables> source;
-  const auto arguments = batch.arguments;
-  std::array<Batch::Output, size> outputs;
-  std::copy_n(batch.outputs.begin(), size, outputs.begin());
-  std::array<Lanes, size> totals;
-  totals.fill(0.0);
-  const Lanes shared_last = *arguments[Call::arity - 1].values;
-
-  for (std::size_t row = first; row < last; row += Lanes::count) {
-    const std::size_t left = last - row;
-    const auto argument = [&](int i) {
-      Lanes value = shared_last;
-      if (i < Call::arity - (last_is_shared ? 1 : 0)) {
-        value = arguments[i].shared    ? Lanes(*arguments[i].values)
-                : left >= Lanes::count ? Lanes::load(arguments[i].values + row)
-                                       : Lanes::load(arguments[i].values + row, left);
-      }
-      return source.jet_variable(value, i - first_variable);
-    };
-    const auto f = Call::call(source, argument(0), argument(1), argument(2));
-    const Mask in_use = Lanes(Doubles{0, 1, 2, 3}) < static_cast<double>(static_cast<std::ptrdiff_t>(left));
-    JET_UNROLL for (int m = 0; m < size; ++m) {
-      const Lanes coefficient = f.c[m];
-      if (outputs[m].values == nullptr) continue;
-      if (outputs[m].summed) {
-        totals[m] += choose(in_use, coefficient, 0.0);
-      } else if (left >= Lanes::count) {
-        coefficient.store(outputs[m].values + row);
-      } else {
-        for (std::size_t lane = 0; lane < left; ++lane) outputs[m].values[row + lane] = coefficient.v[lane];
-      }
+struct EvaluateLanes {
+  template <class L>
+  void operator()(const Batch* batch, std::size_t first, std::size_t last, double* sums) const {
+#ifdef ADMB_AVX2_VERSIONS
+    constexpr bool is_rare = L::count == 2;  // On x86-64, and so not worth compiling twice.
+#else
+    constexpr bool is_rare = false;
+#endif
+    if constexpr (last_is_shared && is_rare) {
+      in_baseline(EvaluateLanes<Call, order, first_variable, false>{}, batch, first, last, sums);
+    } else {
+      run<L>(batch, first, last, sums);
     }
   }
-  for (int m = 0; m < size; ++m) sums[m] = totals[m].sum();
-}
+
+  template <class L>
+  static void run(const Batch* batch, std::size_t first, std::size_t last, double* sums) {
+    constexpr int variables = order == 0 ? 0 : Call::arity - first_variable;
+    constexpr int size = JetLayout{order, variables}.size();
+    typename Call::template Source<L, order, variables> source;
+    const auto arguments = batch->arguments;
+    std::array<Batch::Output, size> outputs;
+    std::copy_n(batch->outputs.begin(), size, outputs.begin());
+    std::array<L, size> totals;
+    totals.fill(0.0);
+    const L shared_last = *arguments[Call::arity - 1].values;
+
+    for (std::size_t row = first; row < last; row += L::count) {
+      const std::size_t count = std::min<std::size_t>(last - row, L::count);
+      const auto argument = [&](int i) {
+        L value = shared_last;
+        if (i < Call::arity - (last_is_shared ? 1 : 0)) {
+          value = arguments[i].shared ? L(*arguments[i].values)
+                  : count == L::count ? L::load(arguments[i].values + row)
+                                      : L::load(arguments[i].values + row, count);
+        }
+        return source.jet_variable(value, i - first_variable);
+      };
+      const auto f = Call::call(source, argument(0), argument(1), argument(2));
+      const auto in_use = L::Mask::first(count);
+      JET_UNROLL for (int m = 0; m < size; ++m) {
+        const L coefficient = f.c[m];
+        if (outputs[m].values == nullptr) continue;
+        if (outputs[m].summed) {
+          totals[m] += choose(in_use, coefficient, 0.0);
+        } else if (count == L::count) {
+          coefficient.store(outputs[m].values + row);
+        } else {
+          coefficient.store(outputs[m].values + row, count);
+        }
+      }
+    }
+    for (int m = 0; m < size; ++m) sums[m] = totals[m].sum();
+  }
+};
 
 template <class Call, int order, int first_variable>
 void evaluate_order(const Batch& batch, std::size_t first, std::size_t last, double* sums) {
-  const auto any_arguments = [&] { evaluate_lanes<Call, order, first_variable, false>(batch, first, last, sums); };
+  constexpr EvaluateLanes<Call, order, first_variable, false> any_arguments{};
   if constexpr (order == 3 || (order == 2 && first_variable == 0)) {
-    any_arguments();  // Rarely used, and slow to compile twice.
+    any_arguments.template operator()<Lanes>(&batch, first, last, sums);  // Rarely used, and slow to compile again.
   } else if (order < 2 && Call::arity > 1 && batch.arguments[Call::arity - 1].shared) {
     constexpr bool lifts = order < 2 && Call::arity > 1;
-    with_best_instructions([&] { evaluate_lanes<Call, order, first_variable, lifts>(batch, first, last, sums); });
+    with_widest_lanes(EvaluateLanes<Call, order, first_variable, lifts>{}, &batch, first, last, sums);
   } else {
-    with_best_instructions(any_arguments);
+    with_widest_lanes(any_arguments, &batch, first, last, sums);
   }
 }
 

@@ -2,11 +2,45 @@
 
 #include <algorithm>
 #include <cfloat>
+#include <vector>
 
 #include "admb/arrays/walk.hpp"
 #include "admb/base/error.hpp"
+#include "admb/tape/effects.hpp"
+#include "admb/tape/scattered_sums.hpp"
 
 namespace admb {
+namespace {
+
+/// The first cell of each row; none unless ScatteredSums suit the matrix. Long rows do better as vectors, which a
+/// replay can fuse, and random effects are followed through vector operations alone.
+std::vector<const Cell*> rows_to_sum(const Storage& matrix) {
+  constexpr int long_row = 512;
+  const int columns = first_row(matrix).size();
+  if (columns == 0 || columns >= long_row || EffectTracker::exists() || layout_of(matrix, Kind::variable).is_ragged)
+    return {};
+  std::vector<const Cell*> rows;
+  rows.reserve(matrix.size());
+  for (const Storage& row : rows_of(matrix)) rows.push_back(row.run<Cell>());
+  return rows;
+}
+
+}  // namespace
+
+bool record_row_sums(const Storage& matrix, const Storage& sums) {
+  // A row that lies on the tape side by side needs no list.
+  const std::span<Cell> first = run_of<Cell>(first_row(matrix));
+  if (first.empty() || first.back().slot - first.front().slot == first.size() - 1) return false;
+  const std::vector<const Cell*> rows = rows_to_sum(matrix);
+  if (!rows.empty()) sum_each_row(rows, first.size(), sums.run<Cell>());
+  return !rows.empty();
+}
+
+bool record_column_sums(const Storage& matrix, const Storage& sums) {
+  const std::vector<const Cell*> rows = rows_to_sum(matrix);
+  if (!rows.empty()) sum_each_column(rows, sums.size(), sums.run<Cell>());
+  return !rows.empty();
+}
 
 Cell total(const Value& array) {
   if (array.rank() == 1 && array.kind() == Kind::number)

@@ -12,6 +12,11 @@ namespace admb {
 /// The indices of a vector, from that of its least element up. Equal elements keep their order.
 [[nodiscard]] ivector sorting_order(const Value& vector);
 
+/// Fill `sums` with those of each row, or column, of a matrix of variables, as one entry on the tape. They return
+/// false, and do nothing, where vector operations serve better.
+[[nodiscard]] bool record_row_sums(const Storage& matrix, const Storage& sums);
+[[nodiscard]] bool record_column_sums(const Storage& matrix, const Storage& sums);
+
 /// The square root of a sum of squares. At 0 that has a corner, where its slope is taken to be 0.
 [[nodiscard]] dvariable root_of_squares(const prevariable& squares);
 [[nodiscard]] inline double root_of_squares(double squares) { return std::sqrt(squares); }
@@ -49,6 +54,7 @@ ADMB_SUMMARY(std_dev, admb::Promoted<T>, admb::root_of_squares(var(x)))
 template <class T>
 admb::ArrayOf<T, 1> rowsum(const admb::Array<T, 2>& m) {
   admb::ArrayOf<T, 1> sums(m.rowmin(), m.rowmax());
+  if (std::is_same_v<T, admb::Cell> && admb::record_row_sums(m, sums)) return sums;
   for (int i = m.rowmin(); i <= m.rowmax(); ++i) sums(i) = sum(m(i));
   return sums;
 }
@@ -56,6 +62,7 @@ admb::ArrayOf<T, 1> rowsum(const admb::Array<T, 2>& m) {
 template <class T>
 admb::ArrayOf<T, 1> colsum(const admb::Array<T, 2>& m) {
   admb::ArrayOf<T, 1> sums(m.colmin(), m.colmax());
+  if (std::is_same_v<T, admb::Cell> && admb::record_column_sums(m, sums)) return sums;
   for (const auto& row : m) sums += row.sub(m.colmin(), m.colmax());
   return sums;
 }

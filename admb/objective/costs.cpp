@@ -11,7 +11,8 @@ struct PassCost {
 
   [[nodiscard]] double of(const Tape& tape) const {
     return fixed + per_entry * static_cast<double>(tape.entries().size()) +
-           per_slot * static_cast<double>(tape.slot_count()) + per_constant * static_cast<double>(tape.data_size());
+           per_slot * static_cast<double>(tape.slot_count()) +
+           per_constant * static_cast<double>(tape.data_size() + tape.scattered_terms());
   }
 };
 
@@ -35,7 +36,7 @@ double recording_time(const Tape& recording) { return recording_pass.of(recordin
 double compilation_time(const Tape& recording) {
   // Long vectors are mostly fused whole, unless their elements are gathered or used one by one.
   double in_long_vectors = 0;
-  double singly = 0;
+  double singly = static_cast<double>(recording.scattered_terms()) / terms_a_node;
   for (const Entry& entry : recording.entries()) {
     const double nodes = is_reduction(entry.op) ? 1 + entry.count / terms_a_node : std::max<Index>(entry.count, 1);
     if (entry.count >= least_rows_to_fuse && entry.op != Op::gather) {

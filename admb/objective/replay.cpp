@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "admb/base/side_effects.hpp"
+#include "admb/base/side_effect_watch.hpp"
 #include "admb/device/dispatch.hpp"
 #include "admb/device/profile.hpp"
 #include "admb/objective/costs.hpp"

@@ -1,137 +1,157 @@
 #pragma once
 
-#include <cmath>
-#include <cstdint>
-#include <cstring>
+#include "admb/simd/lane_types.hpp"
 
-/// What `real` is on the CPU: four doubles that move together. opencl_kernels/real.cl is its twin on a device.
+/// What `real` is on the CPU: doubles that move together. opencl_kernels/real.cl is its twin on a device.
+/// The functions here are inlined into the loops that use them, which a library's cannot be. They are also faster than
+/// SLEEF's; docs/performance.md has the figures.
 namespace admb::simd {
 
-using Doubles = double __attribute__((vector_size(32)));
-using Integers = std::int64_t __attribute__((vector_size(32)));
-using Bits = std::uint64_t __attribute__((vector_size(32)));
+template <int N>
+ADMB_INLINE LanesOf<N> fabs(const LanesOf<N>& x) {
+  return LanesOf<N>::from_bits((typename Vectors<N>::Bits)x.v & 0x7fffffffffffffffU);
+}
 
-#ifdef ADMB_SANITIZED
-#define ADMB_INLINE inline  // With a sanitizer's checks in every copy, inlined kernels take minutes to compile.
-#else
-#define ADMB_INLINE [[gnu::always_inline]] inline
-#endif
+template <int N>
+ADMB_INLINE LanesOf<N> sqrt(const LanesOf<N>& x) {
+  LanesOf<N> result;
+  Instructions<N>::sqrt(x.v, result.v);
+  return result;
+}
 
-// A sanitized build has the portable versions alone, which are thereby tested on every machine.
-#if defined(__x86_64__) && !defined(ADMB_SANITIZED)
-#define ADMB_AVX2_VERSIONS
-#endif
+/// log(2) in two parts, of which the first has so few bits that its product with an exponent is exact.
+constexpr double log_2_high = 0x1.62e42fee00000p-1, log_2_low = 0x1.a39ef35793c76p-33;
 
-/// The outcome of a comparison, lane by lane.
-struct Mask {
-  Integers bits;
+/// exp(x + rest) as 2^n (1 + excess), where `rest` is tiny. x = n log(2) + r with |r| <= log(2) / 2, and the excess is
+/// a Taylor series in r.
+template <class L>
+struct Exponential {
+  static constexpr double round_to_integer = 0x1.8p52;
+
+  ADMB_INLINE explicit Exponential(const L& x, const L& rest = -0.0)
+      : shifted(x * 1.4426950408889634 + round_to_integer) {
+    const L n = shifted - round_to_integer;
+    const L r = (x - n * log_2_high) - n * log_2_low + rest;
+    const L r2 = r * r;
+    const L r4 = r2 * r2;
+    const L low = (1.0 / 2 + r * (1.0 / 6)) + r2 * (1.0 / 24 + r * (1.0 / 120));
+    const L middle = (1.0 / 720 + r * (1.0 / 5040)) + r2 * (1.0 / 40320 + r * (1.0 / 362880));
+    const L high = (1.0 / 3628800 + r * (1.0 / 39916800)) + r2 * (1.0 / 479001600 + r * (1.0 / 6227020800.0));
+    excess = r + r2 * (low + r4 * (middle + r4 * high));
+  }
+
+  /// y 2^n, in two factors, so that overflow and subnormal results come out by themselves.
+  [[nodiscard]] ADMB_INLINE L scaled(const L& y) const {
+    using Bits = typename L::Bits;
+    const Bits biased = (Bits)shifted.v - (Bits)L(round_to_integer - 2046).v;
+    const Bits half = biased >> 1U;
+    return y * L::from_bits(half << 52U) * L::from_bits((biased - half) << 52U);
+  }
+
+  L shifted;  ///< Its last bits are n.
+  L excess;
 };
 
-struct Lanes {
-  static constexpr int count = 4;
-  Doubles v;
+/// Within 1 ulp.
+template <int N>
+ADMB_INLINE LanesOf<N> exp(const LanesOf<N>& x) {
+  const Exponential<LanesOf<N>> parts(fmax(fmin(x, 710.0), -746.0));
+  return parts.scaled(1.0 + parts.excess);
+}
 
-  Lanes() = default;
-  ADMB_INLINE Lanes(double x) : v(x - Doubles{}) {}
-  ADMB_INLINE explicit Lanes(const Doubles& lanes) : v(lanes) {}
+/// Within 4 ulp, from exp(2 |x|) - 1.
+template <int N>
+ADMB_INLINE LanesOf<N> tanh(const LanesOf<N>& x) {
+  using L = LanesOf<N>;
+  constexpr double saturated = 20;  // From here on the result rounds to 1.
+  const Exponential<L> parts(2.0 * fmin(fabs(x), saturated));
+  const L scale = parts.scaled(1.0);
+  const L less_one = scale * parts.excess + (scale - 1.0);
+  const auto sign = (typename L::Bits)x.v & 0x8000000000000000U;
+  return L::from_bits((typename L::Bits)(less_one / (less_one + 2.0)).v | sign);
+}
 
-  ADMB_INLINE static Lanes load(const double* from) {
-    Lanes result;
-    std::memcpy(&result.v, from, sizeof result.v);
-    return result;
+/// The logarithm of a normal, positive number, as n log(2) + s (2 + series). x = 2^n (1 + f) with 1 + f between the
+/// roots of 1/2 and 2, s = f / (2 + f), and the series is that of 2 atanh(s).
+template <class L>
+struct Logarithm {
+  /// x has been multiplied by 2 to the power `scaled_by`.
+  ADMB_INLINE explicit Logarithm(const L& x, const L& scaled_by = 0.0) {
+    constexpr std::uint64_t root_half = 0x3fe6a09e667f3bcdU;
+    const auto bits = (typename L::Bits)x.v + (0x3ff0000000000000U - root_half);
+    n = L::from_bits((bits >> 52U) | 0x4330000000000000U) - (scaled_by + (0x1p52 + 1023));
+    f = L::from_bits((bits & 0x000fffffffffffffU) + root_half) - 1.0;
+    s = f / (2.0 + f);
+    const L z = s * s;
+    const L z2 = z * z;
+    const L z4 = z2 * z2;
+    const L low = (2.0 / 3 + z * (2.0 / 5)) + z2 * (2.0 / 7 + z * (2.0 / 9));
+    const L high = (2.0 / 11 + z * (2.0 / 13)) + z2 * (2.0 / 15 + z * (2.0 / 17));
+    series = z * (low + z4 * (high + z4 * (2.0 / 19 + z * (2.0 / 21))));
   }
-  /// Loads 1 to 4 values; the last fills the lanes that are left.
-  ADMB_INLINE static Lanes load(const double* from, std::size_t n) {
-    return Lanes(Doubles{from[0], from[n > 1 ? 1 : 0], from[n > 2 ? 2 : n - 1], from[n > 3 ? 3 : n - 1]});
-  }
-  ADMB_INLINE void store(double* to) const { std::memcpy(to, &v, sizeof v); }
-  [[nodiscard]] ADMB_INLINE double sum() const { return (v[0] + v[1]) + (v[2] + v[3]); }
+
+  L n, f, s, series;
 };
 
-#define ADMB_ARITHMETIC(op)                                                                   \
-  ADMB_INLINE Lanes operator op(const Lanes& a, const Lanes& b) { return Lanes(a.v op b.v); } \
-  ADMB_INLINE Lanes& operator op##=(Lanes& a, const Lanes& b) { return a = a op b; }
-ADMB_ARITHMETIC(+)
-ADMB_ARITHMETIC(-)
-ADMB_ARITHMETIC(*)
-ADMB_ARITHMETIC(/)
-#undef ADMB_ARITHMETIC
-
-#define ADMB_COMPARISON(op) \
-  ADMB_INLINE Mask operator op(const Lanes& a, const Lanes& b) { return {(Integers)(a.v op b.v)}; }
-ADMB_COMPARISON(<)
-ADMB_COMPARISON(<=)
-ADMB_COMPARISON(>)
-ADMB_COMPARISON(>=)
-ADMB_COMPARISON(==)
-ADMB_COMPARISON(!=)
-#undef ADMB_COMPARISON
-
-ADMB_INLINE Lanes operator-(const Lanes& a) { return Lanes(-a.v); }
-ADMB_INLINE Mask operator&(const Mask& a, const Mask& b) { return {a.bits & b.bits}; }
-ADMB_INLINE Mask operator|(const Mask& a, const Mask& b) { return {a.bits | b.bits}; }
-ADMB_INLINE Mask operator!(const Mask& a) { return {~a.bits}; }
-
-ADMB_INLINE Lanes choose(const Mask& test, const Lanes& yes, const Lanes& no) {
-  return Lanes((Doubles)((test.bits & (Integers)yes.v) | (~test.bits & (Integers)no.v)));
-}
-ADMB_INLINE double choose(bool test, double yes, double no) { return test ? yes : no; }
-
-ADMB_INLINE Lanes fabs(const Lanes& x) { return Lanes((Doubles)((Bits)x.v & 0x7fffffffffffffffU)); }
-ADMB_INLINE Lanes fmin(const Lanes& a, const Lanes& b) { return choose(b < a, b, a); }
-ADMB_INLINE Lanes fmax(const Lanes& a, const Lanes& b) { return choose(b > a, b, a); }
-
-/// Within 1 ulp. x = 2^n e^r with |r| <= log(2) / 2, and a Taylor series for e^r.
-ADMB_INLINE Lanes exp(const Lanes& argument) {
-  constexpr double round_to_integer = 0x1.8p52;
-  const Lanes x = fmax(fmin(argument, 710.0), -746.0);
-  const Lanes shifted = x * 1.4426950408889634 + round_to_integer;
-  const Lanes n = shifted - round_to_integer;
-  const Lanes r = (x - n * 0x1.62e42fee00000p-1) - n * 0x1.a39ef35793c76p-33;
-  const Lanes r2 = r * r;
-  const Lanes r4 = r2 * r2;
-  const Lanes low = (1.0 / 2 + r * (1.0 / 6)) + r2 * (1.0 / 24 + r * (1.0 / 120));
-  const Lanes middle = (1.0 / 720 + r * (1.0 / 5040)) + r2 * (1.0 / 40320 + r * (1.0 / 362880));
-  const Lanes high = (1.0 / 3628800 + r * (1.0 / 39916800)) + r2 * (1.0 / 479001600 + r * (1.0 / 6227020800.0));
-  const Lanes series = 1.0 + (r + r2 * (low + r4 * (middle + r4 * high)));
-  // 2^n in two factors, so that overflow and subnormal results come out by themselves.
-  const Bits biased = (Bits)shifted.v - (Bits)Lanes(round_to_integer - 2046).v;
-  const Bits half = biased >> 1U;
-  return series * Lanes((Doubles)(half << 52U)) * Lanes((Doubles)((biased - half) << 52U));
+/// Within 1 ulp.
+template <int N>
+ADMB_INLINE LanesOf<N> log(const LanesOf<N>& x) {
+  using L = LanesOf<N>;
+  const MaskOf<N> subnormal = x < 0x1p-1022;
+  const auto [n, f, s, series] = Logarithm<L>(choose(subnormal, x * 0x1p54, x), choose(subnormal, 54.0, 0.0));
+  const L result = n * log_2_high + (f - (s * (f - series) - n * log_2_low));
+  return choose((x > 0.0) & (x < HUGE_VAL), result, choose(x < 0.0, -NAN, (x - 1.0) * HUGE_VAL));
 }
 
-/// Within 1 ulp. x = 2^n (1 + f) with 1 + f between the roots of 1/2 and 2, and the series of atanh(f / (2 + f)).
-ADMB_INLINE Lanes log(const Lanes& x) {
-  constexpr std::uint64_t root_half = 0x3fe6a09e667f3bcdU;
-  const Mask subnormal = x < 0x1p-1022;
-  const Bits bits = (Bits)choose(subnormal, x * 0x1p54, x).v + (0x3ff0000000000000U - root_half);
-  const Lanes n =
-      Lanes((Doubles)((bits >> 52U) | 0x4330000000000000U)) - choose(subnormal, 0x1p52 + 1023 + 54, 0x1p52 + 1023);
-  const Lanes f = Lanes((Doubles)((bits & 0x000fffffffffffffU) + root_half)) - 1.0;
-  const Lanes s = f / (2.0 + f);
-  const Lanes z = s * s;
-  const Lanes z2 = z * z;
-  const Lanes z4 = z2 * z2;
-  const Lanes low = (2.0 / 3 + z * (2.0 / 5)) + z2 * (2.0 / 7 + z * (2.0 / 9));
-  const Lanes high = (2.0 / 11 + z * (2.0 / 13)) + z2 * (2.0 / 15 + z * (2.0 / 17));
-  const Lanes series = z * (low + z4 * (high + z4 * (2.0 / 19 + z * (2.0 / 21))));
-  const Lanes result = n * 0x1.62e42fee00000p-1 + (f - (s * (f - series) - n * 0x1.a39ef35793c76p-33));
-  const Lanes otherwise((Doubles)((Integers)((x - 1.0) * HUGE_VAL).v | (x < 0.0).bits));  // All ones is a NaN.
-  return choose((x > 0.0) & (x < HUGE_VAL), result, otherwise);
-}
-
-ADMB_INLINE Lanes log1p(const Lanes& x) {
-  const Lanes sum = 1.0 + x;
+template <int N>
+ADMB_INLINE LanesOf<N> log1p(const LanesOf<N>& x) {
+  const LanesOf<N> sum = 1.0 + x;
   return log(sum) + choose((sum > 0.0) & (sum < HUGE_VAL), (x - (sum - 1.0)) / sum, 0.0);
 }
 
-// The rest of OpenCL C's functions that kernels may use go lane by lane; the compiler vectorises sqrt and floor.
-#define ADMB_BY_LANE(name)                                                                             \
-  using std::name;                                                                                     \
-  ADMB_INLINE Lanes name(const Lanes& x) {                                                             \
-    return Lanes(Doubles{std::name(x.v[0]), std::name(x.v[1]), std::name(x.v[2]), std::name(x.v[3])}); \
+/// The first 26 bits of x. The product of two such numbers is exact, with or without a fused multiply-add.
+template <int N>
+ADMB_INLINE LanesOf<N> leading_half(const LanesOf<N>& x) {
+  return LanesOf<N>::from_bits((typename Vectors<N>::Bits)x.v & 0xfffffffff8000000U);
+}
+
+/// pow(x, y), as exp(y log(x)) with the logarithm and the product in two doubles each. It is within 2 ulp while
+/// |y log(x)| is at most 16. Lanes beyond that, and those whose x is not normal and positive, go to the C library.
+template <int N>
+ADMB_INLINE LanesOf<N> power(const LanesOf<N>& x, const LanesOf<N>& y) {
+  using L = LanesOf<N>;
+  constexpr double largest_exponent = 16;
+  const auto [n, f, s, series] = Logarithm<L>(x);
+  // What s_high lacks of f / (2 + f), where 1 / (2 + f) = (1 - s) / 2.
+  const L s_high = leading_half(s);
+  const L f_high = leading_half(f);
+  const L s_low = (((f - 2.0 * s_high) - s_high * f_high) - s_high * (f - f_high)) * (0.5 - 0.5 * s);
+  const L small = s * series + 2.0 * s_low + n * log_2_low;
+  const L log_high = leading_half(n * log_2_high + 2.0 * s_high + small);
+  const L log_low = ((n * log_2_high - log_high) + 2.0 * s_high) + small;
+  const L y_high = leading_half(y);
+  const L exponent = y_high * log_high;
+  const Exponential<L> parts(exponent, (y - y_high) * log_high + y * log_low);
+  L result = parts.scaled(1.0 + parts.excess);
+
+  const MaskOf<N> is_usual = (x >= 0x1p-1022) & (x < HUGE_VAL) & (fabs(exponent) <= largest_exponent);
+  if (!any(!is_usual)) return result;
+  const L is_done = choose(is_usual, 1.0, 0.0);
+  for (int lane = 0; lane < N; ++lane) {
+    if (is_done.v[lane] == 0) result.v[lane] = std::pow(x.v[lane], y.v[lane]);
   }
-ADMB_BY_LANE(sqrt)
+  return result;
+}
+
+// The rest of OpenCL C's functions that kernels may use go lane by lane; the compiler vectorises floor.
+#define ADMB_BY_LANE(name)                                                                              \
+  using std::name;                                                                                      \
+  template <int N>                                                                                      \
+  ADMB_INLINE LanesOf<N> name(const LanesOf<N>& x) {                                                    \
+    LanesOf<N> result = x;                                                                              \
+    _Pragma("GCC unroll 8") for (int lane = 0; lane < N; ++lane) result.v[lane] = std::name(x.v[lane]); \
+    return result;                                                                                      \
+  }
 ADMB_BY_LANE(floor)
 ADMB_BY_LANE(expm1)
 ADMB_BY_LANE(sin)
@@ -143,28 +163,23 @@ ADMB_BY_LANE(atan)
 ADMB_BY_LANE(log10)
 ADMB_BY_LANE(sinh)
 ADMB_BY_LANE(cosh)
-ADMB_BY_LANE(tanh)
 ADMB_BY_LANE(erf)
 ADMB_BY_LANE(erfc)
 #undef ADMB_BY_LANE
 
-#define ADMB_BY_LANE(name)                                                                                         \
-  using std::name;                                                                                                 \
-  ADMB_INLINE Lanes name(const Lanes& x, const Lanes& y) {                                                         \
-    return Lanes(Doubles{name(x.v[0], y.v[0]), name(x.v[1], y.v[1]), name(x.v[2], y.v[2]), name(x.v[3], y.v[3])}); \
-  }
-ADMB_BY_LANE(pow)
-ADMB_BY_LANE(atan2)
-#undef ADMB_BY_LANE
-
+using std::atan2;
 using std::exp;
 using std::fabs;
 using std::fmax;
 using std::fmin;
 using std::log;
 using std::log1p;
+using std::pow;
+using std::sqrt;
+using std::tanh;
 
-/// with_best_instructions(f) calls f(), compiled with all that it calls for the widest vectors that this CPU has.
+/// with_best_instructions(f) calls f(), compiled with all that it calls for AVX2 if this CPU has that.
+/// wide_lanes.hpp has the same for code that can work in any number of lanes.
 #ifdef ADMB_AVX2_VERSIONS
 inline const bool has_avx2 = (__builtin_cpu_init(), __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma"));
 

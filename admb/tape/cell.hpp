@@ -15,6 +15,9 @@ struct Cell {
 
 /// Set when the number in a variable is read: what follows may then depend on it in ways that no recording shows.
 inline thread_local bool has_read_value = false;
+/// Sets that, and has the tape note which variables they were.
+void note_read(Cell variable);
+void note_read(const Cell* variables, std::size_t n);
 
 // clang-format off
 #define ADMB_UNARY_OPERATIONS(X) \
@@ -22,7 +25,7 @@ inline thread_local bool has_read_value = false;
   X(sinh) X(cosh) X(tanh) X(fabs) X(sfabs) X(cumd_norm) X(capped_exp)
 #define ADMB_BINARY_OPERATIONS(X) \
   X(add) X(subtract) X(multiply) X(divide) X(pow) X(atan2) X(mfexp) X(max) X(min) X(posfun) X(shortfall) \
-  X(step) X(gate) X(below) X(at_least) X(equal) X(unequal)
+  X(step) X(gate) X(below) X(at_least) X(equal) X(unequal) X(detach)
 // clang-format on
 
 /// rules.hpp defines the elementary operations; the last four are for the tape's own use.

@@ -2,6 +2,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "admb/tape/scattered_sums.hpp"
 #include "admb/tape/tape.hpp"
 
 namespace admb {
@@ -19,7 +20,9 @@ Index Tape::first_non_finite(Cell output) const {
     if (element >= result_count(*entry)) continue;
     if (entry->op == Op::gather) {
       blame(sources(*entry)[element]);
-    } else if (entry->op != Op::large) {
+    } else if (entry->op == Op::large) {
+      if (const ScatteredSums* sums = large(*entry).outline().sums) std::ranges::for_each(sums->terms(element), blame);
+    } else {
       for (const Range operand : {left_of(*entry), right_of(*entry)}) {
         for (Index i = 0; !operand.constant && i < (reduces ? entry->count : 1); ++i) {
           blame(operand.start + (operand.shared ? 0 : element + i));

@@ -16,6 +16,8 @@ EffectTracker::EffectTracker(std::size_t parameters, std::size_t effects) : is_r
 
 EffectTracker::~EffectTracker() { tracker = nullptr; }
 
+bool EffectTracker::exists() { return tracker != nullptr; }
+
 bool EffectTracker::reaches(Range range, std::size_t first, std::size_t count) const {
   if (range.constant) return false;
   const auto start = is_reached_.begin() + static_cast<std::ptrdiff_t>(range.start + (range.shared ? 0 : first));

@@ -17,6 +17,7 @@ class EffectTracker {
   EffectTracker& operator=(const EffectTracker&) = delete;
   ~EffectTracker();
 
+  [[nodiscard]] static bool exists();
   [[nodiscard]] bool reaches(Cell variable);
 
  private:

@@ -4,8 +4,8 @@
 #include <vector>
 
 #include "admb/device/dispatch.hpp"
+#include "admb/simd/lane_sums.hpp"
 #include "admb/simd/threads.hpp"
-#include "admb/tape/cell_lanes.hpp"
 #include "admb/tape/effects.hpp"
 #include "admb/tape/linearisation.hpp"
 #include "admb/tape/tape.hpp"

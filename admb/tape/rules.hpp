@@ -8,11 +8,12 @@
 #include "admb/tape/cell.hpp"
 
 /// Each elementary operation, defined once: its value from the operands a and b, and its partials from those and the
-/// result r. T is a double, four of them in SIMD lanes, a Dual, which turns a first partial into second ones, or a
+/// result r. T is a double, several in SIMD lanes, a Dual, which turns a first partial into second ones, or a
 /// Symbol, which writes the rule into a program for a device.
 /// All of it is inlined, because code for AVX2 passes lanes in another way than the rest.
 namespace admb::rules {
 
+using simd::any;
 using simd::choose;
 using simd::Lanes;
 
@@ -37,11 +38,6 @@ inline bool operator<(Dual a, Dual b) { return a.value < b.value; }
 inline bool operator>(Dual a, Dual b) { return a.value > b.value; }
 inline bool operator==(Dual a, Dual b) { return a.value == b.value; }
 inline Dual choose(bool test, Dual yes, Dual no) { return test ? yes : no; }
-
-inline bool any(bool test) { return test; }
-ADMB_INLINE bool any(const simd::Mask& test) {
-  return (test.bits[0] | test.bits[1] | test.bits[2] | test.bits[3]) != 0;
-}
 
 template <Op op>
 struct Rule;
@@ -183,6 +179,8 @@ ADMB_RULE(below, 2, choose(a < b, T(0.0), T(NAN)), 0.0, 0.0);
 ADMB_RULE(at_least, 2, choose(a >= b, T(0.0), T(NAN)), 0.0, 0.0);
 ADMB_RULE(equal, 2, choose(a == b, T(0.0), T(NAN)), 0.0, 0.0);
 ADMB_RULE(unequal, 2, choose(a == b, T(NAN), T(0.0)), 0.0, 0.0);
+// A number that the model took with value(), in a replay. b is not used.
+ADMB_RULE(detach, 2, a, 0.0, 0.0);
 // clang-format on
 #undef ADMB_UNARY_RULE
 #undef ADMB_RULE

@@ -1,3 +1,4 @@
+#include "admb/base/error.hpp"
 #include "admb/tape/rules.hpp"
 #include "admb/tape/tape.hpp"
 
@@ -69,6 +70,11 @@ ADMB_INLINE Cell with_constant(Cell a, Cell b) {
   return check_and_record<op, form>(result, a, b);
 }
 
+template <Op op>
+void record_guard(Cell a, Cell b) {
+  if (apply<op>(a, b).slot != 0) tape.note_guard(static_cast<std::uint32_t>(template_line));
+}
+
 }  // namespace
 
 template <Op op>
@@ -96,10 +102,10 @@ Cell apply(Cell a, Cell b) {
 
 bool is_below(Cell a, Cell b) {
   if (a.value < b.value) {
-    apply<Op::below>(a, b);
+    record_guard<Op::below>(a, b);
     return true;
   }
-  apply<Op::at_least>(a, b);
+  record_guard<Op::at_least>(a, b);
   return false;
 }
 
@@ -107,10 +113,10 @@ bool is_at_least(Cell a, Cell b) { return !is_below(a, b) && a.value >= b.value;
 
 bool is_equal(Cell a, Cell b) {
   if (a.value == b.value) {
-    apply<Op::equal>(a, b);
+    record_guard<Op::equal>(a, b);
     return true;
   }
-  apply<Op::unequal>(a, b);
+  record_guard<Op::unequal>(a, b);
   return false;
 }
 

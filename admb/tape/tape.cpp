@@ -8,7 +8,6 @@
 #include "admb/base/error.hpp"
 #include "admb/base/platform.hpp"
 #include "admb/simd/threads.hpp"
-#include "admb/simd/versions.hpp"
 #include "admb/tape/cell_lanes.hpp"
 
 namespace admb {
@@ -25,10 +24,6 @@ void resize(T*& items, std::size_t count) {
   platform::prefer_large_pages(moved, bytes);
 }
 
-[[noreturn]] void too_long() {
-  throw Error("one evaluation needs more than 4,294,967,040 values, the most that a tape holds");
-}
-
 }  // namespace
 
 constinit thread_local Tape tape;
@@ -41,14 +36,30 @@ void Store<T>::grow(std::size_t needed) {
 }
 template struct Store<double>;
 template struct Store<Index>;
+template struct Store<GuardPlace>;
 template struct Store<const LargeOperation*>;
+
+void Tape::too_long() {
+  throw Error("one evaluation needs more than 4,294,967,040 values, the most that a tape holds");
+}
+
+void note_read(Cell variable) {
+  has_read_value = true;
+  tape.note_read(variable);
+}
+
+void note_read(const Cell* variables, std::size_t n) {
+  has_read_value = true;
+  for (std::size_t i = 0; i < n && tape.is_recording(); ++i) tape.note_read(variables[i]);
+}
 
 void Tape::rewind() {
   static std::atomic<std::uint64_t> threads = 0;
   constexpr int bits_a_thread = 50;
   if (unpaused_base_ == no_base) unpaused_base_ = (++threads % 4096 + 1) << bits_a_thread;
   base_ = unpaused_base_ += slots_;
-  slots_ = data_.size = lists_.size = large_.size = scratch_in_use_ = 0;
+  slots_ = data_.size = lists_.size = large_.size = reads_.size = guards_.size = 0;
+  scratch_in_use_ = scattered_terms_ = 0;
   for (Store<double>& block : std::span(scratch_.items, scratch_.size)) block.size = 0;
   next_entry_ = entries_;
   kernel_time_ = 0;
@@ -58,8 +69,9 @@ void Tape::rewind() {
 
 void Tape::release() {
   for (Store<double>& block : std::span(scratch_.items, scratch_.size)) std::free(block.items);
-  for (void* block : std::initializer_list<void*>{values_, entries_, data_.items, adjoints_.items, lists_.items,
-                                                  static_cast<void*>(large_.items), scratch_.items}) {
+  for (void* block :
+       std::initializer_list<void*>{values_, entries_, data_.items, adjoints_.items, lists_.items, reads_.items,
+                                    guards_.items, static_cast<void*>(large_.items), scratch_.items}) {
     std::free(block);
   }
   const std::uint64_t next_base = unpaused_base_ == no_base ? no_base : unpaused_base_ + slots_;
@@ -124,25 +136,16 @@ Index Tape::append_gather(std::span<const Index> sources) {
 
 Range Tape::capture(const Operand& operand, std::size_t n) {
   if (operand.cells != nullptr) return capture_cells(operand.cells, n);
-  if (operand.numbers == nullptr && is_live(operand.scalar)) return {slot_of(operand.scalar), false, true};
-  const bool shared = operand.numbers == nullptr;
-  const Range range = take_data(shared ? 1 : n, shared);
+  if (operand.numbers == nullptr) return capture(operand.scalar);
+  const Range range = take_data(n);
   double* to = data_.items + range.start;
-  if (shared) {
-    *to = operand.scalar.value;
-  } else if (n < tile_rows) {
+  if (n < tile_rows) {
     std::copy_n(operand.numbers, n, to);
   } else {
     for_each_tile(
         n, [&](std::size_t first, std::size_t last) { refresh(to + first, operand.numbers + first, last - first); });
   }
   return range;
-}
-
-Range Tape::take_data(std::size_t n, bool shared) {
-  if (data_.size + n > most_slots) too_long();
-  data_.room(n);
-  return {static_cast<Index>(std::exchange(data_.size, data_.size + n)), true, shared};
 }
 
 void refresh(double* copy, const double* original, std::size_t n) {
@@ -154,7 +157,7 @@ Range Tape::capture_cells(Cell* cells, std::size_t n) {
     std::atomic<bool> in_place = true;
     const double* values = values_ + position(cells[0]);
     for_each_tile(n, [&](std::size_t first, std::size_t last) {
-      if (!simd::Versions<simd::lie_at>::best(cells + first, last - first, cells[0].slot + first, values + first)) {
+      if (!simd::lie_at(cells + first, last - first, cells[0].slot + first, values + first)) {
         in_place.store(false, std::memory_order_relaxed);
       }
     });

@@ -37,7 +37,14 @@ struct Range {
   bool shared = false;   ///< It is one value for every element.
 };
 
+/// Where a comparison of variables was recorded.
+struct GuardPlace {
+  Index entry;
+  std::uint32_t line;  ///< Of the template.
+};
+
 class Linearisation;
+class ScatteredSums;
 class Tape;
 
 [[nodiscard]] constexpr bool is_guard(Op op) { return op >= Op::below && op <= Op::unequal; }
@@ -57,6 +64,7 @@ struct Outline {
     kernel_rows,
     kernel_sum,
     product,
+    sums,  ///< Its operands are the terms of `sums`.
     other
   };
 
@@ -67,6 +75,7 @@ struct Outline {
   /// With its type, these tell it from any other on the same operands: a product's rows, inner size and columns.
   std::array<Index, 3> shape{};
   const Kernel* kernel = nullptr;
+  const ScatteredSums* sums = nullptr;
 };
 
 /// An operation too large or too particular for an opcode. It lives in the tape's memory and is never destroyed.
@@ -170,8 +179,19 @@ class Tape {
   Index append_gather(std::span<const Index> sources);
   /// Puts n elements of an operand on the tape, unless they lie there already.
   Range capture(const Operand& operand, std::size_t n);
+  /// The same for one value that stands for every element.
+  Range capture(Cell single) {
+    if (is_live(single)) return {slot_of(single), false, true};
+    const Range range = take_data(1, true);
+    *at(range) = single.value;
+    return range;
+  }
   /// Takes room for n constants, which the caller fills.
-  Range take_data(std::size_t n, bool shared = false);
+  Range take_data(std::size_t n, bool shared = false) {
+    if (data_.size + n > most_slots) too_long();
+    data_.room(n);
+    return {static_cast<Index>(std::exchange(data_.size, data_.size + n)), true, shared};
+  }
   /// Forgets the constants captured since data_size() was `size`.
   void drop_data(std::size_t size) { data_.size = size; }
   /// Room for n results that are constants, good until the next capture. Pointers into the data do not outlive it.
@@ -194,12 +214,25 @@ class Tape {
     *large_.room(1) = &operation;
     append({Op::large, 0, count, result, static_cast<Index>(large_.size++), 0});
   }
+  /// Notes that the last entry is a guard, from this line of the template.
+  void note_guard(std::uint32_t line) {
+    *guards_.room(1) = {static_cast<Index>(next_entry_ - entries_ - 1), line};
+    ++guards_.size;
+  }
+  /// Notes that the model has read a variable's value. One that reads more often than it has slots is not followed.
+  void note_read(Cell variable) {
+    if (!is_live(variable) || reads_.size >= slots_) return;
+    *reads_.room(1) = position(variable);
+    ++reads_.size;
+  }
   /// Adds a batch to kernel_time().
   void count_kernel_rows(std::size_t rows) {
     constexpr double time_a_batch = 220;  // To set it up and send it to a back end.
     constexpr double time_a_row = 30;     // Of a typical density, with its first partials.
     kernel_time_ += time_a_batch + time_a_row * static_cast<double>(rows);
   }
+  /// Adds to scattered_terms().
+  void count_scattered_terms(std::size_t terms) { scattered_terms_ += terms; }
   /// Memory for n doubles that stays in place until the next rewind.
   [[nodiscard]] double* scratch(std::size_t n);
   /// A copy that does the same.
@@ -212,10 +245,15 @@ class Tape {
   // What sweeps read.
 
   [[nodiscard]] std::span<const Entry> entries() const { return {entries_, next_entry_}; }
+  [[nodiscard]] std::span<const GuardPlace> guards() const { return {guards_.items, guards_.size}; }
+  /// The slots whose values the model has read.
+  [[nodiscard]] std::span<const Index> reads() const { return {reads_.items, reads_.size}; }
   [[nodiscard]] std::size_t slot_count() const { return slots_; }
   [[nodiscard]] std::size_t data_size() const { return data_.size; }
   /// Roughly how many nanoseconds its kernels take.
   [[nodiscard]] double kernel_time() const { return kernel_time_; }
+  /// Of all its ScatteredSums, which take no slots.
+  [[nodiscard]] std::size_t scattered_terms() const { return scattered_terms_; }
   [[nodiscard]] std::uint64_t base() const { return base_; }
   [[nodiscard]] double* values() const { return values_; }
   [[nodiscard]] double* adjoints() const { return adjoints_.items; }
@@ -227,6 +265,7 @@ class Tape {
   static constexpr std::uint64_t most_slots = 0xFFFFFF00;
   static constexpr std::uint64_t no_base = std::uint64_t{1} << 63U;  // No variable is within most_slots of it.
 
+  [[noreturn]] static void too_long();
   Range capture_cells(Cell* cells, std::size_t n);
 
   std::uint64_t base_ = no_base;
@@ -239,11 +278,13 @@ class Tape {
   std::size_t capacity_ = 0;
   std::uint64_t unpaused_base_ = no_base;
   Store<double> data_, adjoints_;
-  Store<Index> lists_;
+  Store<Index> lists_, reads_;
+  Store<GuardPlace> guards_;
   Store<const LargeOperation*> large_;
   Store<Store<double>> scratch_;
   std::size_t scratch_in_use_ = 0;
   double kernel_time_ = 0;
+  std::size_t scattered_terms_ = 0;
   Index alarm_slot_ = 0;
   void (*alarm_)() = nullptr;
 };
@@ -265,6 +306,9 @@ void hand_out_constants(const double* values, std::size_t n, Cell* cells);
 
 /// Computes a vector entry of an elementary operation.
 void recompute_elements(const Entry& entry, const Tape& tape);
+
+/// The reverse sweep of any entry but a scalar one.
+void pass_array(const Entry& entry, const Tape& tape);
 
 /// Appends a batch with one result a row, not yet computed, and returns its first result.
 Index append_kernel(Tape& tape, const Kernel& kernel, std::span<const Range> arguments, Index rows);

@@ -1,3 +1,4 @@
+#include "admb/simd/lane_sums.hpp"
 #include "admb/simd/threads.hpp"
 #include "admb/simd/versions.hpp"
 #include "admb/tape/cell_lanes.hpp"
@@ -6,8 +7,6 @@
 
 namespace admb {
 namespace {
-
-using simd::Lanes;
 
 struct Elements {
   const double* values;
@@ -21,71 +20,59 @@ struct Results {
   std::uint64_t slot;
 };
 
-template <class Rule, bool to_cells>
-ADMB_INLINE void compute_run(Elements a, Elements b, Results results, std::size_t n) {
-  // A shared operand is read from four copies, with a step of 0.
-  const Lanes shared_a = *a.values;
-  const Lanes shared_b = Rule::arity == 2 ? *b.values : 0.0;
-  const double* x = a.shared ? reinterpret_cast<const double*>(&shared_a) : a.values;
-  const double* y = b.shared || Rule::arity == 1 ? reinterpret_cast<const double*>(&shared_b) : b.values;
-  const std::size_t x_step = a.shared ? 0 : 4;
-  const std::size_t y_step = b.shared || Rule::arity == 1 ? 0 : 4;
-  const std::uint64_t step = results.slot == 0 ? 0 : 1;
-  simd::Bits slots = results.slot + simd::Bits{0, step, 2 * step, 3 * step};
-  std::size_t i = 0;
-  for (; i + 4 <= n; i += 4, slots += 4 * step, x += x_step, y += y_step) {
-    const Lanes r = Rule::value(Lanes::load(x), Lanes::load(y));
-    r.store(results.values + i);
-    if constexpr (to_cells) simd::CellLanes{r, slots}.store(results.cells + i);
+template <class Rule, bool to_cells, class L>
+void compute_run(Elements a, Elements b, Results results, std::size_t n) {
+  const L shared_a = *a.values;
+  const L shared_b = Rule::arity == 2 ? *b.values : 0.0;
+  typename L::Bits slots{};
+  typename L::Bits step{};
+  if (results.slot != 0) {
+    simd::count_from<L>(results.slot, slots);
+    step += L::count;
   }
-  if (i == n) return;
-  const Lanes r = Rule::value(Lanes::load(x, n - i), Lanes::load(y, n - i));
-#pragma GCC unroll 3
-  for (std::size_t lane = 0; lane < 3; ++lane) {
-    if (i + lane == n) break;
-    results.values[i + lane] = r.v[lane];
-    if constexpr (to_cells) results.cells[i + lane] = {r.v[lane], results.slot + step * (i + lane)};
-  }
-}
-
-template <class Rule>
-void compute_numbers(Elements a, Elements b, double* values, std::size_t n) {
-  compute_run<Rule, false>(a, b, {values, nullptr, 0}, n);
-}
-
-template <class Rule>
-void compute_variables(const Elements* operands, double* values, Cell* cells, std::uint64_t slot, std::size_t n) {
-  compute_run<Rule, true>(operands[0], operands[1], {values, cells, slot}, n);
+  simd::for_each_part<L>(n, [&](std::size_t i, auto part) {
+    const L x = a.shared ? shared_a : part.load(a.values + i);
+    const L y = Rule::arity == 1 || b.shared ? shared_b : part.load(b.values + i);
+    const L r = Rule::value(x, y);
+    part.store(r, results.values + i);
+    if constexpr (to_cells) simd::store_cells(part, r, slots, results.cells + i);
+    slots += step;
+  });
 }
 
 Elements from(Elements all, std::size_t first) { return {all.values + (all.shared ? 0 : first), all.shared}; }
 
 ADMB_INLINE void compute(Op op, Elements a, Elements b, double* values, std::size_t n) {
-  const auto one_tile = [=](std::size_t first, std::size_t last) {
+  for_each_tile(n, [=](std::size_t first, std::size_t last) {
     rules::visit(op, [&]<class Rule>(Rule /*type*/) {
-      simd::Versions<compute_numbers<Rule>>::best(from(a, first), from(b, first), values + first, last - first);
+      const auto run = []<class L>(Elements x, Elements y, double* to, std::size_t count) {
+        compute_run<Rule, false, L>(x, y, {to, nullptr, 0}, count);
+      };
+      simd::with_widest_lanes(run, from(a, first), from(b, first), values + first, last - first);
     });
-  };
-  for_each_tile(n, one_tile);
+  });
 }
 
 ADMB_INLINE void compute(Op op, Elements a, Elements b, Results results, std::size_t n) {
   for_each_tile(n, [=](std::size_t first, std::size_t last) {
     const std::array operands{from(a, first), from(b, first)};
     rules::visit(op, [&]<class Rule>(Rule /*type*/) {
-      simd::Versions<compute_variables<Rule>>::best(operands.data(), results.values + first, results.cells + first,
-                                                    results.slot == 0 ? 0 : results.slot + first, last - first);
+      const auto run = []<class L>(const Elements* x, double* to, Cell* cells, std::uint64_t slot, std::size_t count) {
+        compute_run<Rule, true, L>(x[0], x[1], {to, cells, slot}, count);
+      };
+      simd::with_widest_lanes(run, operands.data(), results.values + first, results.cells + first,
+                              results.slot == 0 ? 0 : results.slot + first, last - first);
     });
   });
 }
 
-/// Tape::capture, with no call on the way for a short vector that lies on the tape already.
+/// Tape::capture, with the commonest cases inline: a single value, and a short vector that lies on the tape already.
 ADMB_INLINE Range capture(const Operand& operand, std::size_t n) {
+  if (operand.is_scalar()) return tape.capture(operand.scalar);
   const Cell* cells = operand.cells;
   const bool may_lie_there =
       cells != nullptr && n - 1 < tile_rows && tape.is_live(cells[0]) && cells[n - 1].slot == cells[0].slot + n - 1;
-  if (may_lie_there &&
-      simd::Versions<simd::lie_at>::best(cells, n, cells[0].slot, tape.values() + tape.position(cells[0])))
+  if (may_lie_there && simd::lie_at(cells, n, cells[0].slot, tape.values() + tape.position(cells[0])))
     return {tape.position(cells[0]), false, false};
   return tape.capture(operand, n);
 }
@@ -144,7 +131,12 @@ void apply(Op op, const Operand& a, const Operand& b, int n, double* result) {
   const auto elements = [](const Operand& x) {
     return Elements{x.is_scalar() ? &x.scalar.value : x.numbers, x.is_scalar()};
   };
-  if (n > 0) compute(simplest(op, b), elements(a), elements(b), result, n);
+  op = simplest(op, b);
+  if (op == Op::pow) {  // Data may count on a power that is a whole number being exact, as the C library's is.
+    for (int i = 0; i < n; ++i) result[i] = std::pow(*from(elements(a), i).values, *from(elements(b), i).values);
+  } else if (n > 0) {
+    compute(op, elements(a), elements(b), result, n);
+  }
 }
 
 void recompute_elements(const Entry& entry, const Tape& tape) {

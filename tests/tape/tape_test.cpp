@@ -5,6 +5,7 @@
 #include "contrib.h"
 #include "tests/support/derivatives.hpp"
 #include "tests/support/helpers.hpp"
+#include "tests/support/lane_widths.hpp"
 
 using admb::Vector;
 
@@ -122,4 +123,57 @@ TEST_CASE("an infinite element makes its own row of a product infinite, wherever
     CHECK(product(1) == 0);
     CHECK(product(2) == HUGE_VAL);
   }
+}
+
+TEST_CASE("vectors of every length agree with single numbers, in every width of lanes") {
+  for_each_lane_width([] {
+    for (int n = 1; n <= 19; ++n) {
+      CAPTURE(n);
+      admb::Objective vectors = objective_from([&](const dvar_vector& x) {
+        const dvar_vector v = pow(x, x(1)) - tanh(elem_prod(x, x));
+        const dvar_vector w = elem_div(exp(v), x(n) + x);
+        value(w(n)) += 0.25;  // The last cell no longer lies on the tape.
+        return sum(log(w)) + v * x + sum(log_density_poisson(3.0, x));
+      });
+      admb::Objective singles = objective_from([&](const dvar_vector& x) {
+        dvariable total;
+        for (int i = 1; i <= n; ++i) {
+          const dvariable v = pow(x(i), x(1)) - tanh(x(i) * x(i));
+          const dvariable w = exp(v) / (x(n) + x(i));
+          total += log(w + (i == n ? 0.25 : 0.0)) + v * x(i) + 3.0 * log(x(i)) - x(i) - std::log(6.0);
+        }
+        return total;
+      });
+      const Vector x = Vector::LinSpaced(n, 0.3, 1.7);
+      const admb::Point found = vectors.evaluate(x);
+      const admb::Point expected = singles.evaluate(x);
+      CHECK(found.f == near(expected.f, 1e-13));
+      CHECK(found.gradient.isApprox(expected.gradient, 1e-13));
+    }
+  });
+}
+
+TEST_CASE("the sums of a scattered matrix take a slot each, and have the derivatives of their terms") {
+  std::size_t slots = 0;
+  const Function function = [&](const dvar_vector& x) {
+    dvar_matrix m(0, 3, 2, 6);
+    for (int j = 6; j > 2; --j) {
+      for (int i = 0; i <= 2; ++i) m(i, j) = (i + j) % 3 == 0 ? dvariable(0.1 * j) : x(1 + i) * sin(j * x(4));
+    }
+    const std::size_t before = admb::tape.slot_count();
+    const dvar_vector rows = rowsum(m);
+    const dvar_vector columns = colsum(m);
+    slots = admb::tape.slot_count() - before;
+    for (int i = 0; i <= 3; ++i) CHECK(value(rows(i)) == near(sum(value(m(i))), 1e-14, 1));
+    for (int j = 2; j <= 6; ++j) CHECK(value(columns(j)) == near(sum(column(value(m), j)), 1e-14, 1));
+    return digest(rows) * digest(columns);
+  };
+  check_derivatives("scattered sums", 4, function);
+  static_cast<void>(objective_from(function).evaluate(Vector::Constant(4, 0.5)));
+  CHECK(slots == 4 + 5);
+}
+
+TEST_CASE("a power of data that is a whole number is exact") {
+  const dvector powers = pow(dvector("{2,3,5,7,10,11,12,13,15}"), 3);
+  CHECK(norm2(powers - dvector("{8,27,125,343,1000,1331,1728,2197,3375}")) == 0);
 }

@@ -4,13 +4,12 @@
 #include <utility>
 
 #include "admb/simd/dot_products.hpp"
-#include "admb/simd/lane_sums.hpp"
 #include "admb/simd/threads.hpp"
+#include "admb/simd/wide_lanes.hpp"
 
 namespace admb {
 namespace {
 
-using simd::Lanes;
 using Code = RowProgram::Code;
 using Output = RowProgram::Output;
 
@@ -63,20 +62,21 @@ class Strip {
   }
 
   void add_output(const Output& output, double* sums) const {
-    simd::with_best_instructions([&] {
+    simd::with_widest_lanes([&]<class L>() {
       const double* weights = values_[output.step];
       if (output.kind == Output::Kind::total) {
-        *sums += simd::sum(weights, rows_);
+        *sums += total<L>([=](std::size_t row) { return L::load(weights + row); });
         return;
       }
       const RowVariable& left = data_.variables[output.left];
-      if (output.kind == Output::Kind::slopes) return add_dots(weights, left.source, left.inputs, sums);
+      if (output.kind == Output::Kind::slopes) return add_dots<L>(weights, left.source, left.inputs, sums);
       const RowVariable& right = data_.variables[output.right];
       double* scaled = room(values_.size());
       for (std::size_t i = 0; i < left.inputs; ++i) {
-        for (std::size_t row = 0; row < rows_; row += Lanes::count)
-          (Lanes::load(weights + row) * Lanes::load(column(left.source + i) + row)).store(scaled + row);
-        add_dots(scaled, right.source, output.left == output.right ? i + 1 : right.inputs, sums + i * right.inputs);
+        const double* factors = column(left.source + i);
+        for (std::size_t row = 0; row < padded_rows(); row += L::count)
+          (L::load(weights + row) * L::load(factors + row)).store(scaled + row);
+        add_dots<L>(scaled, right.source, output.left == output.right ? i + 1 : right.inputs, sums + i * right.inputs);
       }
     });
   }
@@ -87,8 +87,28 @@ class Strip {
   [[nodiscard]] double* room(std::size_t step) const { return memory_ + step * strip_rows; }
   [[nodiscard]] const double* column(std::size_t number) const { return data_.column(number) + first_; }
 
+  /// Steps are computed for whole blocks, in which the last row repeats.
+  [[nodiscard]] std::size_t padded_rows() const { return (rows_ + block - 1) / block * block; }
+
+  /// The sum of terms(row), which gives those of L::count rows.
+  template <class L, class Terms>
+  [[nodiscard]] double total(const Terms& terms) const {
+    std::array<L, 4> sums{0.0, 0.0, 0.0, 0.0};  // They need not wait for one another.
+    std::size_t row = 0;
+    for (; row + sums.size() * L::count <= rows_; row += sums.size() * L::count) {
+#pragma GCC unroll 4
+      for (std::size_t k = 0; k < sums.size(); ++k) sums[k] += terms(row + k * L::count);
+    }
+    simd::for_each_part<L>(rows_ - row, [&](std::size_t i, auto part) { sums[0] += part.only(terms(row + i)); });
+    return ((sums[0] + sums[1]) + (sums[2] + sums[3])).sum();
+  }
+
+  template <class L>
   void add_dots(const double* weights, std::size_t first_column, std::size_t count, double* sums) const {
-    for (std::size_t j = 0; j < count; ++j) sums[j] += simd::dot(weights, column(first_column + j), rows_);
+    for (std::size_t j = 0; j < count; ++j) {
+      const double* factors = column(first_column + j);
+      sums[j] += total<L>([=](std::size_t row) { return L::load(weights + row) * L::load(factors + row); });
+    }
   }
 
   void load(const RowVariable& variable, double* to) const {
@@ -99,23 +119,23 @@ class Strip {
     }
     if (variable.kind == RowVariable::Kind::gathered) {
       const std::uint32_t* index = data_.indices[variable.source].data() + first_;
-      for (std::size_t row = 0; row < (rows_ + block - 1) / block * block; ++row) to[row] = inputs[index[row]];
+      for (std::size_t row = 0; row < padded_rows(); ++row) to[row] = inputs[index[row]];
       return;
     }
-    simd::with_best_instructions([&] {
+    simd::with_widest_lanes([&]<class L>() {
       constexpr std::size_t streams = 12;  // As many columns at once as the processor can fetch ahead.
       for (std::size_t first = 0; first < variable.inputs; first += streams) {
         for (std::size_t row = 0; row < rows_; row += block) {
-          std::array<Lanes, block / Lanes::count> sums;
-#pragma GCC unroll 4
-          for (std::size_t k = 0; k < sums.size(); ++k) sums[k] = first == 0 ? 0.0 : Lanes::load(to + row + 4 * k);
+          std::array<L, block / L::count> sums;
+#pragma GCC unroll 8
+          for (std::size_t k = 0; k < sums.size(); ++k) sums[k] = first == 0 ? 0.0 : L::load(to + row + L::count * k);
           for (std::size_t j = first; j < std::min<std::size_t>(first + streams, variable.inputs); ++j) {
             const double* from = column(variable.source + j) + row;
-#pragma GCC unroll 4
-            for (std::size_t k = 0; k < sums.size(); ++k) sums[k] += inputs[j] * Lanes::load(from + 4 * k);
+#pragma GCC unroll 8
+            for (std::size_t k = 0; k < sums.size(); ++k) sums[k] += inputs[j] * L::load(from + L::count * k);
           }
-#pragma GCC unroll 4
-          for (std::size_t k = 0; k < sums.size(); ++k) sums[k].store(to + row + 4 * k);
+#pragma GCC unroll 8
+          for (std::size_t k = 0; k < sums.size(); ++k) sums[k].store(to + row + L::count * k);
         }
       }
     });
@@ -123,7 +143,7 @@ class Strip {
 
   void call(const RowProgram::Step& step) const {
     const RowProgram::Call& call = program_.calls[step.source];
-    Batch batch{call.kernel, call.order, call.first_variable, (rows_ + 3) / 4 * 4};
+    Batch batch{call.kernel, call.order, call.first_variable, padded_rows()};
     for (int i = 0; i < call.kernel->arity; ++i)
       batch.arguments[i] = {values_[step.operands[i]], is_uniform_[step.operands[i]]};
     for (std::size_t m = 0; m < most_coefficients; ++m) {
@@ -134,21 +154,22 @@ class Strip {
   }
 
   template <class Formula>
-  void for_each_row(const RowProgram::Step& step, double* to, const Formula& formula) const {
+  void for_each_row(const RowProgram::Step& step, double* to, Formula /*type*/) const {
     const auto operand = [&](int i) { return values_[step.operands[step.operands[i] == RowProgram::none ? 0 : i]]; };
-    simd::with_best_instructions([=, a = operand(0), b = operand(1), c = operand(2), rows = rows_] {
-      for (std::size_t row = 0; row < rows; row += Lanes::count)
-        formula(Lanes::load(a + row), Lanes::load(b + row), Lanes::load(c + row)).store(to + row);
-    });
+    const auto run = []<class L>(const double* a, const double* b, const double* c, double* results, std::size_t rows) {
+      for (std::size_t row = 0; row < rows; row += L::count)
+        Formula{}(L::load(a + row), L::load(b + row), L::load(c + row)).store(results + row);
+    };
+    simd::with_widest_lanes(run, operand(0), operand(1), operand(2), to, padded_rows());
   }
 
   void compute(const RowProgram::Step& step, double* to) const {
     switch (step.code) {
-#define ADMB_CASE(name, ...) \
-  case Code::name:           \
-    return for_each_row(     \
-        step, to,            \
-        [](const Lanes& a, [[maybe_unused]] const Lanes& b, [[maybe_unused]] const Lanes& c) { return __VA_ARGS__; });
+#define ADMB_CASE(name, ...)                                                                                          \
+  case Code::name:                                                                                                    \
+    return for_each_row(step, to, [](const auto& a, [[maybe_unused]] const auto& b, [[maybe_unused]] const auto& c) { \
+      return __VA_ARGS__;                                                                                             \
+    });
       ADMB_ROW_CASES
 #undef ADMB_CASE
       default:
