@@ -8,7 +8,8 @@
 #include <string_view>
 #include <vector>
 
-#include "admb/arrays/walk.hpp"
+#include "admb/arrays/bulk_input.hpp"
+#include "admb/arrays/npy_input.hpp"
 #include "admb/base/error.hpp"
 #include "admb/base/input/data_text.hpp"
 #include "admb/base/input/row_layout.hpp"
@@ -29,6 +30,9 @@ class ArrayReader {
   }
 
   void read() {
+    constexpr std::size_t least_for_threads = 1 << 15;
+    is_large_ = element_count(array_) >= least_for_threads;
+    try_bulk();
     read_level(array_);
     if (!is_by_hand_ && rows_read_ > 0) in_.note_array(start_, target_.name, rows_read_, last_row_size_);
   }
@@ -37,9 +41,24 @@ class ArrayReader {
   /// An array with more broken or joined rows than this is laid out freely.
   static constexpr int most_checks = 10;
 
+  /// Reads all the rows that are left, if they are many and there is nothing to say about them.
+  void try_bulk() {
+    if (!is_large_) return;
+    const ElementRanges rest(array_, rows_read_);
+    if (rest.size() == 0 ||
+        !read_in_bulk(in_, rest, checks_left_ > 0 ? RowsInFile::one_to_a_line : RowsInFile::anywhere))
+      return;
+    is_finished_ = true;
+    rows_read_ += rest.rows().size();
+    last_row_size_ = rest.rows().back()->size();
+    if (target_.rank > 1 || is_by_hand_) return;
+    const char* end = in_.next_character();
+    if (std::any_of(std::find_if_not(start_, end, is_between_values), end, is_line_end)) check_vector(last_row_size_);
+  }
+
   void read_level(const Value& part) {
     const Storage& storage = part.storage();
-    if (storage.size() == 0) return;
+    if (storage.size() == 0 || is_finished_) return;
     if (part.rank() == 1) {
       read_row(storage);
       return;
@@ -78,13 +97,15 @@ class ArrayReader {
     } else {
       line_ends = fill(run_of<Cell>(row), row.indexmin(), [&] { return Cell{in_.number(target_), 0}; });
     }
-    if (checks_left_ > 0) {
+    const bool had_checks = checks_left_ > 0;
+    if (had_checks) {
       const bool ends_line = is_line_end(*in_.next_character()) || in_.line_ends_before_value();
       if (!ends_line || in_.line_ends_passed() != line_ends) check_row(row_start);
     }
     if (target_.rank == 1 && !is_by_hand_ && in_.line_ends_passed() != line_ends) check_vector(row.size());
     ++rows_read_;
     last_row_size_ = row.size();
+    if (had_checks && checks_left_ == 0) try_bulk();
   }
 
   int next_integer() {
@@ -172,6 +193,7 @@ class ArrayReader {
   bool is_by_hand_;
   ReadTarget target_;
   const char* start_;
+  bool is_large_ = false, is_finished_ = false;
   int checks_left_ = 0;
   std::size_t rows_read_ = 0;
   std::size_t last_row_size_ = 0;
@@ -228,6 +250,7 @@ void fill_each(const Value& array, const Next& next) {
 void read(std::istream& in, const Value& array, const char* name) {
   if (auto* data = dynamic_cast<cifstream*>(&in)) {
     if (name == nullptr && !data->has_value() && element_count(array) > 0) return assign(array, data->number({}));
+    if (names_npy_file(*data) && element_count(array) > 0) return read_npy(*data, array, name);
     ArrayReader(*data, array, name).read();
     return;
   }

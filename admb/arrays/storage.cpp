@@ -238,6 +238,19 @@ void Storage::allocate_like(Kind kind, const Value& model) {
   for (int i = 0; i < size_; ++i) run<Storage>()[i].allocate_like(kind, {rows[i], model.kind(), model.rank() - 1});
 }
 
+double* Storage::lay_over(double* numbers, int rank, const int* lows, const int* sizes) {
+  if (rank > 1) {
+    allocate_rows(*lows, *sizes);
+    for (Storage& row : rows_of(*this)) numbers = row.lay_over(numbers, rank - 1, lows + 1, sizes + 1);
+    return numbers;
+  }
+  drop_owner(std::exchange(block_, nullptr));
+  first_ = numbers;
+  low_ = *lows;
+  size_ = *sizes;
+  return numbers + size_;
+}
+
 void Storage::view(const Storage& whole, std::size_t element_bytes, int low, int high) {
   if (high < low) return;
   if (low < whole.indexmin() || high > whole.indexmax()) {

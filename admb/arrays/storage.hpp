@@ -55,6 +55,9 @@ class Storage {
   /// New elements in the shape of `model`, of no particular value.
   void allocate_like(Kind kind, const Value& model);
   void allocate_vector(Kind kind, int low, int size);
+  /// Puts a rectangular array on numbers that last until the program ends, last index fastest, and returns their end.
+  /// The lists have an element for each level.
+  double* lay_over(double* numbers, int rank, const int* lows, const int* sizes);
 
   /// Makes this a view of elements or rows low..high of `whole`.
   void view(const Storage& whole, std::size_t element_bytes, int low, int high);

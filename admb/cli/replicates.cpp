@@ -8,6 +8,7 @@
 
 #include "admb/base/archive.hpp"
 #include "admb/base/files.hpp"
+#include "admb/base/input/npy_file.hpp"
 #include "admb/base/platform.hpp"
 #include "admb/cli/job_folder.hpp"
 #include "admb/cli/start_up.hpp"
@@ -34,6 +35,7 @@ std::uint64_t checksum_of_inputs() {
     cifstream values(file.c_str());
     while (values.is_open() && values.has_value()) sum = checksum(values.word({}) + ' ', sum);
   }
+  for (const fs::path& file : npy_inputs()) sum = checksum(fs::exists(file) ? read_file(file) : "", sum);
   return sum;
 }
 
@@ -56,6 +58,7 @@ class InputWatch {
     Times all;
     std::error_code is_missing;
     for (const std::string& file : text_inputs()) all.push_back(fs::last_write_time(input_path(file), is_missing));
+    for (const fs::path& file : npy_inputs()) all.push_back(fs::last_write_time(file, is_missing));
     return all;
   }
 

@@ -3,7 +3,9 @@
 #include <fmt/format.h>
 
 #include <cmath>
+#include <utility>
 
+#include "admb/arrays/npy_input.hpp"
 #include "admb/arrays/walk.hpp"
 #include "admb/base/error.hpp"
 
@@ -42,8 +44,12 @@ double read_number(const char* name) {
 }
 
 void read_data(const Value& array, const char* name, const Value* arguments, std::size_t count) {
+  const bool is_from_npy = names_npy_file(admb::data_file());
+  const double size = count_within({arguments, count});
+  if (is_from_npy && size > 0 && std::cmp_equal(count, 2 * array.rank()))
+    return allocate_from_npy(admb::data_file(), array, {arguments, count}, name);
   // A wrong size must be refused before it takes all memory.
-  admb::data_file().require_room(count_within({arguments, count}), {name});
+  if (!is_from_npy) admb::data_file().require_room(size, {name});
   take_shape(array, name, arguments, count);
   const bool is_lacking = array.kind() == Kind::number && !admb::data_file().has_value() && element_count(array) > 0;
   if (is_lacking && admb::data_file().lacks({name}, "NaN")) return assign(array, NAN);

@@ -18,6 +18,7 @@
 #include <thread>
 
 #include "admb/base/platform/cores.hpp"
+#include "admb/base/platform/mapped_file.hpp"
 #include "admb/base/platform/shared.hpp"
 
 #ifdef __GLIBC__
@@ -173,6 +174,22 @@ FileLock::~FileLock() {
   if (handle_ == no_handle) return;
   unlink(file_.c_str());
   close(static_cast<int>(handle_));
+}
+
+MappedFile::MappedFile(const std::filesystem::path& file) {
+  const std::size_t size = std::filesystem::file_size(file);
+  if (size == 0) return;
+  const int descriptor = open(file.c_str(), O_RDONLY | O_CLOEXEC);
+  if (descriptor < 0) throw std::system_error(errno, std::generic_category());
+  void* first = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE, descriptor, 0);
+  const int code = errno;
+  close(descriptor);
+  if (first == MAP_FAILED) throw std::system_error(code, std::generic_category());
+  bytes_ = {static_cast<char*>(first), size};
+}
+
+MappedFile::~MappedFile() {
+  if (!is_kept_ && !bytes_.empty()) munmap(bytes_.data(), bytes_.size());
 }
 
 FailingAtSizeLimit::FailingAtSizeLimit() : handler_before_(std::signal(SIGXFSZ, SIG_IGN)) {}

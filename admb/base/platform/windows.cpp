@@ -10,6 +10,7 @@
 #include <thread>
 
 #include "admb/base/platform/cores.hpp"
+#include "admb/base/platform/mapped_file.hpp"
 #include "admb/base/platform/shared.hpp"
 
 namespace admb::platform {
@@ -120,6 +121,25 @@ FileLock::FileLock(std::filesystem::path file) : file_(std::move(file)) {
 
 FileLock::~FileLock() {
   if (handle_ != no_handle) CloseHandle(reinterpret_cast<HANDLE>(handle_));
+}
+
+MappedFile::MappedFile(const std::filesystem::path& file) {
+  const std::size_t size = std::filesystem::file_size(file);
+  if (size == 0) return;
+  const HANDLE opened =
+      CreateFileW(file.c_str(), GENERIC_READ, FILE_SHARE_READ, nullptr, OPEN_EXISTING, FILE_ATTRIBUTE_NORMAL, nullptr);
+  if (opened == INVALID_HANDLE_VALUE) throw std::system_error(static_cast<int>(GetLastError()), std::system_category());
+  const HANDLE mapping = CreateFileMappingW(opened, nullptr, PAGE_WRITECOPY, 0, 0, nullptr);
+  void* first = mapping != nullptr ? MapViewOfFile(mapping, FILE_MAP_COPY, 0, 0, size) : nullptr;
+  const auto code = static_cast<int>(GetLastError());
+  if (mapping != nullptr) CloseHandle(mapping);
+  CloseHandle(opened);
+  if (first == nullptr) throw std::system_error(code, std::system_category());
+  bytes_ = {static_cast<char*>(first), size};
+}
+
+MappedFile::~MappedFile() {
+  if (!is_kept_ && !bytes_.empty()) UnmapViewOfFile(bytes_.data());
 }
 
 // Windows has no such limit, and takes none of these hints.
