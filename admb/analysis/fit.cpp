@@ -47,6 +47,8 @@ void settle_at(Problem& problem, const Fit& fit) {
   model.ihang = fit.ending == Fit::Ending::stuck ? 1 : 0;
   model.iexit = fit.ending == Fit::Ending::converged ? 1 : 3 - model.ihang;
   objective_function_value::gmax = fit.point.steepest();
+  if (problem.replay().is_of_vectors() && problem.objective().last_ran_at(fit.point.x))
+    return Objective::forget_recording();
   if (!std::isfinite(problem.objective().value(fit.point.x))) throw problem.objective().explain(fit.point);
   roles().require_given_values();
 }

@@ -21,11 +21,12 @@ double rounding_error(const Point& at) {
 }
 
 /// The relative error of a one-sided difference, whose step balances rounding against the curvature that is expected.
-double one_sided_error(Objective& objective, const Point& at, const Vector& direction, const Vector& curvatures) {
+template <class Value>
+double one_sided_error(const Value& value, const Point& at, const Vector& direction, const Vector& curvatures) {
   const double terms = at.gradient.cwiseProduct(direction).cwiseAbs().sum();
   const double curvature = curvatures.size() == 0 ? terms : direction.cwiseAbs2().dot(curvatures.cwiseAbs());
   const double step = std::min(first_step, std::sqrt(rounding_error(at) / curvature));
-  const double slope = (objective.value(at.x + step * direction) - at.f) / step;
+  const double slope = (value(at.x + step * direction) - at.f) / step;
   return std::fabs(slope - at.gradient.dot(direction)) / (terms + std::sqrt(curvature));
 }
 
@@ -98,7 +99,8 @@ void DerivativeCheck::check_gradient(Objective& objective, const Point& at, cons
   gradient_time_ = objective.recording_time();
   if (is_thrifty()) {
     time_in_checks_ += gradient_time_ / 2;
-    if (const double error = one_sided_error(objective, at, direction, curvatures); error <= alarming) {
+    const auto value = [&](const Vector& x) { return objective.value(x); };
+    if (const double error = one_sided_error(value, at, direction, curvatures); error <= alarming) {
       largest_error_ = std::max(largest_error_, error);
       return;
     }
@@ -135,6 +137,16 @@ void DerivativeCheck::check_gradient(Objective& objective, const Point& at, cons
       "may be wrong.\nhint: look for a value() that cuts a derivative, or for wrong hand-written derivatives; "
       "admb-check lists every parameter",
       name(first), found.automatic / direction[first], found.differenced / direction[first]));
+}
+
+bool DerivativeCheck::passes_by_prediction(const std::function<double(const Vector&)>& predicted, const Point& at,
+                                           const Vector& curvatures) {
+  const Vector direction = natural_scales(at.x, curvatures).cwiseProduct(random_direction(at.x.size(), gradients_ + 1));
+  const double error = one_sided_error(predicted, at, direction, curvatures);
+  if (!(error <= alarming)) return false;
+  ++gradients_;
+  largest_error_ = std::max(largest_error_, error);
+  return true;
 }
 
 bool DerivativeCheck::is_thrifty() const { return time_in_checks_ + 2 * gradient_time_ > noticeable_time; }

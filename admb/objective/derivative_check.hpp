@@ -49,6 +49,11 @@ class DerivativeCheck {
   /// `at` must come from the model's own code. The model is left evaluated elsewhere.
   void check_gradient(Objective& objective, const Point& at, const Vector& curvatures, const Namer& name);
 
+  /// The same with one value from `predicted`, which is cheaper than the objective. Unless that agrees, it counts
+  /// nothing and returns false.
+  [[nodiscard]] bool passes_by_prediction(const std::function<double(const Vector&)>& predicted, const Point& at,
+                                          const Vector& curvatures);
+
   /// Counts time, in the units of costs.hpp, that went into the fit itself.
   void count_work(double time) { time_in_fit_ += time; }
   /// Whether checks have begun to cost noticeable time. They then start with one evaluation in place of two.

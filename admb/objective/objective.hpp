@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <functional>
 #include <optional>
 #include <span>
@@ -71,6 +72,8 @@ class Objective {
   /// The result of the last recording.
   [[nodiscard]] Cell output() const { return output_; }
   [[nodiscard]] bool has_run() const { return has_run_; }
+  /// Whether the callback's last run was at x.
+  [[nodiscard]] bool last_ran_at(const Vector& x) const { return std::ranges::equal(inputs_, x, {}, &Cell::value); }
   /// Of the last recording; see costs.hpp.
   [[nodiscard]] double recording_time() const { return is_recorded() ? recording_time_ : computed_->time(); }
 

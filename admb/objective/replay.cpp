@@ -8,6 +8,7 @@
 #include "admb/device/dispatch.hpp"
 #include "admb/device/profile.hpp"
 #include "admb/objective/costs.hpp"
+#include "admb/objective/vector_recording.hpp"
 
 namespace admb {
 namespace {
@@ -38,6 +39,7 @@ bool agree(const Point& replayed, const Point& recorded) {
 void Replay::drop_program() {
   if (program_ && phase_.program_gain < 0) backoff_ = std::min(2 * backoff_, highest_backoff);
   program_.reset();
+  phase_.is_of_vectors = false;
   was_replayed_ = false;
 }
 
@@ -110,7 +112,7 @@ bool Replay::would_pay_after(int more_recordings) const {
 Point Replay::record(const Vector& x) {
   // A phase starts where the one before it ended, so its first recording follows a run at the same point.
   const Vector before = phase_.last_x.size() == 0 && objective_.has_run() ? x : phase_.last_x;
-  phase_.last_x = x;
+  const bool is_first = std::exchange(phase_.last_x, x).size() == 0;
   std::optional<SideEffects> effects;
   if (is_worth_studying()) effects.emplace();
   has_read_value = false;
@@ -119,8 +121,11 @@ Point Replay::record(const Vector& x) {
   ++recordings_;
   if (effects) phase_.compile_cost = compilation_time(tape);
   phase_.recording_cost += objective_.recording_time();
-  if (effects && point.is_finite() && (program_ || would_pay_after(recordings_compared - 1)))
+  if (effects && point.is_finite() && is_first && may_compile_at_once()) {
+    compile_at_once(point, *effects);
+  } else if (effects && point.is_finite() && (program_ || would_pay_after(recordings_compared - 1))) {
     study(point, before, *effects);
+  }
   return point;
 }
 
@@ -193,6 +198,19 @@ void Replay::compile(const Point& point) {
     stop("a replay did not reproduce its recording, as when a model assigns to a value()");
 }
 
+bool Replay::may_compile_at_once() const {
+  return mode_ != ReplayMode::always && cover_ == Cover::confirmed && trusts_first_recordings_ && !has_read_value &&
+         is_vector_recording(tape);
+}
+
+void Replay::compile_at_once(const Point& point, const SideEffects& effects) {
+  study(point, {}, effects);
+  if (!phase_.last_studied) return;
+  compile(point);
+  phase_.is_of_vectors = is_ready();
+  if (is_ready()) phase_.replays_between_confirmations = most_between_confirmations;
+}
+
 bool Replay::blames_device(const Point& recorded) {
   if (!program_ || !program_->has_resident_work() || !dispatch::uses_device()) return false;
   if (const dispatch::OnCpu on_cpu; !agree(replayed(recorded.x), recorded)) return false;
@@ -240,8 +258,13 @@ std::optional<Point> Replay::confirm(const Point& point) {
   }
   const bool is_device_wrong = is_same && blames_device(own);
   if (!is_same || is_device_wrong) ++wrong_predictions_;
-  if (!is_device_wrong)
+  if (!is_same && phase_.is_of_vectors) {
+    // The first run may have been the odd one, as when it takes a variable that only later runs have set.
+    trusts_first_recordings_ = false;
+    start_phase();
+  } else if (!is_device_wrong) {
     stop("the model's own code disagreed with a replay, as when it branches on a value() or a counter");
+  }
   return std::nullopt;
 }
 

@@ -48,6 +48,12 @@ class Replay {
   /// By the objective's own code.
   [[nodiscard]] Point record(const Vector& x);
 
+  /// Whether the program comes from one recording of long vectors, which read no value(). It then stands in for the
+  /// objective's own code in the derivative check too, so that a phase runs that code only at its start and its end.
+  [[nodiscard]] bool is_of_vectors() const { return program_ && phase_.is_of_vectors && program_->has_resident_work(); }
+  /// By the program, which must be ready. It is NaN if a guard fails, and counts as no evaluation.
+  [[nodiscard]] double predicted_value(const Vector& x) { return replayed(x, Wanted::value).f; }
+
   [[nodiscard]] bool is_confirmation_due() const;
   /// The same point by the objective's own code, unless that disagrees. Replay then ends for this phase, and no point
   /// since the last confirmation is to be trusted.
@@ -94,6 +100,9 @@ class Replay {
   bool reconcile_guards(const Fingerprint& a, const Fingerprint& b);
   void study(const Point& point, const Vector& before, const SideEffects& effects);
   void compile(const Point& point);
+  /// Whether a phase's first recording, just made, need not wait for a second to agree with it.
+  [[nodiscard]] bool may_compile_at_once() const;
+  void compile_at_once(const Point& point, const SideEffects& effects);
   /// After a replay disagreed with this point: gives the device up if a replay on the CPU agrees.
   bool blames_device(const Point& recorded);
   /// Makes the next program wait longer if this one did not pay.
@@ -115,6 +124,7 @@ class Replay {
     Vector last_x;  ///< Of the last recording.
     std::optional<StudiedRecording> last_studied;
     bool have_agreed = false;    ///< The latest recordings, at different points.
+    bool is_of_vectors = false;  ///< The program comes from the first recording alone.
     int recordings_to_skip = 0;  ///< Before the next is studied.
     int next_pause = 0;          ///< How many to skip after the next disappointment.
 
@@ -130,6 +140,7 @@ class Replay {
   /// pay, and lasts from phase to phase.
   int backoff_ = 1;
   int wrong_predictions_ = 0;
+  bool trusts_first_recordings_ = true;
 
   std::size_t recordings_ = 0, replays_ = 0, programs_ = 0, failed_guards_ = 0;
   Traffic traffic_;

@@ -197,9 +197,11 @@ Point Descent::counted(Point point) {
 }
 
 void Descent::check_gradient(const Point& at, bool goes_on) {
-  options_.check->check_gradient(objective_, at, curvatures_, options_.name);
   check_due_ = now_.evaluations + options_.check_interval;
   recording_is_lost_ = true;
+  const auto predicted = [&](const Vector& x) { return replay_.predicted_value(x); };
+  if (replay_.is_of_vectors() && options_.check->passes_by_prediction(predicted, at, curvatures_)) return;
+  options_.check->check_gradient(objective_, at, curvatures_, options_.name);
   if (goes_on && !options_.check->is_thrifty()) std::ignore = objective_.evaluate(at.x);
 }
 
@@ -242,6 +244,7 @@ void Descent::renew_metric() {
   const Vector& x = best().x;
   if (evaluated_at_.size() == 0 || evaluated_at_ != x) counted(evaluate(x));
   if (recording_is_lost_ && replay_.last_program() == nullptr) std::ignore = objective_.evaluate(x);
+  if (recording_is_lost_ && replay_.is_of_vectors()) std::ignore = replay_.fused_tape_at(best());  // After a check.
   std::optional<Matrix> hessian = exact_hessian(replay_.last_tape());
   if (!hessian) return;
   replay_.count_work(2 * objective_.recording_time());
