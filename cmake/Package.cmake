@@ -10,6 +10,9 @@ file(WRITE ${PROJECT_BINARY_DIR}/VERSION "13.2\nThat is the ADMB that admb-cl ${
 install(FILES ${PROJECT_BINARY_DIR}/VERSION DESTINATION .)
 install(FILES README.md CONTRIBUTING.md LICENSE DESTINATION share/admb-cl)
 install(DIRECTORY docs models examples DESTINATION share/admb-cl)
+# For gpu-check.
+install(DIRECTORY benchmarks DESTINATION share/admb-cl PATTERN __pycache__ EXCLUDE)
+install(DIRECTORY tests/conformance DESTINATION share/admb-cl/tests PATTERN __pycache__ EXCLUDE)
 
 if(PROJECT_IS_TOP_LEVEL)
   set(CPACK_GENERATOR TGZ)

@@ -49,5 +49,5 @@ class Bench(ProgramTest):
         self.call("a prefix/bin/gpu-check", "report.txt", "-sizes", "70", "-only", "poisson", env=env)
         self.assertRegex(
             self.read("report.txt"),
-            r"(?s)(No GPU was found|not registered).*log_poisson +cpu +3 .*log_poisson +70 .*All passed",
+            r"(?s)(No GPU was found|not registered).*log_poisson +cpu +3 .*log_poisson +70 .*== Fits\n.*All passed",
         )
