@@ -1,7 +1,7 @@
 # Writes a header that holds the OpenCL C as text, so that a model program needs no file beside it.
 function(admb_embed_kernels header)
   admb_includes_of(${PROJECT_SOURCE_DIR}/admb/kernels/kernel_library.inc library_files)
-  set(parts real batch sums reductions lstm row_operations)
+  set(parts real batch sums reductions lstm row_operations long_groups sweeps)
   foreach(part ${parts})
     set(${part}_files opencl_kernels/${part}.cl)
   endforeach()

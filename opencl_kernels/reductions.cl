@@ -1,23 +1,29 @@
 // What finishes the sums of a generated kernel, in an order that is the same on every run. LANES is 1, and work-groups
-// have GROUP items. Matrices lie column after column, `stride` apart.
+// have at most GROUP items. Matrices lie column after column, `stride` apart.
 
 // Each column is cut into `parts`, and each work-group adds up one part, times the weights if `weights_at` is not
-// negative. It writes the total and then its error.
+// negative. It writes the total and then its error. With `partners`, each column has a sum for each of so many columns
+// from `partners_at`, which are a further factor.
 __kernel void column_sums(__global const real* matrix, long matrix_at, long stride, int rows, int parts,
-                          __global const real* weights, long weights_at, __global real* results, int results_at) {
+                          __global const real* weights, long weights_at, int partners, long partners_at,
+                          __global real* results, int results_at) {
   __local running_sum shares[GROUP];
   const int group = get_group_id(0);
   const int item = get_local_id(0);
-  __global const real* column = matrix + matrix_at + group / parts * stride;
+  const int items = get_local_size(0);
+  const int sums_a_column = max(partners, 1);
+  __global const real* column = matrix + matrix_at + group / parts / sums_a_column * stride;
+  __global const real* partner = matrix + partners_at + group / parts % sums_a_column * stride;
   running_sum sum = empty_sum();
 #pragma unroll 4
-  for (int i = group % parts * GROUP + item; i < rows; i += parts * GROUP) {
-    sum = sum_plus(sum, weights_at < 0 ? column[i] : column[i] * weights[weights_at + i]);
+  for (int i = group % parts * items + item; i < rows; i += parts * items) {
+    const real weighted = weights_at < 0 ? column[i] : column[i] * weights[weights_at + i];
+    sum = sum_plus(sum, partners == 0 ? weighted : weighted * partner[i]);
   }
   shares[item] = sum;
   barrier(CLK_LOCAL_MEM_FENCE);
   if (item != 0) return;
-  for (int other = 1; other < GROUP; ++other) {
+  for (int other = 1; other < items; ++other) {
     sum = sum_plus(sum, shares[other].total);
     sum.error += shares[other].error;
   }
@@ -42,7 +48,24 @@ __kernel void weigh_rows(__global const real* matrix, long matrix_at, long strid
   if (i < count) results[i] = matrix[matrix_at + i / rows * stride + i % rows] * weights[weights_at + i % rows];
 }
 
-// CLBlast's GEMV reads its result even when told to overwrite it.
-__kernel void clear(__global real* values, long first, int count) {
-  if (get_global_id(0) < count) values[first + get_global_id(0)] = 0.0;
+// A sparse matrix times a vector. Row r has the terms from starts[r] to before starts[r + 1], and gives element
+// targets[r] of the result, or adds to it. Without weights all are 1, and without targets they count upwards. Without
+// members, the terms are neighbouring parts of a long sum, whose rounding errors are carried along.
+__kernel void sparse_product(int rows, __global const real* from, __global const uint* members,
+                             __global const real* weights, __global const uint* starts, int adds,
+                             __global const uint* targets, __global real* to, long to_at) {
+  const int row = get_global_id(0);
+  if (row >= rows) return;
+  const uint end = starts[row + 1];
+  running_sum sum = empty_sum();
+  if (!members) {
+    for (uint k = starts[row]; k < end; ++k) sum = careful_plus(sum, from[k]);
+  } else if (!weights) {
+    for (uint k = starts[row]; k < end; ++k) sum = sum_plus(sum, from[members[k]]);
+  } else {
+    for (uint k = starts[row]; k < end; ++k) sum = sum_plus(sum, weights[k] * from[members[k]]);
+  }
+  const real total = sum.total + sum.error;
+  __global real* place = to + to_at + (targets ? targets[row] : row);
+  *place = adds ? *place + total : total;
 }

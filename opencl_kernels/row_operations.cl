@@ -88,9 +88,34 @@ uint of_rank(group_column group, uint rank) {
   }
 }
 
+// The two middle members of a group of at most SHORT_GROUP, or its first NaN twice. Each value is read once, and is
+// ranked by counting, with no branch that would part neighbouring work-items.
+#define SHORT_GROUP 8
+uint2 middle_of_short(group_column group) {
+  const uint size = group.last - group.first;
+  real x[SHORT_GROUP];
+#pragma unroll
+  for (uint k = 0; k < SHORT_GROUP; ++k) x[k] = k < size ? group.values[place_of(group, group.first + k)] : INFINITY;
+  uint low = 0, high = 0, first_nan = SHORT_GROUP;
+#pragma unroll
+  for (uint k = 0; k < SHORT_GROUP; ++k) {
+    uint rank = 0;
+#pragma unroll
+    for (uint other = 0; other < SHORT_GROUP; ++other) rank += other < k ? x[other] <= x[k] : x[other] < x[k];
+    low = rank == (size - 1) / 2 ? k : low;
+    high = rank == size / 2 ? k : high;
+    first_nan = isnan(x[k]) ? min(first_nan, k) : first_nan;
+  }
+  return group.first + (first_nan < SHORT_GROUP ? (uint2)(first_nan) : (uint2)(low, high));
+}
+
 // The places of the two values, which may be one, whose mean is the group's minimum, maximum or median.
 long2 picked(group_column group, int kind) {
   const uint size = group.last - group.first;
+  if (kind == MEDIAN && size <= SHORT_GROUP) {
+    const uint2 middle = middle_of_short(group);
+    return (long2)(place_of(group, middle.x), place_of(group, middle.y));
+  }
   uint low = extreme_of(group, kind);
   uint high = low;
   if (kind == MEDIAN && !isnan(group.values[place_of(group, low)])) {
@@ -100,21 +125,29 @@ long2 picked(group_column group, int kind) {
   return (long2)(place_of(group, low), place_of(group, high));
 }
 
-__kernel void group_medians(long count, long columns, MATRIX(m), LIST(picks), LIST(starts), MATRIX(to)) {
-  ITEM(i);
-  const group_column group = {m + m_at + i % columns, picks, columns, starts[i / columns], starts[i / columns + 1]};
-  const long2 at = picked(group, MEDIAN);
-  to[to_at + i] = at.x == at.y ? group.values[at.x] : 0.5 * group.values[at.x] + 0.5 * group.values[at.y];
+real mean_at(__global const real* values, long2 at) {
+  return at.x == at.y ? values[at.x] : 0.5 * values[at.x] + 0.5 * values[at.y];
 }
 
-__kernel void reverse_picked(long count, long columns, int kind, MATRIX(m), LIST(picks), LIST(starts),
+void pass_to_picked(__global real* adjoints, long2 at, real weight) {
+  adjoints[at.x] += 0.5 * weight;
+  adjoints[at.y] += 0.5 * weight;
+}
+
+// These two leave groups of more than `longest` rows to long_groups.cl.
+__kernel void group_medians(long count, long columns, long longest, MATRIX(m), LIST(picks), LIST(starts), MATRIX(to)) {
+  ITEM(i);
+  const uint g = (uint)i / (uint)columns;  // A GPU divides longs slowly, and no array has 2^31 elements.
+  const group_column group = {m + m_at + (i - g * columns), picks, columns, starts[g], starts[g + 1]};
+  if (group.last - group.first <= longest) to[to_at + i] = mean_at(group.values, picked(group, MEDIAN));
+}
+
+__kernel void reverse_picked(long count, long columns, long longest, int kind, MATRIX(m), LIST(picks), LIST(starts),
                              MATRIX(adjoints)) {
   ITEM(i);
   const group_column group = {m + m_at + i % columns, picks, columns, starts[i / columns], starts[i / columns + 1]};
-  const long2 at = picked(group, kind);
-  const real weight = adjoints[adjoints_at + i];
-  adjoints[m_at + i % columns + at.x] += 0.5 * weight;
-  adjoints[m_at + i % columns + at.y] += 0.5 * weight;
+  if (group.last - group.first <= longest)
+    pass_to_picked(adjoints + m_at + i % columns, picked(group, kind), adjoints[adjoints_at + i]);
 }
 
 // `groups` has each row's group. With `starts` the result was a mean.

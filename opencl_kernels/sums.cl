@@ -10,11 +10,17 @@ running_sum empty_sum(void) {
   return sum;
 }
 
-running_sum sum_plus(running_sum sum, real term) {
+running_sum careful_plus(running_sum sum, real term) {
   const real next = sum.total + term;
   const real taken = next - sum.total;
-  if (SINGLE) sum.error += (sum.total - (next - taken)) + (term - taken);
+  sum.error += (sum.total - (next - taken)) + (term - taken);
   sum.total = next;
+  return sum;
+}
+
+running_sum sum_plus(running_sum sum, real term) {
+  if (SINGLE) return careful_plus(sum, term);
+  sum.total += term;
   return sum;
 }
 

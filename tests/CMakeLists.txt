@@ -68,7 +68,8 @@ if(ADMB_OPENCL)
 endif()
 
 get_property(tests DIRECTORY PROPERTY TESTS)
-# PoCL then compiles each kernel once, not for each size of launch.
-set_property(TEST ${tests} APPEND PROPERTY ENVIRONMENT ADMB_CACHE=${CMAKE_CURRENT_BINARY_DIR}/cache POCL_WORK_GROUP_SPECIALIZATION=0)
+# PoCL then compiles each kernel once, not for each size of launch. On a busy machine a build may take long.
+set_property(TEST ${tests} APPEND PROPERTY ENVIRONMENT ADMB_CACHE=${CMAKE_CURRENT_BINARY_DIR}/cache POCL_WORK_GROUP_SPECIALIZATION=0
+  ADMB_BUILD_SECONDS=900)
 # It takes longest, and fills the cache of kernels that the others use.
 set_tests_properties(unit PROPERTIES COST 1000)

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "admb/device/array_program.hpp"
+#include "admb/device/sweep_program.hpp"
 
 namespace admb {
 
@@ -44,6 +45,8 @@ struct Traffic {
 class ResidentRows {
  public:
   virtual ~ResidentRows() = default;
+  /// False for a program whose kernel or buffers would be too large here.
+  [[nodiscard]] virtual bool can_run(const RowProgram& /*program*/) { return true; }
   /// Fills the results of the program's outputs. The program must live as long as this object. Throws DeviceFault.
   virtual Traffic run(const RowProgram& program, const double* inputs, double* results) = 0;
 };
@@ -58,6 +61,16 @@ class ResidentArrays {
   virtual Traffic read(std::size_t first, std::span<double> values) = 0;
   /// Fills `slopes` with the derivatives, in the inputs, of the weighted sum of the values from `first`.
   virtual Traffic reverse(std::size_t first, std::span<const double> weights, std::span<double> slopes) = 0;
+};
+
+/// The values and adjoints of a SweepProgram, likewise. Each function takes the number of a segment.
+class ResidentSweeps {
+ public:
+  virtual ~ResidentSweeps() = default;
+  virtual Traffic forward(std::size_t segment, std::span<const double> inputs, std::span<double> outputs) = 0;
+  /// Passes back the adjoints that later segments have left, plus `weights` on the outputs, and leaves zeros. Fills
+  /// `slopes` with those of the inputs.
+  virtual Traffic reverse(std::size_t segment, std::span<const double> weights, std::span<double> slopes) = 0;
 };
 
 enum class Precision { full, single };
@@ -83,6 +96,11 @@ class Backend {
   [[nodiscard]] virtual std::unique_ptr<ResidentRows> load(const RowData& data, Traffic& traffic) = 0;
   /// Likewise. Null if they are best left where they are: on the CPU, or on a device whose buffers are too small.
   [[nodiscard]] virtual std::unique_ptr<ResidentArrays> hold(const ArrayProgram& /*program*/, Traffic& /*traffic*/) {
+    return nullptr;
+  }
+  /// The same, but the program is no longer needed afterwards.
+  [[nodiscard]] virtual std::unique_ptr<ResidentSweeps> hold_sweeps(const SweepProgram& /*program*/,
+                                                                    Traffic& /*traffic*/) {
     return nullptr;
   }
 };

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <bit>
 #include <map>
 #include <optional>
 #include <set>
@@ -26,7 +27,7 @@ struct State {
   std::optional<double> start_up_seconds;
 
   KernelTally* audit = nullptr;
-  std::map<const Kernel*, unsigned> audited_calls;
+  std::map<const void*, unsigned> audited_calls;
   std::set<const Kernel*> reported;
 };
 
@@ -34,8 +35,6 @@ State& state() {
   thread_local State instance;
   return instance;
 }
-
-Backend& full_backend() { return state().is_on_cpu ? cpu_backend() : *state().choice.full; }
 
 template <class Work>
 void timed(const char* name, int order, const Backend& backend, std::size_t rows, const Work& work) {
@@ -48,17 +47,6 @@ void timed(const char* name, int order, const Backend& backend, std::size_t rows
   profile::add(name, order, backend, rows, watch.seconds(), traffic);
 }
 
-void give_up_device(const std::string& reason) {
-  State& now = state();
-  const Backend* device = now.choice.single != nullptr ? now.choice.single
-                          : now.candidate != nullptr   ? now.candidate
-                                                       : now.choice.full;
-  warn(fmt::format("{}\nThe work goes on on the CPU, without {}.", reason, device->description()));
-  now.choice = {};
-  now.candidate = nullptr;
-  ++now.faults;
-}
-
 template <class Work>
 void with_fallback(Backend& backend, const Work& work) {
   try {
@@ -69,10 +57,8 @@ void with_fallback(Backend& backend, const Work& work) {
   }
 }
 
-/// Checks calls 1, 2, 4, 8 and so on of each kernel, so that a model with many small batches stays cheap to check.
 void audit(const Batch& batch, Backend& backend) {
-  const unsigned call = ++state().audited_calls[batch.kernel];
-  if ((call & (call - 1)) != 0) return;
+  if (!is_audit_due(batch.kernel)) return;
   const KernelTally before = *state().audit;
   const std::optional<std::string> problem = check_sample(batch, backend, *state().audit);
   if (!problem) return;
@@ -85,24 +71,13 @@ void audit(const Batch& batch, Backend& backend) {
   if (state().reported.insert(batch.kernel).second) warn(*problem + "\nThe kernel's own source is at fault.");
 }
 
-/// A device adds in another order than the CPU, which over millions of rows may cost this much.
-constexpr double device_agreement = 1e-8;
-
-/// Relative to the largest finite result on the CPU.
-bool agree(std::span<const double> on_device, std::span<const double> on_cpu, double tolerance) {
-  double size = 1;
-  for (const double result : on_cpu) size = std::max(size, std::isfinite(result) ? std::fabs(result) : 0);
-  return std::ranges::equal(
-      on_device, on_cpu, [&](double a, double b) { return !std::isfinite(b) || std::fabs(a - b) <= tolerance * size; });
-}
-
 /// In single precision, terms that cancel leave no bound on the error relative to the results, so that is not judged.
 void audit(const RowOperation& operation, const double* m, const double* w, std::span<const double> results,
            const Backend& backend) {
   if (backend.precision() == Precision::single) return;
   std::vector<double> expected(results.size());
   compute_on_cpu(operation, m, w, expected.data());
-  if (agree(results, expected, device_agreement)) return;
+  if (agrees_with_cpu(results, expected)) return;
   ++state().wrong_results;
   throw DeviceFault(fmt::format("{} and the CPU disagree on {}", backend.key(), operation.name));
 }
@@ -145,12 +120,25 @@ void use(const DeviceChoice& choice) {
   state().start_up_seconds.reset();
 }
 
+Backend& full_backend() { return state().is_on_cpu ? cpu_backend() : *state().choice.full; }
+
 Backend& backend() {
   const bool is_single = state().is_single && !state().is_on_cpu && SinglePrecision::is_available();
   return is_single ? *state().choice.single : full_backend();
 }
 
 bool uses_device() { return &backend() != &cpu_backend() || state().candidate != nullptr; }
+
+void give_up_device(const std::string& reason) {
+  State& now = state();
+  const Backend* device = now.choice.single != nullptr ? now.choice.single
+                          : now.candidate != nullptr   ? now.candidate
+                                                       : now.choice.full;
+  warn(fmt::format("{}\nThe work goes on on the CPU, without {}.", reason, device->description()));
+  now.choice = {};
+  now.candidate = nullptr;
+  ++now.faults;
+}
 
 void distrust_device(const std::string& reason) {
   ++state().wrong_results;
@@ -162,6 +150,18 @@ int faults() { return state().faults; }
 int wrong_results() { return state().wrong_results; }
 
 int misfits() { return state().misfits; }
+
+bool is_audit_due(const void* work) {
+  return state().audit != nullptr && std::has_single_bit(++state().audited_calls[work]);
+}
+
+bool agrees_with_cpu(std::span<const double> on_device, std::span<const double> on_cpu) {
+  constexpr double tolerance = 1e-8;  // A device adds in another order, which over millions of rows may cost this much.
+  double size = 1;
+  for (const double result : on_cpu) size = std::max(size, std::isfinite(result) ? std::fabs(result) : 0);
+  return std::ranges::equal(
+      on_device, on_cpu, [&](double a, double b) { return !std::isfinite(b) || std::fabs(a - b) <= tolerance * size; });
+}
 
 void evaluate(const Batch& batch) {
   // A batch with no derivatives makes constants, which must not depend on the precision.
@@ -214,7 +214,13 @@ void compute(const RowOperation& operation, const double* m, const double* w, bo
 void Rows::run_on(Backend& backend, const RowProgram& program, const double* inputs, double* results) {
   move_to(backend, holder_, resident_, "data of a fused sum, sent once", data_.rows,
           [&](Traffic& traffic) { return backend.load(data_, traffic); });
-  timed("fused sum", program.order, backend, data_.rows, [&] { return resident_->run(program, inputs, results); });
+  const bool fits = resident_->can_run(program);
+  if (Traffic none; !fits && !on_cpu_) {
+    ++state().misfits;
+    on_cpu_ = cpu_backend().load(data_, none);
+  }
+  timed("fused sum", program.order, fits ? backend : cpu_backend(), data_.rows,
+        [&] { return (fits ? resident_ : on_cpu_)->run(program, inputs, results); });
 }
 
 void Rows::run(const RowProgram& program, const double* inputs, double* results) {
@@ -282,7 +288,7 @@ void Placement::consider_moving(const Work& work, std::span<const double> result
     const profile::Stopwatch watch;
     work(*now.candidate, theirs.data());
     prefers_candidate_ = watch.seconds() < fastest_on_cpu_;
-    if (!agree(theirs, results, device_agreement))
+    if (!agrees_with_cpu(theirs, results))
       throw DeviceFault(fmt::format("{} and the CPU disagree on a fused sum", now.candidate->key()));
   } catch (const DeviceFault& fault) {
     give_up_device(fault.what());

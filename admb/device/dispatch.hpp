@@ -14,18 +14,28 @@ namespace admb::dispatch {
 void use(const DeviceChoice& choice);
 /// Where work goes now.
 [[nodiscard]] Backend& backend();
+/// Where it goes if it needs full precision.
+[[nodiscard]] Backend& full_backend();
 /// Whether any work may have gone to a device that has not been given up.
 [[nodiscard]] bool uses_device();
 
-/// Goes on without the device, whose results are wrong.
+/// Warns, and goes on without the device.
+void give_up_device(const std::string& reason);
+/// The same for one whose results are wrong.
 void distrust_device(const std::string& reason);
 /// How often a device has been given up.
 [[nodiscard]] int faults();
 /// How often that was for wrong results. Those from before a change in this number are not to be trusted.
 [[nodiscard]] int wrong_results();
 
-/// How often arrays were left on the CPU because a device's largest buffer was too small for them.
+/// How often work was left on the CPU because it was too large for a device's buffers or kernels.
 [[nodiscard]] int misfits();
+
+/// Whether this call of some work, known by its address, is to be checked. Under an Audit its calls 1, 2, 4, 8 and so
+/// on are, so that a model with many small ones stays cheap to check.
+[[nodiscard]] bool is_audit_due(const void* work);
+/// Within rounding, relative to the largest finite result on the CPU.
+[[nodiscard]] bool agrees_with_cpu(std::span<const double> on_device, std::span<const double> on_cpu);
 
 void evaluate(const Batch& batch);
 void evaluate_on_cpu(const Batch& batch);
@@ -65,6 +75,7 @@ class Rows {
   const RowData& data_;
   const Backend* holder_ = nullptr;
   std::unique_ptr<ResidentRows> resident_;
+  std::unique_ptr<ResidentRows> on_cpu_;  ///< For programs that the holder cannot run.
   Placement placement_;
 };
 

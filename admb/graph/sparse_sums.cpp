@@ -92,4 +92,17 @@ Index append_sums(Tape& tape, std::span<const Index> ends, std::span<const Index
   return sums.result;
 }
 
+std::optional<SumTerms> sums_in(const LargeOperation& operation) {
+  const auto* sums = dynamic_cast<const SparseSums*>(&operation);
+  if (sums == nullptr) return std::nullopt;
+  return SumTerms{sums, sums->slots, sums->coefficients};
+}
+
+std::vector<Index> SumTerms::ends(std::size_t count) const {
+  std::vector<Index> found(count);
+  for (const Piece piece : dynamic_cast<const SparseSums&>(*sums).pieces) found[piece.sum] = piece.first + piece.count;
+  for (std::size_t i = 1; i < count; ++i) found[i] = std::max(found[i], found[i - 1]);  // An empty sum has no piece.
+  return found;
+}
+
 }  // namespace admb

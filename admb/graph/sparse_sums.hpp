@@ -1,6 +1,8 @@
 #pragma once
 
+#include <optional>
 #include <span>
+#include <vector>
 
 #include "admb/tape/tape.hpp"
 
@@ -10,5 +12,16 @@ namespace admb {
 /// ends[i - 1], or 0, up to ends[i].
 Index append_sums(Tape& tape, std::span<const Index> ends, std::span<const Index> slots,
                   std::span<const double> coefficients);
+
+/// What append_sums() was given.
+struct SumTerms {
+  const LargeOperation* sums;
+  std::span<const Index> slots;
+  std::span<const double> coefficients;
+
+  [[nodiscard]] std::vector<Index> ends(std::size_t count) const;
+};
+/// Nothing if the operation is of another kind.
+[[nodiscard]] std::optional<SumTerms> sums_in(const LargeOperation& operation);
 
 }  // namespace admb

@@ -5,6 +5,7 @@
 
 #include "admb/laplace/differentials.hpp"
 #include "admb/laplace/inner_derivatives.hpp"
+#include "admb/laplace/resident/resident_program.hpp"
 #include "admb/laplace/sweeps/swept_program.hpp"
 
 namespace admb {
@@ -93,7 +94,7 @@ InnerProblem::InnerProblem(Index parameters, Index effects, Cell output, std::sp
     dense_rows = derivatives.dense_rows;
     std::vector<Scaled> comparisons(roots.size());
     std::ranges::transform(roots, comparisons.begin(), [&](Ref guard) { return algebra.scaled(guard); });
-    program = std::make_unique<StagedProgram>(
+    program = std::make_unique<ResidentProgram>(
         algebra,
         std::array{std::move(derivatives.block_terms), std::move(derivatives.gradient), std::move(derivatives.hessian),
                    std::vector{algebra.scaled(total), algebra.sum(comparisons), algebra.broken_shortcuts()}});

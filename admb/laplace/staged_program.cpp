@@ -43,15 +43,22 @@ std::span<const Entry> StagedProgram::entries_of(std::size_t first_part, std::si
   return tape_.entries().first(stages_.first_entries[end_part]).subspan(stages_.first_entries[first_part]);
 }
 
+void StagedProgram::compute_part(std::size_t part) { tape_.recompute(entries_of(part, part + 1)); }
+
+void StagedProgram::take_back(std::size_t first_part, std::size_t end_part) {
+  tape_.pass_back(entries_of(first_part, end_part));
+  std::fill(tape_.adjoints() + stages_.first_slots[first_part], tape_.adjoints() + stages_.first_slots[end_part], 0.0);
+}
+
 void StagedProgram::set_parameters(const Vector& x) {
   std::ranges::copy(x, tape_.values() + 1);
-  tape_.recompute(entries_of(0, 1));
+  compute_part(0);
 }
 
 void StagedProgram::set_effects(const Vector& u) { std::ranges::copy(u, tape_.values() + 1 + parameters_); }
 
 const Vector& StagedProgram::compute(std::size_t stage) {
-  tape_.recompute(entries_of(stage + 1, stage + 2));
+  compute_part(stage + 1);
   const std::size_t first = first_outputs_[stage];
   Vector& results = results_[stage];
   results.resize(static_cast<Eigen::Index>(first_outputs_[stage + 1] - first));
@@ -77,18 +84,17 @@ void StagedProgram::seed(std::size_t stage, const Vector& weights) {
 }
 
 Vector StagedProgram::effect_slopes(std::size_t last_stage) {
-  tape_.pass_back(entries_of(1, last_stage + 2));
+  take_back(1, last_stage + 2);
   double* const adjoints = tape_.adjoints();
   Vector slopes = Vector::Map(adjoints + 1 + parameters_, effects_);
   std::fill_n(adjoints + 1 + parameters_, effects_, 0.0);
-  std::fill(adjoints + stages_.first_slots[1], adjoints + stages_.first_slots[last_stage + 2], 0.0);
   return slopes;
 }
 
 Vector StagedProgram::parameter_slopes() {
-  tape_.pass_back(entries_of(0, 1));
+  take_back(0, 1);
   Vector slopes = Vector::Map(tape_.adjoints() + 1, parameters_);
-  std::fill_n(tape_.adjoints(), stages_.first_slots[1], 0.0);
+  std::fill_n(tape_.adjoints(), stages_.first_slots[0], 0.0);
   return slopes;
 }
 

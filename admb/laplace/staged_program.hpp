@@ -8,7 +8,7 @@ namespace admb {
 
 /// Outputs of a graph in parameters and random effects, scheduled on a tape of their own in stages. What depends on the
 /// parameters alone comes first.
-class StagedProgram final : public InnerProgram {
+class StagedProgram : public InnerProgram {
  public:
   /// `outputs` has a list for each further stage.
   StagedProgram(Algebra& algebra, std::span<const std::vector<Scaled>> outputs);
@@ -28,9 +28,12 @@ class StagedProgram final : public InnerProgram {
 
   [[nodiscard]] const Tape& tape() const { return tape_; }
 
- private:
-  /// Part 0 is the parameters' own, and part i + 1 is stage i.
-  [[nodiscard]] std::span<const Entry> entries_of(std::size_t first_part, std::size_t end_part) const;
+ protected:
+  // Part 0 is the parameters' own, and part i + 1 is stage i.
+
+  virtual void compute_part(std::size_t part);
+  /// Passes back the adjoints of these parts, and leaves zeros in their place.
+  virtual void take_back(std::size_t first_part, std::size_t end_part);
 
   Index parameters_, effects_;
   OwnTape tape_;
@@ -38,6 +41,9 @@ class StagedProgram final : public InnerProgram {
   std::vector<std::size_t> first_outputs_{0};  ///< By stage.
   std::vector<double> scales_;                 ///< By output.
   std::vector<Vector> results_;
+
+ private:
+  [[nodiscard]] std::span<const Entry> entries_of(std::size_t first_part, std::size_t end_part) const;
 };
 
 }  // namespace admb

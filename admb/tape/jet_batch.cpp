@@ -120,4 +120,11 @@ Index append_jets(Tape& tape, const Kernel& kernel, std::span<const Range> argum
   return jets.result;
 }
 
+std::optional<Outline> jets_in(const LargeOperation& operation) {
+  const auto* jets = dynamic_cast<const JetBatch*>(&operation);
+  if (jets == nullptr) return std::nullopt;
+  const Index rows = jets->rows;
+  return Outline{Outline::Kind::other, jets->kernel->arity, jets->arguments, {rows, rows, rows}, {rows}, jets->kernel};
+}
+
 }  // namespace admb

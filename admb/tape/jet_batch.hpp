@@ -1,5 +1,7 @@
 #pragma once
 
+#include <optional>
+
 #include "admb/kernels/kernel.hpp"
 #include "admb/tape/tape.hpp"
 
@@ -14,5 +16,8 @@ namespace admb {
 /// slots for each, in the order of a JetLayout. Returns the first. Only the reverse sweep differentiates it, with the
 /// kernel's third partials.
 Index append_jets(Tape& tape, const Kernel& kernel, std::span<const Range> arguments, Index rows);
+
+/// The kernel, arguments and rows of such a batch, as for a batch of the kernel alone. Nothing for another operation.
+[[nodiscard]] std::optional<Outline> jets_in(const LargeOperation& operation);
 
 }  // namespace admb

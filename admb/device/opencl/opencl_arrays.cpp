@@ -6,7 +6,7 @@
 #include <tuple>
 #include <utility>
 
-#include "admb/device/opencl/opencl_segments.hpp"
+#include "admb/device/opencl/opencl_long_groups.hpp"
 #include "admb/device/opencl/opencl_source.hpp"
 
 namespace admb {
@@ -40,6 +40,19 @@ std::vector<std::uint32_t> groups_by_row(const RowOperation& operation) {
   return groups;
 }
 
+/// Whether one work-item would loop for so long that a display's watchdog might reset the device.
+bool has_long_loop(const Step& step) {
+  constexpr std::size_t longest_loop = 1 << 18;
+  const auto* operation = std::get_if<RowOperation>(&step.work);
+  if (operation == nullptr) return false;
+  if (operation->kind == Kind::normalize || operation->kind == Kind::normalize_with_log)
+    return operation->columns > longest_loop;
+  if (operation->kind != Kind::select_columns || operation->picks.size() <= longest_loop) return false;
+  std::vector<std::uint32_t> copies(operation->columns);
+  for (const std::uint32_t pick : operation->picks) ++copies[pick];
+  return std::ranges::max(copies) > longest_loop;
+}
+
 class DeviceArrays final : public ResidentArrays {
  public:
   DeviceArrays(const ArrayProgram& program, OpenClQueue& queue, std::string key)
@@ -57,6 +70,8 @@ class DeviceArrays final : public ResidentArrays {
       Lists& lists = lists_[operation];
       if (operation->is_grouped()) {
         lists.segments.emplace(queue, *operation);
+        if (operation->kind == Kind::median || (has_reverse && operation->kind > Kind::mean))
+          lists.long_groups.emplace(queue, *operation, *lists.segments);
         if (has_reverse && operation->kind <= Kind::mean) lists.by_row = send_list(queue, groups_by_row(*operation));
       } else {
         lists.by_row = send_list(queue, operation->picks);
@@ -85,8 +100,7 @@ class DeviceArrays final : public ResidentArrays {
   Traffic reverse(std::size_t first, std::span<const double> weights, std::span<double> slopes) override {
     return counted([&] {
       queue_.reserve(adjoints_, program_.value_count * queue_.real_bytes);
-      queue_.launch(queue_.reduction("clear"), program_.value_count, adjoints_, cl_long{0},
-                    static_cast<int>(program_.value_count));
+      queue_.clear(adjoints_, 0, program_.value_count);
       queue_.write(adjoints_, first, weights);
       for (auto step = program_.steps.rbegin(); step != program_.steps.rend(); ++step)
         std::visit([&](const auto& work) { backward(work, *step); }, step->work);
@@ -98,6 +112,7 @@ class DeviceArrays final : public ResidentArrays {
   /// What a step's kernels need besides its operands.
   struct Lists {
     std::optional<RowSegments> segments;
+    std::optional<LongGroups> long_groups;
     DeviceArray by_row;  ///< The picks of a selection, or the group of each row.
   };
 
@@ -147,6 +162,7 @@ class DeviceArrays final : public ResidentArrays {
   }
 
   RowSegments& segments_of(const RowOperation& operation) { return lists_.at(&operation).segments.value(); }
+  LongGroups& long_groups_of(const RowOperation& operation) { return lists_.at(&operation).long_groups.value(); }
   const DeviceArray& list_of(const RowOperation& operation) { return lists_.at(&operation).by_row; }
 
   void run_formula(const RowProgram& formula, const ArrayProgram::Elements& work, const Step& step, DevicePlace weights,
@@ -186,7 +202,8 @@ class DeviceArrays final : public ResidentArrays {
       return queue_.multiply(columns, inner, rows, b.for_library(), a.for_library(), adds ? 1 : 0,
                              Factor{to, columns}.for_library());
     }
-    const std::size_t depth = std::max(least_depth, inner / (enough_items / size + 1) + 1);
+    const std::size_t most_parts = std::min(enough_items / size + 1, queue_.most_reals / size);
+    const std::size_t depth = std::max(least_depth, inner / most_parts + 1);
     const std::size_t parts = std::max<std::size_t>((inner + depth - 1) / depth, 1);
     launch("multiply_parts", parts * size, size, columns, inner, depth, a.place, a.steps(), b.place, b.steps(),
            adds && parts == 1 ? 1 : 0, parts == 1 ? to : spare(parts * size));
@@ -215,7 +232,9 @@ class DeviceArrays final : public ResidentArrays {
     const std::size_t size = work.result_size();
     switch (work.kind) {
       case Kind::median:
-        return launch("group_medians", size, work.columns, m, segments_of(work).members, segments_of(work).starts, to);
+        launch("group_medians", size, work.columns, LongGroups::longest_for_one_item, m, segments_of(work).members,
+               segments_of(work).starts, to);
+        return long_groups_of(work).find_medians(m, to);
       case Kind::select_rows:
         return launch("select_rows", size, work.columns, m, list_of(work), to);
       case Kind::select_columns:
@@ -262,8 +281,9 @@ class DeviceArrays final : public ResidentArrays {
         return;
       }
       default:
-        return launch("reverse_picked", work.result_size(), work.columns, static_cast<int>(work.kind), place_of(m),
-                      segments_of(work).members, segments_of(work).starts, weights);
+        launch("reverse_picked", work.result_size(), work.columns, LongGroups::longest_for_one_item,
+               static_cast<int>(work.kind), place_of(m), segments_of(work).members, segments_of(work).starts, weights);
+        return long_groups_of(work).pass_back(place_of(m), weights);
     }
   }
 
@@ -282,6 +302,7 @@ class DeviceArrays final : public ResidentArrays {
 std::unique_ptr<ResidentArrays> hold_on_device(const ArrayProgram& program, OpenClQueue& queue,
                                                const std::string& key) {
   if (std::max(program.value_count, program.constant_count()) > queue.most_reals) return nullptr;
+  if (std::ranges::any_of(program.steps, has_long_loop)) return nullptr;
   return std::make_unique<DeviceArrays>(program, queue, key);
 }
 

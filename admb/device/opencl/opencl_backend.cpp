@@ -6,15 +6,17 @@
 #include <tuple>
 #include <utility>
 
+#include "admb/base/error.hpp"
 #include "admb/device/opencl/opencl_arrays.hpp"
 #include "admb/device/opencl/opencl_rows.hpp"
 #include "admb/device/opencl/opencl_source.hpp"
+#include "admb/device/opencl/opencl_sweeps.hpp"
 #include "admb/simd/threads.hpp"
 
 namespace admb {
 namespace {
 
-constexpr std::size_t rows_a_launch = 64 * tile_rows;  // Keeps the buffers, 40 MB at most, within any device's limit.
+constexpr std::size_t rows_a_launch = 64 * tile_rows;  // Keeps the buffers to 40 MB at most.
 
 struct Driver {
   std::vector<cl::Device> devices;
@@ -34,17 +36,28 @@ void add_device(Driver& driver, const cl::Platform& platform, const cl::Device& 
   driver.devices.push_back(device);
 }
 
+/// Runs `query`. A driver that fails in it is only left out, since the others, or the CPU, can do the work.
+template <class Query>
+void unless_broken(const char* subject, const Query& query) {
+  try {
+    query();
+  } catch (const cl::Error& error) {
+    if (error.err() == CL_PLATFORM_NOT_FOUND_KHR || error.err() == CL_DEVICE_NOT_FOUND) return;  // There is none.
+    warn(fmt::format("{} cannot be used: {}", subject, explained(error)));
+  }
+}
+
 Driver find_devices() {
   Driver driver;
-  cl_uint count = 0;
-  if (clGetPlatformIDs(0, nullptr, &count) != CL_SUCCESS || count == 0) return driver;  // There is none.
   std::vector<cl::Platform> platforms;
-  cl::Platform::get(&platforms);
+  cl_uint count = 0;
+  if (clGetPlatformIDs(0, nullptr, &count) == CL_SUCCESS && count == 0) return driver;
+  unless_broken("OpenCL", [&] { cl::Platform::get(&platforms); });
   for (const cl::Platform& platform : platforms) {
-    if (clGetDeviceIDs(platform(), CL_DEVICE_TYPE_ALL, 0, nullptr, &count) != CL_SUCCESS) continue;
     std::vector<cl::Device> devices;
-    platform.getDevices(CL_DEVICE_TYPE_ALL, &devices);
-    for (const cl::Device& device : devices) add_device(driver, platform, device);
+    unless_broken("an OpenCL driver", [&] { platform.getDevices(CL_DEVICE_TYPE_ALL, &devices); });
+    for (const cl::Device& device : devices)
+      unless_broken("an OpenCL device", [&] { add_device(driver, platform, device); });
   }
   return driver;
 }
@@ -157,7 +170,9 @@ class OpenClBackend final : public Backend {
     return naming_faults(key_, batch.kernel->name, [&] {
       open();
       std::array<CompensatedSum, most_coefficients> totals;
-      const std::size_t share = std::min(rows_a_launch, (batch.rows + runners_.size() - 1) / runners_.size());
+      std::size_t share = std::min(rows_a_launch, (batch.rows + runners_.size() - 1) / runners_.size());
+      for (const OpenClQueue& queue : queues_)
+        share = std::min(share, queue.most_reals / most_coefficients / queue.lanes * queue.lanes);
       for (std::size_t first = 0; first < batch.rows;) {
         for (BatchRunner& runner : runners_) {
           const std::size_t rows = std::min(share, batch.rows - first);
@@ -208,6 +223,16 @@ class OpenClBackend final : public Backend {
       std::unique_ptr<ResidentArrays> arrays = hold_on_device(program, queues_[0], key_);
       traffic = take_traffic(queues_);
       return arrays;
+    });
+  }
+
+  /// Likewise.
+  std::unique_ptr<ResidentSweeps> hold_sweeps(const SweepProgram& program, Traffic& traffic) override {
+    return naming_faults(key_, "taking the data of the random effects", [&] {
+      open();
+      std::unique_ptr<ResidentSweeps> sweeps = sweeps_on_device(program, queues_[0], key_);
+      traffic = take_traffic(queues_);
+      return sweeps;
     });
   }
 

@@ -3,6 +3,7 @@
 #include <clblast_c.h>
 
 #include <algorithm>
+#include <bit>
 #include <climits>
 #include <cstring>
 
@@ -15,7 +16,18 @@ namespace {
 /// A density is long chains of dependent arithmetic, so a device with SIMD does better on two vectors at once.
 std::size_t lanes_for(std::size_t preferred) { return preferred < 2 ? 1 : std::min<std::size_t>(2 * preferred, 8); }
 
-CLBlastTranspose mode_of(const DeviceMatrix& m) { return m.transposed ? CLBlastTransposeYes : CLBlastTransposeNo; }
+/// A matrix that keeps its buffer alive.
+struct LibraryMatrix {
+  explicit LibraryMatrix(const DeviceMatrix& m)
+      : buffer(m.array.buffer),
+        first(m.first),
+        stride(m.stride),
+        mode(m.transposed ? CLBlastTransposeYes : CLBlastTransposeNo) {}
+
+  cl::Buffer buffer;
+  std::size_t first, stride;
+  CLBlastTranspose mode;
+};
 
 }  // namespace
 
@@ -28,7 +40,9 @@ OpenClQueue::OpenClQueue(const cl::Device& device, const cl::Context& context, P
       compute_units(device.getInfo<CL_DEVICE_MAX_COMPUTE_UNITS>()),
       // CLBlast counts in ints.
       most_reals(std::min<std::size_t>(device.getInfo<CL_DEVICE_MAX_MEM_ALLOC_SIZE>() / real_bytes, INT_MAX)),
-      group_size(std::min<std::size_t>(is_gpu ? 128 : 16, device.getInfo<CL_DEVICE_MAX_WORK_GROUP_SIZE>())),
+      group_size(
+          std::bit_floor(std::min<std::size_t>({is_gpu ? 128U : 16U, device.getInfo<CL_DEVICE_MAX_WORK_GROUP_SIZE>(),
+                                                device.getInfo<CL_DEVICE_MAX_WORK_ITEM_SIZES>().at(0)}))),
       device_(device),
       context_(context),
       queue_(context, device),
@@ -42,17 +56,19 @@ cl::Program OpenClQueue::build(const std::string& text, Keep keep) {
   if (const std::optional<std::string> binary = keep == Keep::on_disk ? cache::find(key) : std::nullopt) {
     try {
       cl::Program program(context_, {device_}, {{binary->begin(), binary->end()}});
-      program.build(options);
+      wait_for_compiler([=] { program.build(options); });
       return program;
     } catch (const cl::Error&) {  // NOLINT(bugprone-empty-catch)
       // A driver may refuse a sound binary of its own, as after an update that kept its version.
     }
   }
   cl::Program program(context_, text);
-  program.build(options);
-  if (keep == Keep::in_memory) return program;
-  const std::vector<unsigned char> binary = program.getInfo<CL_PROGRAM_BINARIES>().at(0);
-  cache::store(key, {reinterpret_cast<const char*>(binary.data()), binary.size()});
+  const auto binary = std::make_shared<std::vector<unsigned char>>();
+  wait_for_compiler([=] {
+    program.build(options);
+    if (keep == Keep::on_disk) *binary = program.getInfo<CL_PROGRAM_BINARIES>().at(0);
+  });
+  if (!binary->empty()) cache::store(key, {reinterpret_cast<const char*>(binary->data()), binary->size()});
   return program;
 }
 
@@ -61,8 +77,42 @@ cl::Kernel OpenClQueue::kernel(const std::string& source, const char* name, std:
   const std::string text = fmt::format("#define LANES {}\n#define SINGLE {:d}\n#define GROUP {}\n{}{}", width,
                                        is_single, group_size, opencl_sources::real, source);
   auto known = programs_.find(text);
-  if (known == programs_.end()) known = programs_.emplace(text, build(text, keep)).first;
-  return {known->second, name};
+  if (known == programs_.end()) known = programs_.emplace(text, Built{build(text, keep)}).first;
+  cl::Kernel& found = known->second.kernels[name];
+  if (found() != nullptr) return found;
+  const cl::Kernel made(known->second.program, name);
+  // A kernel that needs many registers can have fewer work-items in a group than the device's limit.
+  const std::size_t most = made.getWorkGroupInfo<CL_KERNEL_WORK_GROUP_SIZE>(device_);
+  uses_[made()] = {std::bit_floor(std::clamp<std::size_t>(most, 1, group_size))};
+  return found = made;
+}
+
+void OpenClQueue::run_new_work(const std::function<void(cl::CommandQueue&)>& enqueue) {
+  queue_.finish();  // Earlier work must not count as compiling.
+  try {
+    wait_for_compiler([enqueue, queue = queue_]() mutable {
+      enqueue(queue);
+      queue.finish();
+    });
+  } catch (const BuildAbandoned&) {
+    *is_stalled_ = true;
+    throw;
+  }
+}
+
+void OpenClQueue::start(const cl::Kernel& kernel, std::size_t items) {
+  if (items == 0) return;
+  KernelUse& use = uses_.at(kernel());
+  const auto enqueue = [kernel, items, size = use.group_size](cl::CommandQueue& queue) {
+    queue.enqueueNDRangeKernel(kernel, cl::NullRange, round_up(items, size), size);
+  };
+  if (use.has_run) {
+    enqueue(queue_);
+  } else {
+    run_new_work(enqueue);
+  }
+  use.has_run = true;
+  ++traffic.launches;
 }
 
 cl::Kernel& OpenClQueue::reduction(const char* name) {
@@ -75,8 +125,9 @@ cl::Kernel& OpenClQueue::reduction(const char* name) {
 cl::Kernel& OpenClQueue::row_operation(const char* name) {
   cl::Kernel& known = row_operations_[name];
   if (known() == nullptr) {
-    known = kernel(std::string(opencl_sources::sums) + opencl_sources::lstm + opencl_sources::row_operations, name, 1,
-                   Keep::in_memory);
+    known = kernel(std::string(opencl_sources::sums) + opencl_sources::lstm + opencl_sources::row_operations +
+                       opencl_sources::long_groups,
+                   name, 1, Keep::in_memory);
   }
   return known;
 }
@@ -84,12 +135,16 @@ cl::Kernel& OpenClQueue::row_operation(const char* name) {
 void OpenClQueue::reserve(DeviceArray& array, std::size_t bytes) {
   bytes = std::max(bytes, sizeof(double));
   if (array.bytes >= bytes) return;
+  // Some drivers accept a larger buffer, and fail only later.
+  if (bytes > device_.getInfo<CL_DEVICE_MAX_MEM_ALLOC_SIZE>())
+    throw cl::Error(CL_INVALID_BUFFER_SIZE, "the check of a size");
   array.buffer = cl::Buffer();
   array = {};
   if (memory_ == Memory::unified) {
     void* address = clSVMAlloc(context_(), CL_MEM_READ_WRITE, bytes, 0);
     if (address == nullptr) throw cl::Error(CL_MEM_OBJECT_ALLOCATION_FAILURE, "clSVMAlloc");
-    array.shared.reset(address, [context = context_, queue = queue_](void* block) {
+    array.shared.reset(address, [context = context_, queue = queue_, is_stalled = is_stalled_](void* block) {
+      if (*is_stalled) return;
       clFinish(queue());
       clSVMFree(context(), block);
     });
@@ -135,33 +190,48 @@ void OpenClQueue::read(const DeviceArray& array, std::size_t first, std::span<do
   std::ranges::copy(floats_, values.begin());
 }
 
-void OpenClQueue::finish_product(int status) {
-  // CLBlast's static destructors can outlive the driver; this runs before them.
-  [[maybe_unused]] static const int registered = std::atexit([] { CLBlastClearCache(); });
-  if (status != CLBlastSuccess) throw cl::Error(status, "CLBlast");
+void OpenClQueue::clear(const DeviceArray& array, std::size_t first, std::size_t count) {
+  if (count > 0) queue_.enqueueFillBuffer(array.buffer, cl_uchar{0}, first * real_bytes, count * real_bytes);
+}
+
+void OpenClQueue::call_library(const ProductShape& shape, const LibraryCall& call) {
+  const auto enqueue = [call](cl::CommandQueue& queue) {
+    const int status = call(&queue());
+    // CLBlast's static destructors can outlive the driver; this runs before them.
+    [[maybe_unused]] static const int registered = std::atexit([] { CLBlastClearCache(); });
+    if (status != CLBlastSuccess) throw cl::Error(status, "CLBlast");
+  };
+  if (known_products_.insert(shape).second) {
+    run_new_work(enqueue);
+  } else {
+    enqueue(queue_);
+  }
   ++traffic.launches;
   ++traffic.library_products;
 }
 
 void OpenClQueue::multiply(std::size_t rows, std::size_t inner, std::size_t columns, DeviceMatrix a, DeviceMatrix b,
                            double keep, DeviceMatrix c) {
-  const auto call = [&](auto gemm) {
-    return gemm(CLBlastLayoutColMajor, mode_of(a), mode_of(b), rows, columns, inner, 1, a.array.buffer(), a.first,
-                a.stride, b.array.buffer(), b.first, b.stride, keep, c.array.buffer(), c.first, c.stride, &queue_(),
-                nullptr);
+  const auto call_of = [&](auto gemm) -> LibraryCall {
+    return [=, a = LibraryMatrix(a), b = LibraryMatrix(b), c = LibraryMatrix(c)](cl_command_queue* queue) {
+      return gemm(CLBlastLayoutColMajor, a.mode, b.mode, rows, columns, inner, 1, a.buffer(), a.first, a.stride,
+                  b.buffer(), b.first, b.stride, keep, c.buffer(), c.first, c.stride, queue, nullptr);
+    };
   };
-  finish_product(is_single ? call(CLBlastSgemm) : call(CLBlastDgemm));
+  call_library({rows, columns, inner, a.transposed, b.transposed},
+               is_single ? call_of(CLBlastSgemm) : call_of(CLBlastDgemm));
 }
 
 void OpenClQueue::multiply_vector(std::size_t rows, std::size_t columns, DeviceMatrix a, DeviceMatrix x,
                                   DeviceMatrix y) {
-  const std::size_t count = a.transposed ? columns : rows;
-  launch(reduction("clear"), count, y.array, static_cast<cl_long>(y.first), static_cast<int>(count));
-  const auto call = [&](auto gemv) {
-    return gemv(CLBlastLayoutColMajor, mode_of(a), rows, columns, 1, a.array.buffer(), a.first, a.stride,
-                x.array.buffer(), x.first, 1, 0, y.array.buffer(), y.first, 1, &queue_(), nullptr);
+  clear(y.array, y.first, a.transposed ? columns : rows);  // GEMV reads its result even when told to overwrite it.
+  const auto call_of = [&](auto gemv) -> LibraryCall {
+    return [=, a = LibraryMatrix(a), x = LibraryMatrix(x), y = LibraryMatrix(y)](cl_command_queue* queue) {
+      return gemv(CLBlastLayoutColMajor, a.mode, rows, columns, 1, a.buffer(), a.first, a.stride, x.buffer(), x.first,
+                  1, 0, y.buffer(), y.first, 1, queue, nullptr);
+    };
   };
-  finish_product(is_single ? call(CLBlastSgemv) : call(CLBlastDgemv));
+  call_library({rows, columns, 0, a.transposed, false}, is_single ? call_of(CLBlastSgemv) : call_of(CLBlastDgemv));
 }
 
 }  // namespace admb

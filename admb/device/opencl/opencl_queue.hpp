@@ -1,17 +1,10 @@
 #pragma once
 
-#define CL_HPP_ENABLE_EXCEPTIONS
-#define CL_HPP_MINIMUM_OPENCL_VERSION 120
-#define CL_HPP_TARGET_OPENCL_VERSION 120
-#define CL_TARGET_OPENCL_VERSION 200  // For clSVMAlloc.
-#define CL_USE_DEPRECATED_OPENCL_1_2_APIS
-#include <fmt/format.h>
-
-#include <CL/opencl.hpp>
 #include <map>
+#include <set>
 #include <span>
 
-#include "admb/device/backend.hpp"
+#include "admb/device/opencl/opencl_faults.hpp"
 
 namespace admb {
 
@@ -33,7 +26,7 @@ struct DeviceMatrix {
   bool transposed = false;
 };
 
-/// One device, in one precision and with one kind of memory. Its functions throw cl::Error.
+/// One device, in one precision and with one kind of memory. Its functions throw what naming_faults() catches.
 class OpenClQueue {
  public:
   OpenClQueue(const cl::Device& device, const cl::Context& context, Precision precision, Memory memory);
@@ -42,7 +35,8 @@ class OpenClQueue {
   const std::size_t lanes, real_bytes, compute_units;
   /// The most reals that one array may hold.
   const std::size_t most_reals;
-  /// One size for all launches, because PoCL compiles again for each.
+  /// One size for all launches, because PoCL compiles again for each; but less for a kernel that cannot have so many.
+  /// Both are powers of two.
   const std::size_t group_size;
   Traffic traffic;
 
@@ -55,26 +49,28 @@ class OpenClQueue {
   /// One of row_operations.cl.
   [[nodiscard]] cl::Kernel& row_operation(const char* name);
 
-  /// Makes room for at least so many bytes; what it held may be lost.
+  /// Makes room for at least so many bytes, within the largest buffer; what it held may be lost.
   void reserve(DeviceArray& array, std::size_t bytes);
   void write_bytes(const DeviceArray& array, std::size_t offset, const void* from, std::size_t bytes);
   /// These count in reals, and convert to and from the device's precision. They wait until they are done.
   void write(const DeviceArray& array, std::size_t first, std::span<const double> values);
   void read(const DeviceArray& array, std::size_t first, std::span<double> values);
+  /// Sets `count` reals to zero, and does not wait.
+  void clear(const DeviceArray& array, std::size_t first, std::size_t count);
 
   /// A number as an argument of type `real`.
   struct Real {
     double value;
     bool is_single;
   };
-  /// Starts at least `items` work-items, and does not wait.
+  /// Starts at least `items` work-items, and does not wait unless the kernel is new.
   template <class... Arguments>
   void launch(cl::Kernel& kernel, std::size_t items, const Arguments&... arguments) {
     cl_uint position = 0;
     (set_argument(kernel, position++, arguments), ...);
-    queue_.enqueueNDRangeKernel(kernel, cl::NullRange, round_up(items, group_size), group_size);
-    ++traffic.launches;
+    start(kernel, items);
   }
+  [[nodiscard]] std::size_t group_size_of(const cl::Kernel& kernel) const { return uses_.at(kernel()).group_size; }
   void flush() { queue_.flush(); }
   void finish() { queue_.finish(); }
 
@@ -85,6 +81,19 @@ class OpenClQueue {
   void multiply_vector(std::size_t rows, std::size_t columns, DeviceMatrix a, DeviceMatrix x, DeviceMatrix y);
 
  private:
+  struct Built {
+    cl::Program program;
+    std::map<std::string, cl::Kernel> kernels;
+  };
+  struct KernelUse {
+    std::size_t group_size;
+    bool has_run = false;
+  };
+  /// A call of CLBlast, which owns its arguments and returns a status.
+  using LibraryCall = std::function<int(cl_command_queue*)>;
+  /// What CLBlast chooses a kernel by: three sizes, of which GEMV lacks the last, and the transpositions.
+  using ProductShape = std::tuple<std::size_t, std::size_t, std::size_t, bool, bool>;
+
   static void set_argument(cl::Kernel& kernel, cl_uint position, const DeviceArray& array) {
     kernel.setArg(position, array.buffer);
   }
@@ -98,28 +107,22 @@ class OpenClQueue {
   }
   [[nodiscard]] cl::Program build(const std::string& text, Keep keep);
   void read_bytes(const DeviceArray& array, std::size_t offset, void* to, std::size_t bytes);
-  void finish_product(int status);
+  void start(const cl::Kernel& kernel, std::size_t items);
+  /// Finishes work that runs for the first time, since some drivers compile only then.
+  void run_new_work(const std::function<void(cl::CommandQueue&)>& enqueue);
+  void call_library(const ProductShape& shape, const LibraryCall& call);
 
   cl::Device device_;
   cl::Context context_;
   cl::CommandQueue queue_;
   Memory memory_;
-  std::map<std::string, cl::Program> programs_;
+  /// The queue holds work that may never end, so nothing may wait for it.
+  std::shared_ptr<bool> is_stalled_ = std::make_shared<bool>(false);
+  std::map<std::string, Built> programs_;
+  std::map<cl_kernel, KernelUse> uses_;
+  std::set<ProductShape> known_products_;
   std::map<std::string, cl::Kernel> reductions_, row_operations_;
   std::vector<float> floats_;
 };
-
-/// Runs `work`, and turns OpenCL's errors into a DeviceFault that names the device and the task.
-template <class Work>
-auto naming_faults(const std::string& device, const char* task, const Work& work) {
-  try {
-    return work();
-  } catch (const cl::BuildError& error) {
-    const cl::BuildLogType logs = error.getBuildLog();
-    throw DeviceFault(fmt::format("{} cannot build {}:\n{}", device, task, logs.empty() ? "" : logs[0].second));
-  } catch (const cl::Error& error) {
-    throw DeviceFault(fmt::format("{} failed in {}: {} returned {}", device, task, error.what(), error.err()));
-  }
-}
 
 }  // namespace admb

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <deque>
 #include <numeric>
-#include <optional>
 #include <utility>
 
 #include "admb/device/opencl/opencl_source.hpp"
@@ -60,11 +59,21 @@ class Piece {
     }
   }
 
+  [[nodiscard]] bool can_run(const RowProgram& program) {
+    constexpr std::size_t largest_kernel = 2000;  // Statements, which a compiler takes seconds over.
+    const Plan& plan = plan_for(program);
+    return plan.layout.size <= largest_kernel &&
+           std::max(plan.layout.work_columns * stride_, plan.result_count) <= queue_.most_reals;
+  }
+
   /// Does not wait for the device.
   void start(const RowProgram& program, const double* inputs) {
     Plan& plan = plan_for(program);
     const RowKernel& layout = plan.layout;
-    const std::size_t shares = plan.items * queue_.lanes * (queue_.is_single ? 2 : 1);
+    if (plan.kernel() == nullptr)
+      plan.kernel = queue_.kernel(layout.source, "rows", queue_.lanes, OpenClQueue::Keep::on_disk);
+    plan.results.resize(plan.result_count);
+    const std::size_t shares = plan.items * shares_an_item();
     queue_.reserve(work_, layout.work_columns * stride_ * queue_.real_bytes);
     queue_.reserve(shares_, layout.sums * shares * queue_.real_bytes);
     queue_.reserve(results_, plan.results.size() * queue_.real_bytes);
@@ -76,7 +85,7 @@ class Piece {
     }
     queue_.launch(plan.kernel, plan.items, inputs_, columns_, indices_, work_, shares_, as_long(stride_ / queue_.lanes),
                   as_int(rows_));
-    if (layout.sums > 0) add_columns({shares_, 0, shares}, shares, layout.sums, plan.parts, std::nullopt, 0);
+    if (layout.sums > 0) add_columns({shares_, 0, shares}, shares, layout.sums, plan.parts, {}, 0);
     for (std::size_t k = 0; k < program.outputs.size(); ++k) {
       if (!layout.places[k].is_summed)
         reduce(program.outputs[k], layout.places[k].first * stride_, plan.first_results[k]);
@@ -117,8 +126,18 @@ class Piece {
     std::size_t items = 0;                   ///< Work-items in a launch.
     std::size_t parts = 0;                   ///< In which each of the kernel's sums comes back.
     std::vector<std::size_t> first_results;  ///< By output.
+    std::size_t result_count = 0;
     std::vector<double> results;
   };
+
+  /// What add_columns() multiplies each column by.
+  struct Factors {
+    cl_long weights = -1;  ///< Where they start among the work columns, if there are any.
+    /// Each of so many columns of the same matrix in turn, from this element.
+    std::size_t partners = 0, first_partner = 0;
+  };
+
+  [[nodiscard]] std::size_t shares_an_item() const { return queue_.lanes * (queue_.is_single ? 2 : 1); }
 
   void sort_into_segments(std::span<const std::uint32_t> index, Segments& segments) {
     // An input that many rows read gets several segments, so that no work-item keeps the others waiting.
@@ -146,6 +165,7 @@ class Piece {
   }
 
   [[nodiscard]] const Segments* segments_of(const Output& output) const {
+    if (output.kind == Output::Kind::total) return nullptr;
     const RowVariable& variable = data_.variables[output.left];
     return variable.kind == RowVariable::Kind::gathered ? &segments_[variable.source] : nullptr;
   }
@@ -159,19 +179,22 @@ class Piece {
     return std::max<std::size_t>(1, std::min(with_enough_rows, to_fill_device));
   }
 
-  /// For a wide product; 0 if CLBlast computes it.
+  /// For an output that the kernel does not add up; 0 if CLBlast computes it.
   [[nodiscard]] std::size_t parts_of(const Output& output) const {
     // CLBlast's transposed GEMV has one work-item a column, so it needs many columns to fill a device.
     const std::size_t columns_for_gemv = queue_.is_gpu ? 128 * queue_.compute_units : 512;
     const std::size_t columns = output.size(data_);
-    return output.kind == Output::Kind::slopes && columns < columns_for_gemv ? parts_for(rows_, columns) : 0;
+    const bool is_for_library = output.kind == Output::Kind::cross
+                                    ? data_.variables[output.left].is_wide() || data_.variables[output.right].is_wide()
+                                    : columns >= columns_for_gemv;
+    return is_for_library ? 0 : parts_for(rows_, columns);
   }
 
   Plan& plan_for(const RowProgram& program) {
     if (const auto known = plans_.find(&program); known != plans_.end()) return known->second;
     Plan plan{RowKernel(program, data_, queue_.lanes, !queue_.is_gpu)};
-    plan.kernel = queue_.kernel(plan.layout.source, "rows", queue_.lanes, OpenClQueue::Keep::on_disk);
-    constexpr std::size_t most_shares = 1 << 22;  // Of all sums together: each work-item stores one of each.
+    // Of all sums together: each work-item stores one of each.
+    const std::size_t most_shares = std::min<std::size_t>(1 << 22, queue_.most_reals / shares_an_item());
     const std::size_t groups_a_unit = queue_.is_gpu ? 12 : 8;  // Some can run while others wait for memory.
     const std::size_t groups =
         std::min({queue_.compute_units * groups_a_unit, stride_ / queue_.lanes / queue_.group_size,
@@ -188,28 +211,38 @@ class Piece {
       count += segments != nullptr ? segments->inputs.size()
                                    : output.size(data_) * std::max<std::size_t>(numbers_a_part * parts_of(output), 1);
     }
-    plan.results.resize(count);
+    plan.result_count = count;
     return plans_.emplace(&program, std::move(plan)).first->second;
   }
 
-  void add_columns(DeviceMatrix matrix, std::size_t rows, std::size_t columns, std::size_t parts,
-                   std::optional<std::size_t> weights, std::size_t first_result) {
-    queue_.launch(queue_.reduction("column_sums"), columns * parts * queue_.group_size, matrix.array,
-                  as_long(matrix.first), as_long(matrix.stride), as_int(rows), as_int(parts), work_,
-                  weights ? as_long(*weights) : cl_long{-1}, results_, as_int(first_result));
+  void add_columns(DeviceMatrix matrix, std::size_t rows, std::size_t columns, std::size_t parts, Factors factors,
+                   std::size_t first_result) {
+    cl::Kernel& kernel = queue_.reduction("column_sums");
+    const std::size_t groups = columns * std::max<std::size_t>(factors.partners, 1) * parts;
+    queue_.launch(kernel, groups * queue_.group_size_of(kernel), matrix.array, as_long(matrix.first),
+                  as_long(matrix.stride), as_int(rows), as_int(parts), work_, factors.weights, as_int(factors.partners),
+                  as_long(factors.first_partner), results_, as_int(first_result));
   }
 
   /// Adds up an output whose step lies in the work columns from `weights`.
   void reduce(const Output& output, std::size_t weights, std::size_t first_result) {
     if (output.kind == Output::Kind::by_row) return;
+    if (output.kind == Output::Kind::total)
+      return add_columns({work_, weights, stride_}, rows_, 1, parts_of(output), {}, first_result);
     const RowVariable& left = data_.variables[output.left];
     if (const Segments* segments = segments_of(output)) {
       return queue_.launch(queue_.reduction("segment_sums"), segments->inputs.size(), work_, as_long(weights),
                            segments->order, segments->starts, as_int(segments->inputs.size()), results_,
                            as_int(first_result));
     }
-    if (parts_of(output) > 0)
-      return add_columns(matrix_of(left), rows_, left.inputs, parts_of(output), weights, first_result);
+    if (parts_of(output) > 0) {
+      Factors factors{as_long(weights)};
+      if (output.kind == Output::Kind::cross) {
+        factors.partners = data_.variables[output.right].inputs;
+        factors.first_partner = matrix_of(data_.variables[output.right]).first;
+      }
+      return add_columns(matrix_of(left), rows_, left.inputs, parts_of(output), factors, first_result);
+    }
     if (output.kind == Output::Kind::slopes)
       return queue_.multiply_vector(rows_, left.inputs, matrix_of(left, true), {work_, weights, 1},
                                     {results_, first_result, 1});
@@ -251,6 +284,10 @@ class DeviceRows final : public ResidentRows {
       for (const std::size_t end = std::min(data.rows, first + share); first < end; first = std::min(end, first + most))
         pieces_.emplace_back(queue, data, first, std::min(most, end - first));
     }
+  }
+
+  [[nodiscard]] bool can_run(const RowProgram& program) override {
+    return std::ranges::all_of(pieces_, [&](Piece& piece) { return piece.can_run(program); });
   }
 
   Traffic run(const RowProgram& program, const double* inputs, double* results) override {

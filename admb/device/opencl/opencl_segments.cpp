@@ -39,6 +39,16 @@ RowSegments::RowSegments(OpenClQueue& queue, std::span<const std::uint32_t> pick
   cut(std::move(bounds));
 }
 
+RowSegments::RowSegments(OpenClQueue& queue, std::vector<std::uint32_t> bounds, std::span<const std::uint32_t> columns,
+                         std::span<const double> weights, std::span<const std::uint32_t> rows)
+    : members(send_list(queue, columns)), targets(send_list(queue, rows)), queue_(queue) {
+  if (!weights.empty()) {
+    queue.reserve(weights_, weights.size() * queue.real_bytes);
+    queue.write(weights_, 0, weights);
+  }
+  cut(std::move(bounds));
+}
+
 void RowSegments::cut(std::vector<std::uint32_t> bounds) {
   constexpr std::uint32_t longest = 256;  // Rows that one work-item takes; a longer segment is cut, in levels.
   count = bounds.size() - 1;
@@ -73,6 +83,25 @@ void RowSegments::run(Kind kind, std::size_t columns, DevicePlace m, bool adds, 
     launch(kind == Kind::mean ? Kind::sum : kind, stage.count, stage.starts, false, {stage.results, 0});
   }
   launch(kind, count, stages_.empty() ? starts : stages_.back().starts, true, result);
+}
+
+void RowSegments::multiply(const DeviceArray& vector, bool adds, DevicePlace result) {
+  const DeviceArray none;
+  const DeviceArray* from = &vector;
+  bool is_first = true;
+  const auto launch = [&](std::size_t rows, const DeviceArray& bounds, bool is_last, DevicePlace to) {
+    queue_.launch(queue_.reduction("sparse_product"), rows, static_cast<int>(rows), *from, is_first ? members : none,
+                  is_first ? weights_ : none, bounds, is_last && adds ? 1 : 0, is_last ? targets : none, to.array,
+                  to.first);
+    from = &to.array;
+    is_first = false;
+  };
+  for (std::size_t i = 0; i + 1 < stages_.size(); ++i) {
+    Stage& stage = stages_[i];
+    queue_.reserve(stage.results, stage.count * queue_.real_bytes);
+    launch(stage.count, stage.starts, false, {stage.results, 0});
+  }
+  launch(count, stages_.empty() ? starts : stages_.back().starts, true, result);
 }
 
 void RowSegments::fold(Kind kind, std::size_t columns, DevicePlace m, DevicePlace result) {

@@ -20,7 +20,12 @@ class RowSegments {
   RowSegments(OpenClQueue& queue, const RowOperation& grouped);
   /// For each row that `picks` names, the places where it does so. Such a segment's target is that row.
   RowSegments(OpenClQueue& queue, std::span<const std::uint32_t> picks);
+  /// The rows of a sparse matrix, for multiply(). Row r has the terms from bounds[r] to before bounds[r + 1].
+  RowSegments(OpenClQueue& queue, std::vector<std::uint32_t> bounds, std::span<const std::uint32_t> columns,
+              std::span<const double> weights, std::span<const std::uint32_t> rows);
 
+  /// That matrix times a vector. With no weights all are 1, and with no list of rows they count upwards.
+  void multiply(const DeviceArray& vector, bool adds, DevicePlace result);
   void fold(RowOperation::Kind kind, std::size_t columns, DevicePlace m, DevicePlace result);
   /// Adds each segment's sum to its target.
   void add_sums(std::size_t columns, DevicePlace m, DevicePlace result);
@@ -39,6 +44,7 @@ class RowSegments {
   void run(RowOperation::Kind kind, std::size_t columns, DevicePlace m, bool adds, DevicePlace result);
 
   OpenClQueue& queue_;
+  DeviceArray weights_;
   std::deque<Stage> stages_;  ///< None if the segments are short. Otherwise the last gives their results.
 };
 

@@ -23,17 +23,17 @@ std::string library(int order, int variables, const std::set<std::string_view>& 
       order, variables, opencl_sources::library, fmt::join(user_sources, "\n"));
 }
 
-/// As much of it as the program's calls need.
-std::string library_for(const RowProgram& program) {
+/// As much of it as these calls need.
+std::string library_for(std::span<const RowProgram::Call> calls) {
   int order = 0;
   int variables = 0;
   std::set<std::string_view> user_sources;
-  for (const RowProgram::Call& call : program.calls) {
+  for (const RowProgram::Call& call : calls) {
     order = std::max(order, call.order);
     variables = std::max(variables, call.kernel->arity - call.first_variable);
     user_sources.insert(call.kernel->source);
   }
-  return program.calls.empty() ? "" : library(order, variables, user_sources);
+  return calls.empty() ? "" : library(order, variables, user_sources);
 }
 
 std::string call_of(const Kernel& kernel, Words jets) {
@@ -84,6 +84,7 @@ class RowWriter {
  private:
   template <class... Values>
   void line(fmt::format_string<Values...> format, Values&&... values) {
+    ++kernel_.size;
     body_ += "    " + fmt::format(format, std::forward<Values>(values)...) + '\n';
   }
 
@@ -102,6 +103,7 @@ class RowWriter {
       kernel_.wide_variables.push_back(number);
       return fmt::format("work[{} * stride + i]", kernel_.wide_variables.size() - 1);
     }
+    kernel_.size += variable.inputs;
     Words terms;
     terms.reserve(variable.inputs);
     for (std::size_t j = 0; j < variable.inputs; ++j)
@@ -139,6 +141,8 @@ class RowWriter {
     }
     const RowProgram::Call& call = program_.calls[step.source];
     if (step.source == calls_) {
+      constexpr std::size_t size_of_call = 100;
+      kernel_.size += size_of_call;
       for (int k = 0; k < call.kernel->arity; ++k)
         operands.push_back(fmt::format("jet_variable(v{}, {})", step.operands.at(k), k - call.first_variable));
       line("const jet call{} = {};", calls_++, call_of(*call.kernel, operands));
@@ -148,13 +152,25 @@ class RowWriter {
 
   void add_to_sum(const std::string& term) { line("sums[{0}] = sum_plus(sums[{0}], {1});", kernel_.sums++, term); }
 
-  void add_output(const Output& output) {
+  /// Whether the kernel itself adds an output up. Each sum is a private variable that lives through the whole loop, and
+  /// a compiler's time grows far faster than their number.
+  [[nodiscard]] bool has_sums_for(const Output& output) const {
+    constexpr std::size_t most_sums = 160;
     const auto is_thin = [&](std::uint32_t v) {
       return data_.variables[v].kind == RowVariable::Kind::linear && !data_.variables[v].is_wide();
     };
-    const bool is_summed = output.kind == Output::Kind::total ||
-                           (output.kind == Output::Kind::slopes && is_thin(output.left)) ||
-                           (output.kind == Output::Kind::cross && is_thin(output.left) && is_thin(output.right));
+    const bool is_of_thin = output.kind == Output::Kind::total ||
+                            (output.kind == Output::Kind::slopes && is_thin(output.left)) ||
+                            (output.kind == Output::Kind::cross && is_thin(output.left) && is_thin(output.right));
+    if (!is_of_thin) return false;
+    std::size_t sums = output.size(data_);
+    if (output.kind == Output::Kind::cross && output.left == output.right)
+      sums = (sums + data_.variables[output.left].inputs) / 2;
+    return kernel_.sums + sums <= most_sums;
+  }
+
+  void add_output(const Output& output) {
+    const bool is_summed = has_sums_for(output);
     const std::string weight = fmt::format("w{}", kernel_.places.size());
     line("const real {} = choose(in_use, v{}, 0.0);", weight, output.step);
     kernel_.places.push_back({is_summed, is_summed ? kernel_.sums : kernel_.work_columns++});
@@ -179,7 +195,44 @@ class RowWriter {
   std::uint32_t calls_ = 0;
 };
 
+/// The steps of a formula whose variables are the elements of an array, `inputs`.
+std::string body_of(const RowProgram& formula) {
+  RowData operands;
+  for (std::uint32_t i = 0; i < most_kernel_arguments + most_coefficients; ++i)
+    operands.variables.push_back({RowVariable::Kind::shared, i, 1, 0});
+  RowKernel unused;
+  const RowProgram steps{formula.steps, formula.calls};
+  return RowWriter(steps, operands, 1, unused).body();
+}
+
+/// What one vector of a step's elements does in a sweep, in the words of sweeps.cl.
+std::string sweep_case(const SweepProgram::Formula& formula, bool is_reverse) {
+  const RowProgram& program = is_reverse ? formula.slopes : formula.results;
+  Words inputs;
+  for (std::size_t k = 0; k < formula.arity; ++k) inputs.push_back(fmt::format("OPERAND({})", k));
+  for (std::size_t m = 0; is_reverse && m < formula.results.outputs.size(); ++m)
+    inputs.push_back(fmt::format("TAKE_WEIGHT({})", m));
+  std::string text = fmt::format("    const real inputs[] = {{{}}};\n{}", fmt::join(inputs, ", "), body_of(program));
+  for (std::size_t m = 0; m < program.outputs.size(); ++m) {
+    const Output& output = program.outputs[m];
+    text += is_reverse ? fmt::format("    PASS_ON({}, v{});\n", output.left, output.step)
+                       : fmt::format("    SET_RESULT({}, v{});\n", m, output.step);
+  }
+  return text;
+}
+
 }  // namespace
+
+std::string sweep_source(std::span<const SweepProgram::Formula> formulas, bool is_reverse, std::size_t strip) {
+  std::vector<RowProgram::Call> calls;
+  std::string cases;
+  for (std::size_t k = 0; k < formulas.size(); ++k) {
+    std::ranges::copy((is_reverse ? formulas[k].slopes : formulas[k].results).calls, std::back_inserter(calls));
+    cases += fmt::format("  if (step->formula == {}) EACH_VECTOR {{\n{}  }}\n", k, sweep_case(formulas[k], is_reverse));
+  }
+  return fmt::format("{}#define STRIP {}\n#define IS_REVERSE {:d}\n{}\nRUN_STEP {{\n{}}}\n", library_for(calls), strip,
+                     is_reverse, opencl_sources::sweeps, cases);
+}
 
 std::string batch_source(const Batch& batch) {
   return fmt::format("#define FIRST_VARIABLE {}\n#define CALL(a, b, c) {}\n{}{}", batch.first_variable,
@@ -188,11 +241,6 @@ std::string batch_source(const Batch& batch) {
 }
 
 std::string elements_source(const RowProgram& formula) {
-  RowData operands;
-  for (std::uint32_t i = 0; i < most_kernel_arguments; ++i)
-    operands.variables.push_back({RowVariable::Kind::shared, i, 1, 0});
-  RowKernel unused;
-  const RowProgram steps{formula.steps, formula.calls};
   return fmt::format(
       R"({}
 __kernel void elements(long count, __global const real* a, long a_at, __global const real* b, long b_at,
@@ -206,7 +254,7 @@ __kernel void elements(long count, __global const real* a, long a_at, __global c
   to[to_at + i] = adds ? to[to_at + i] + result : result;
 }}
 )",
-      library_for(formula), RowWriter(steps, operands, 1, unused).body(), formula.outputs.at(0).step);
+      library_for(formula.calls), body_of(formula), formula.outputs.at(0).step);
 }
 
 RowKernel::RowKernel(const RowProgram& program, const RowData& data, std::size_t lanes, bool in_blocks) {
@@ -228,7 +276,8 @@ __kernel void rows(__global const scalar* restrict inputs, __global const real* 
   _Pragma("unroll") for (int k = 0; k < {sum_count}; ++k) store_share(shares, k, sums[k]);
 }}
 )",
-      fmt::arg("library", library_for(program)), fmt::arg("sums", opencl_sources::sums), fmt::arg("sum_count", sums),
+      fmt::arg("library", library_for(program.calls)), fmt::arg("sums", opencl_sources::sums),
+      fmt::arg("sum_count", sums),
       fmt::arg("loop", in_blocks ? "int i = item * block; i < min(count, (item + 1) * block); ++i"
                                  : "int i = item; i < count; i += items"),
       fmt::arg("in_use", lanes == 1 ? "1" : writer.by_lane([](std::size_t lane) {
