@@ -51,6 +51,15 @@ class Resident(ProgramTest):
                 self.assertLess(moved, 4096)
                 self.assertRegex(printed, r"(?m)^fused sum +2 opencl:0 ")
 
+    def test_a_step_of_a_chain_takes_two_launches_and_a_random_walk_no_derivatives(self):
+        for flags, order in ((["-nuts", "-mcmc", "30"], 1), (["-rwm", "-mcmc", "300", "-mcsave", "30"], 0)):
+            with self.subTest(flags[0]):
+                printed = self.call(MODELS[0], *flags, "-device", "opencl:0", "-profile")
+                sampling = printed.split("While sampling:")[1]
+                self.assertIn("took 2.0 launches", sampling)
+                calls = int(re.search(rf"(?m)^fused sum +{order} opencl:0 +(\d+)", printed)[1])
+                self.assertGreaterEqual(calls, int(re.search(r"Replay: (\d+) of", sampling)[1]))
+
     def test_two_devices_share_the_rows(self):
         printed = self.fit(MODELS[1], device="opencl:0,1", POCL_DEVICES="pthread pthread")
         self.assertEqual(self.traffic(printed)[0], 4)

@@ -53,23 +53,30 @@ cl::Program OpenClQueue::build(const std::string& text, Keep keep) {
   const std::string key = fmt::format(
       "{}\n{}\n{}\n{}\n{}", cl::Platform(device_.getInfo<CL_DEVICE_PLATFORM>()).getInfo<CL_PLATFORM_VERSION>(),
       device_.getInfo<CL_DEVICE_NAME>(), device_.getInfo<CL_DRIVER_VERSION>(), options, text);
-  if (const std::optional<std::string> binary = keep == Keep::on_disk ? cache::find(key) : std::nullopt) {
-    try {
-      cl::Program program(context_, {device_}, {{binary->begin(), binary->end()}});
-      wait_for_compiler([=] { program.build(options); });
-      return program;
-    } catch (const cl::Error&) {  // NOLINT(bugprone-empty-catch)
-      // A driver may refuse a sound binary of its own, as after an update that kept its version.
+  // Only the building thread holds the program until it is built, since releasing one can wait for its build.
+  struct Outcome {
+    cl::Program program;
+    std::vector<unsigned char> binary;
+  };
+  const auto outcome = std::make_shared<Outcome>();
+  const std::optional<std::string> cached = keep == Keep::on_disk ? cache::find(key) : std::nullopt;
+  wait_for_compiler([=, context = context_, device = device_] {
+    if (cached) {
+      try {
+        outcome->program = cl::Program(context, {device}, {{cached->begin(), cached->end()}});
+        outcome->program.build(options);
+        return;
+      } catch (const cl::Error&) {  // NOLINT(bugprone-empty-catch)
+        // A driver may refuse a sound binary of its own, as after an update that kept its version.
+      }
     }
-  }
-  cl::Program program(context_, text);
-  const auto binary = std::make_shared<std::vector<unsigned char>>();
-  wait_for_compiler([=] {
-    program.build(options);
-    if (keep == Keep::on_disk) *binary = program.getInfo<CL_PROGRAM_BINARIES>().at(0);
+    outcome->program = cl::Program(context, text);
+    outcome->program.build(options);
+    if (keep == Keep::on_disk) outcome->binary = outcome->program.getInfo<CL_PROGRAM_BINARIES>().at(0);
   });
-  if (!binary->empty()) cache::store(key, {reinterpret_cast<const char*>(binary->data()), binary->size()});
-  return program;
+  const std::vector<unsigned char>& binary = outcome->binary;
+  if (!binary.empty()) cache::store(key, {reinterpret_cast<const char*>(binary.data()), binary.size()});
+  return outcome->program;
 }
 
 cl::Kernel OpenClQueue::kernel(const std::string& source, const char* name, std::size_t width, Keep keep) {
