@@ -11,22 +11,26 @@
 namespace admb {
 namespace {
 
-/// The gradient of log det(H) / 2, with the mode's movement, as if these effects were the mode. `factor` is work space.
-std::optional<Vector> log_determinant_slopes(InnerProgram& program, SparseCholesky& factor, const Bounds& bounds,
-                                             const Vector& x, const Vector& u) {
+/// The gradient of log det(H) / 2 - w'g, where g is the gradient in the effects with their barrier. Where g stays 0,
+/// that is the log-determinant's share of the objective, whatever the multipliers w are.
+struct DeterminantSlopes {
+  Vector in_parameters, in_effects;
+};
+
+/// `factor` is work space. Nothing unless H is positive definite.
+std::optional<DeterminantSlopes> determinant_slopes(InnerProgram& program, SparseCholesky& factor, const Bounds& bounds,
+                                                    const Vector& x, const Vector& u, const Vector& multipliers) {
   program.set_parameters(x);
   program.set_effects(u);
   program.compute(InnerProblem::block_terms);
   program.compute(InnerProblem::gradient);
-  const Vector& entries = program.compute(InnerProblem::hessian);
-  if (!factor.factorise(entries, {}).empty()) return std::nullopt;
+  if (!factor.factorise(program.compute(InnerProblem::hessian), {}).empty()) return std::nullopt;
   factor.seed_log_pivots(Vector::Ones(u.size()));
   program.seed(InnerProblem::hessian, factor.entry_slopes());
-  const Vector in_mode = program.effect_slopes(InnerProblem::hessian);
-  if (bounds.low.size() > 0) factor.factorise(entries, bounds.curvatures(u));
-  program.seed(InnerProblem::gradient, -factor.solve(in_mode));
-  program.effect_slopes(InnerProblem::gradient);
-  return program.parameter_slopes();
+  program.seed(InnerProblem::gradient, -multipliers);
+  Vector in_effects = program.effect_slopes(InnerProblem::hessian);
+  if (bounds.low.size() > 0) in_effects -= bounds.curvatures(u).cwiseProduct(multipliers);
+  return DeterminantSlopes{program.parameter_slopes(), std::move(in_effects)};
 }
 
 }  // namespace
@@ -58,17 +62,25 @@ std::optional<Matrix> laplace_hessian(ModeFinder& finder, const Vector& x) {
                            .max(errors.isInf().select(0.0, least_step * errors));
 
   SparseCholesky factor = *finder.problem().factor;
+  Vector multipliers = Vector::Zero(finder.mode().size());
   const auto slopes_at = [&](const Vector& parameters, const Vector& effects) {
-    return log_determinant_slopes(*finder.problem().program, factor, finder.model().bounds, parameters, effects);
+    return determinant_slopes(*finder.problem().program, factor, finder.model().bounds, parameters, effects,
+                              multipliers);
   };
-  const std::optional<Vector> here = slopes_at(x, finder.mode());
+  // With multipliers that leave no slope in the effects, the curvature of the mode's path does not count.
+  std::optional<DeterminantSlopes> here = slopes_at(x, finder.mode());
+  if (!here) return std::nullopt;
+  multipliers = finder.problem().factor->solve(here->in_effects);
+  here = slopes_at(x, finder.mode());
+  const Matrix& mode_slopes = at_mode->mode_slopes;
   for (Eigen::Index i = 0; i < x.size(); ++i) {
     Vector ahead = x;
     ahead[i] += steps[i];
     const double step = ahead[i] - x[i];
-    const std::optional<Vector> there = slopes_at(ahead, finder.mode() + step * at_mode->mode_slopes.col(i));
-    if (!here || !there || Interruption::has_come()) return std::nullopt;
-    hessian.row(i) += (*there - *here) / step;
+    const std::optional<DeterminantSlopes> there = slopes_at(ahead, finder.mode() + step * mode_slopes.col(i));
+    if (!there || Interruption::has_come()) return std::nullopt;
+    const Vector through_mode = mode_slopes.transpose() * (there->in_effects - here->in_effects);
+    hessian.row(i) += (there->in_parameters - here->in_parameters + through_mode) / step;
   }
   return std::move(hessian);
 }

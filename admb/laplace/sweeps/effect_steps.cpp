@@ -110,7 +110,6 @@ class StepWriter {
     for (int i = 0; i < arity; ++i) {
       slots[i] = slot_of(node.fields[i]);
       step.live |= is_constant(node.fields[i]) ? 0 : 1 << i;
-      step.moving |= algebra_.varies(node.fields[i]) ? 1 << i : 0;
     }
     for (int i = 0; i < arity; ++i) add_link(slots[i]);
     made_.second_count += place_of_pair(0, arity);

@@ -20,15 +20,21 @@ struct EffectSteps {
 
     Kind kind;
     Op op{};
-    /// Unless it is a sum, a bit for each operand that is not a constant, and for each that depends on the effects.
-    std::uint8_t live = 0, moving = 0;
+    std::uint8_t live = 0;  ///< Unless it is a sum, a bit for each operand that is not a constant.
     std::uint16_t kernel = 0;
     Index result, first_link, end_link;
     Index first_second = 0;  ///< Where its second partials start, among those of all steps.
 
     [[nodiscard]] int arity() const { return static_cast<int>(end_link - first_link); }
     [[nodiscard]] bool is_live(int operand) const { return (live >> operand & 1) != 0; }
-    [[nodiscard]] bool is_moving(int operand) const { return (moving >> operand & 1) != 0; }
+    [[nodiscard]] bool is_product() const { return kind == Kind::elementary && op == Op::multiply; }
+    /// Unless it is a sum, calls function.operator()<arity>(), whose loops the compiler can then unroll.
+    template <class Function>
+    [[gnu::always_inline]] void with_arity(const Function& function) const {
+      if (arity() == 2) return function.template operator()<2>();
+      if (arity() == 1) return function.template operator()<1>();
+      function.template operator()<most_kernel_arguments>();
+    }
   };
 
   /// Keeps what the objective and the guards depend on. It adds fixed nodes to the graph, whose root must list them

@@ -103,8 +103,10 @@ void find_third_partials(const OperationAt& at, double* partials) {
     if (at.a_is_live) {
       const Quadratic left = Rule::left(a, b, result);
       partials[place_of_triple(0, 0, 0)] = left.aa;
-      partials[place_of_triple(0, 0, 1)] = left.ab;
-      partials[place_of_triple(0, 1, 1)] = left.bb;
+      if constexpr (Rule::arity == 2) {
+        partials[place_of_triple(0, 0, 1)] = left.ab;
+        partials[place_of_triple(0, 1, 1)] = left.bb;
+      }
     }
     if (Rule::arity == 2 && at.b_is_live) partials[place_of_triple(1, 1, 1)] = Rule::right(a, b, result).bb;
   });

@@ -3,8 +3,6 @@
 
 #include <algorithm>
 
-#include "admb/tape/rules.hpp"
-
 namespace admb {
 namespace {
 
@@ -33,6 +31,9 @@ StepSweeps::StepSweeps(EffectSteps written)
       adjoints(values.size()),
       slopes(values.size()),
       tangents(values.size()) {
+  for (const Step& step : steps) {
+    if (step.is_product()) find_second_partials(operation_at(step), &seconds[step.first_second]);  // They never change.
+  }
   constexpr double time_a_step = 5, time_a_link = 1.5, time_a_kernel = 100;
   const auto kernel_steps = static_cast<double>(std::ranges::count(steps, StepKind::kernel, &Step::kind));
   time = time_a_step * static_cast<double>(steps.size()) + time_a_link * static_cast<double>(sources.size()) +
@@ -44,7 +45,7 @@ void StepSweeps::set_fixed(const Vector& fixed_values) {
   for (std::size_t link = 0; link < partials.size(); ++link) partials[link] = numbers[link] * values[factors[link]];
 }
 
-OperationAt StepSweeps::operation_at(const Step& step) const {
+inline OperationAt StepSweeps::operation_at(const Step& step) const {
   return {step.op,
           values[sources[step.first_link]],
           values[sources[step.end_link - 1]],
@@ -54,7 +55,7 @@ OperationAt StepSweeps::operation_at(const Step& step) const {
 }
 
 double StepSweeps::find_kernel_partials(const Step& step, int order, double* found) const {
-  ByOperand arguments{};
+  std::array<double, most_kernel_arguments> arguments{};
   for (int i = 0; i < step.arity(); ++i) arguments[i] = values[sources[step.first_link + i]];
   std::array<double, most_coefficients> jet{};
   kernels[step.kernel]->evaluate_one(order, arguments.data(), jet.data());
@@ -107,7 +108,8 @@ void StepSweeps::need_seconds() {
   if (std::exchange(has_seconds_, true)) return;
   for (const Step& step : steps) {
     if (step.kind == StepKind::kernel) find_kernel_partials(step, 2, &seconds[step.first_second]);
-    if (step.kind == StepKind::elementary) find_second_partials(operation_at(step), &seconds[step.first_second]);
+    if (step.kind == StepKind::elementary && !step.is_product())
+      find_second_partials(operation_at(step), &seconds[step.first_second]);
   }
 }
 
@@ -134,20 +136,23 @@ void StepSweeps::carry_tangents(bool factors_move) {
   }
 }
 
-template <bool has_tangents>
-void StepSweeps::carry_slopes(bool factors_move) {
+template <bool has_tangents, bool factors_move>
+void StepSweeps::carry_slopes() {
   for (auto step = steps.rbegin(); step != steps.rend(); ++step) {
     const double slope = std::exchange(slopes[step->result], 0);
     const double adjoint = has_tangents ? adjoints[step->result] : 0;
     if (slope == 0 && adjoint == 0) continue;
     if (step->kind != StepKind::sum) {
-      ByOperand in_partials{};
-      for (int i = 0; i < step->arity(); ++i) {
-        const Index link = step->first_link + i;
-        slopes[sources[link]] += rules::times(slope, partials[link]);
-        if (has_tangents) in_partials[i] = rules::times(adjoint, tangents[sources[link]]);
-      }
-      if (has_tangents) pass_through_partials(*step, in_partials);
+      step->with_arity([&]<int arity>() {
+        std::array<double, arity> in_partials{};
+#pragma GCC unroll 3
+        for (int i = 0; i < arity; ++i) {
+          const Index link = step->first_link + i;
+          slopes[sources[link]] += rules::times(slope, partials[link]);
+          in_partials[i] = rules::times(adjoint, tangents[sources[link]]);
+        }
+        if (has_tangents) pass_through_partials(*step, in_partials);
+      });
       continue;
     }
     for (Index link = step->first_link; link < step->end_link; ++link) {
@@ -162,10 +167,14 @@ void StepSweeps::carry_slopes(bool factors_move) {
 }
 
 void StepSweeps::take_back(bool has_tangents, bool factors_move) {
-  if (!has_tangents) return carry_slopes<false>(false);
+  if (!has_tangents) return carry_slopes<false, false>();
   need_seconds();
   carry_tangents(factors_move);
-  carry_slopes<true>(factors_move);
+  if (factors_move) {
+    carry_slopes<true, true>();
+  } else {
+    carry_slopes<true, false>();
+  }
   std::ranges::fill(tangents, 0.0);
 }
 

@@ -3,16 +3,13 @@
 #include "admb/base/matrix.hpp"
 #include "admb/laplace/sweeps/effect_steps.hpp"
 #include "admb/laplace/sweeps/rule_partials.hpp"
+#include "admb/tape/rules.hpp"
 
 namespace admb {
 
 /// Sweeps of single numbers over the steps: for the objective f, its gradient, and the derivatives of a function of
 /// both. All arrays are by slot unless they say otherwise.
 struct StepSweeps : EffectSteps {
-  /// A number for each operand of a step that is not a sum.
-  using ByOperand = std::array<double, most_kernel_arguments>;
-  static constexpr int most_third_partials = place_of_triple(0, 0, most_kernel_arguments);
-
   explicit StepSweeps(EffectSteps written);
 
   void set_fixed(const Vector& fixed_values);
@@ -31,14 +28,16 @@ struct StepSweeps : EffectSteps {
   /// in all others. Unless `factors_move`, the tangents of the fixed slots must be 0.
   void take_back(bool has_tangents, bool factors_move = false);
   /// Adds what slopes in a step's first partials imply for its operands.
-  void pass_through_partials(const Step& step, const ByOperand& in_partials) {
+  template <std::size_t arity>
+  ADMB_INLINE void pass_through_partials(const Step& step, const std::array<double, arity>& in_partials) {
     const double* own = &seconds[step.first_second];
-    for (int i = 0; i < step.arity(); ++i) {
-      if (!step.is_live(i) || in_partials[i] == 0) continue;
-      for (int j = 0; j < step.arity(); ++j) {
-        if (step.is_live(j))
-          slopes[sources[step.first_link + j]] += in_partials[i] * own[place_of_pair(std::min(i, j), std::max(i, j))];
-      }
+#pragma GCC unroll 3
+    for (int j = 0; j < int{arity}; ++j) {
+      double slope = 0;
+#pragma GCC unroll 3
+      for (int i = 0; i < int{arity}; ++i)
+        slope += rules::times(in_partials[i], own[place_of_pair(std::min(i, j), std::max(i, j))]);
+      slopes[sources[step.first_link + j]] += slope;
     }
   }
 
@@ -53,8 +52,8 @@ struct StepSweeps : EffectSteps {
   /// A kernel's partials of one order; returns its value.
   double find_kernel_partials(const Step& step, int order, double* found) const;
   void carry_tangents(bool factors_move);
-  template <bool has_tangents>
-  void carry_slopes(bool factors_move);
+  template <bool has_tangents, bool factors_move>
+  void carry_slopes();
 
   bool has_seconds_ = false;
 };
