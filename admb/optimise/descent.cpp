@@ -254,11 +254,14 @@ void Descent::renew_metric() {
 }
 
 /// A new metric forgets what the steps have learnt of the part that a rough Hessian lacks. So it is renewed only after
-/// a move of more than a standard error.
+/// a move of more than a standard error. A few parameters are mostly variances, whose curvature it misses most, and
+/// BFGS soon learns them by itself.
 void Descent::renew_rough_metric() {
   constexpr double least_decrease = 1;
   constexpr int least_evaluations_between = 3;
-  if (avoids_hessians_ || options_.memory != 0 || best().x.size() > most_for_hessians) return;
+  constexpr Eigen::Index fewest_parameters = 10;
+  const Eigen::Index n = best().x.size();
+  if (avoids_hessians_ || options_.memory != 0 || n < fewest_parameters || n > most_for_hessians) return;
   const bool has_moved = best().f < value_at_rough_hessian_ - least_decrease &&
                          now_.evaluations >= now_.evaluations_at_hessian + least_evaluations_between;
   if (value_at_rough_hessian_ < HUGE_VAL && !has_moved) return;

@@ -165,7 +165,7 @@ double time_by_sweeps(const RouteCounts& counts, double effects, double modes) {
 Route choose_route(const Algebra& algebra, Ref objective, const RouteRequest& request) {
   constexpr double least_large_block = 17;  // Two points in each effect of one are more than -gh takes.
   constexpr Index effects_a_sum_apart = 32;
-  constexpr double unnoticed_time = 5e6;
+  constexpr double unnoticed_time = 2e7;  // The counts are too rough to be followed for less.
   if (request.route) return *request.route;
   const double effects = algebra.effects();
   if (effects > most_swept_effects) return Route::derived_graph;
