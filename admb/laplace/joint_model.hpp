@@ -15,6 +15,8 @@ struct JointModel {
   Bounds bounds;
   /// How many like groups each separable call with effects stands for; empty if one.
   Vector call_weights;
+  /// The same by effect, in place of those.
+  Vector effect_weights;
   Namer name = [](Eigen::Index i) { return "effect " + std::to_string(i + 1); };
   /// In place of the cheaper one.
   std::optional<Route> route;

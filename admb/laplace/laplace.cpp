@@ -6,6 +6,7 @@
 #include <numbers>
 
 #include "admb/laplace/outer_hessian.hpp"
+#include "admb/laplace/unbounded_effects.hpp"
 
 namespace admb {
 
@@ -14,6 +15,8 @@ Laplace::Laplace(JointModel model, Quadrature quadrature, bool always_checks)
 
 Vector Laplace::block_weights() const {
   const InnerProblem& problem = finder_.problem();
+  if (const Vector& by_effect = finder_.model().effect_weights; by_effect.size() > 0)
+    return problem.totals(by_effect).cwiseQuotient(problem.totals(Vector::Ones(by_effect.size())));
   const Vector& given = finder_.model().call_weights;
   if (given.size() == 0) return Vector::Ones(problem.block_count);
   if (!(given.minCoeff() > 0))
@@ -43,10 +46,23 @@ Vector Laplace::slopes_through_mode(const Vector& in_mode, const SparseCholesky&
   return program.parameter_slopes() - finder_.corners().in_parameters(multipliers, finder_.model().parameters);
 }
 
+Laplace& Laplace::without_bounds() {
+  if (!without_bounds_) {
+    const Vector weights = finder_.problem().spread(block_weights());
+    JointModel model = with_unbounded_effects(finder_.model(), finder_.mode(), weights);
+    model.route = finder_.problem().route;
+    without_bounds_ = std::make_unique<Laplace>(std::move(model), quadrature_, finder_.always_checks());
+  }
+  return *without_bounds_;
+}
+
 Point Laplace::approximate(const Vector& x, bool wants_gradient) {
   fault_.reset();
   Point point{x, NAN, Vector::Constant(x.size(), NAN)};
+  if (without_bounds_ && wants_gradient) return without_bounds_->approximate(x, true);
   if (!finder_.find(x)) return point;
+  if (quadrature_.is_wanted() && finder_.model().bounds.low.size() > 0)
+    return without_bounds().approximate(x, wants_gradient);
   InnerProblem& problem = finder_.problem();
   InnerProgram& program = *problem.program;
   const Vector& mode = finder_.mode();
@@ -105,6 +121,7 @@ double Laplace::value(const Vector& x) {
 }
 
 bool Laplace::confirms(const Point& point) {
+  if (without_bounds_ && !without_bounds_->confirms(point)) return false;
   if (finder_.always_checks() ||
       (finder_.find(point.x) && finder_.is_current(point.x, finder_.mode()) && !finder_.always_checks()))
     return true;
@@ -115,6 +132,7 @@ bool Laplace::confirms(const Point& point) {
 Error Laplace::explain(const Vector& x) {
   const bool has_mode = finder_.find(x);
   if (!has_mode) return finder_.explain(x);
+  if (without_bounds_) return without_bounds_->explain(x);
   const Point point = evaluate(x);
   if (!point.is_finite() && fault_) return *fault_;
   return {"", "the objective is not finite at one of the points of -gh or -is"};

@@ -45,12 +45,15 @@ class Laplace : public Objective::Computed {
  private:
   [[nodiscard]] Point approximate(const Vector& x, bool wants_gradient);
   [[nodiscard]] Vector block_weights() const;
+  /// What a quadrature within bounds runs on. The mode that is reported stays that of the effects themselves.
+  [[nodiscard]] Laplace& without_bounds();
   /// What a quantity with these slopes in the mode gains from the mode's movement with each parameter, plus the slopes
   /// in the parameters of the seeds that the program has taken back. `factor` has the barrier.
   [[nodiscard]] Vector slopes_through_mode(const Vector& in_mode, const SparseCholesky& factor);
 
   Quadrature quadrature_;
   ModeFinder finder_;
+  std::unique_ptr<Laplace> without_bounds_;
   double least_ = HUGE_VAL;
   std::optional<Error> fault_;  ///< Of the last evaluation, if it failed after the mode was found.
 };

@@ -22,7 +22,6 @@ constexpr double most_points = 100'000;
 
 Correction::Correction(ModeFinder& finder, const Quadrature& quadrature, const Vector& x, const Vector& weights)
     : finder_(finder), problem_(finder.problem()), quadrature_(quadrature), x_(x), weights_(weights) {
-  if (finder.model().bounds.low.size() > 0) throw Error("", "-gh and -is do not work with bounded random effects");
   Eigen::Index block = 0;
   const double size = problem_.totals(Vector::Ones(finder.mode().size())).maxCoeff(&block);
   if (std::pow(quadrature.nodes.size(), size) > most_points) {
@@ -32,6 +31,8 @@ Correction::Correction(ModeFinder& finder, const Quadrature& quadrature, const V
                             "the limit is 100,000\nhint: take fewer points, or -is",
                             quadrature.nodes.size(), size, finder.model().name(first), size - 1));
   }
+  // A model that must be run at each point anyway gives the term of a single block at no further cost.
+  records_ = finder.always_checks() && problem_.block_count == 1;
   if (integrate()) return;
   records_ = true;
   integrate();
@@ -88,6 +89,7 @@ Vector Correction::recorded_terms_at(const Vector& u) {
 }
 
 std::optional<Vector> Correction::terms_at(const Vector& u) {
+  if (records_ && problem_.block_count == 1) return Vector::Constant(1, finder_.value(x_, u));
   if (records_) return recorded_terms_at(u);
   InnerProgram& program = *problem_.program;
   program.set_effects(u);

@@ -14,7 +14,8 @@ struct Quadrature {
   [[nodiscard]] bool is_wanted() const { return nodes.size() > 0 || draws > 0; }
 };
 
-/// What a quadrature adds to the Laplace objective at the mode that `finder` holds.
+/// What a quadrature adds to the Laplace objective at the mode that `finder` holds. The effects must have no bounds;
+/// see unbounded_effects.hpp.
 class Correction {
  public:
   /// `weights` is by block. Throws if the quadrature cannot be done.

@@ -1,6 +1,9 @@
 #pragma once
 
+#include <numbers>
+
 #include "admb/laplace/laplace.hpp"
+#include "admb/math/quadrature.hpp"
 #include "tests/support/derivatives.hpp"
 #include "tests/support/helpers.hpp"
 
@@ -45,6 +48,13 @@ inline std::string failure_of(const Joint& joint, int q) {
   Laplace laplace(model_of(joint, Vector::Zero(q)), {}, false);
   CHECK(std::isnan(laplace.value(Vector::Ones(2))));
   return laplace.explain(Vector::Ones(2)).what();
+}
+
+inline Quadrature hermite(int points) {
+  const dvector nodes(1, points), weights(1, points);
+  gauss_hermite(nodes, weights);
+  return {std::numbers::sqrt2 * Vector::Map(nodes.begin(), points),
+          std::numbers::inv_sqrtpi * Vector::Map(weights.begin(), points)};
 }
 
 inline dvector counts_of(int n) {

@@ -45,13 +45,6 @@ dmatrix design_of(int rows, int columns) {
   return design;
 }
 
-Quadrature hermite(int points) {
-  const dvector nodes(1, points), weights(1, points);
-  gauss_hermite(nodes, weights);
-  return {std::numbers::sqrt2 * Vector::Map(nodes.begin(), points),
-          std::numbers::inv_sqrtpi * Vector::Map(weights.begin(), points)};
-}
-
 }  // namespace
 
 TEST_CASE("the Laplace objective of random programs has the tape's Hessian and an exact gradient") {
