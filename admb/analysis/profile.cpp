@@ -5,6 +5,7 @@
 #include <map>
 #include <set>
 
+#include "admb/analysis/held_effects.hpp"
 #include "admb/model/procedure.hpp"
 
 namespace admb {
@@ -26,16 +27,13 @@ class HeldFits {
     const double objective = objective_.value(estimate);
     centre_ = {value(quantity), objective, 0};
     solutions_[centre_.value] = estimate;
+    if (std::isfinite(objective) && has_effects(estimate)) {
+      integration_ = Integration::of(problem.model(), problem.options().quadrature, problem.options().replay);
+      objective_.delegate_to(&held_effects_.emplace(*integration_, quantity, held_));
+    }
   }
 
   [[nodiscard]] const ProfilePoint& centre() const { return centre_; }
-  /// Whether the quantity is computed from random effects.
-  [[nodiscard]] bool has_effects(const Vector& x) {
-    if (!integration_) return false;
-    ModeFinder& finder = integration_->finder();
-    finder.record(x, finder.mode());
-    return !finder.joint().gradient_of(quantity_.cell()).tail(finder.mode().size()).isZero(0);
-  }
   /// Whether the fit that gave this point used up its evaluations.
   [[nodiscard]] bool is_unfinished(const ProfilePoint& point) const { return unfinished_.contains(point.value); }
 
@@ -44,7 +42,7 @@ class HeldFits {
     const Vector start = start_for(wanted);
     if (!objective_.evaluate(start).is_finite()) return std::nullopt;
     Fit fit = minimise(replay_, start, options_);
-    if (integration_ && !integration_->confirms(fit.point)) fit = minimise(replay_, fit.point.x, options_);
+    if (!confirms(fit.point)) fit = minimise(replay_, fit.point.x, options_);
     const double total = objective_.value(fit.point.x);
     const double reached = value(quantity_);
     if (!std::isfinite(total)) return std::nullopt;
@@ -56,6 +54,18 @@ class HeldFits {
  private:
   std::function<dvariable()> spring() const {
     return [this] { return held_.weight / 2 * square(quantity_ - held_.target); };
+  }
+
+  /// Whether the quantity is computed from random effects.
+  [[nodiscard]] bool has_effects(const Vector& x) {
+    if (!integration_) return false;
+    ModeFinder& finder = integration_->finder();
+    finder.record(x, finder.mode());
+    return !finder.joint().gradient_of(quantity_.cell()).tail(finder.mode().size()).isZero(0);
+  }
+
+  [[nodiscard]] bool confirms(const Point& point) {
+    return held_effects_ ? held_effects_->confirms(point) : !integration_ || integration_->confirms(point);
   }
 
   /// Further along the line through the two solutions before, if that is better than staying.
@@ -73,6 +83,7 @@ class HeldFits {
   PenalisedFit held_{};
   Objective objective_;
   std::unique_ptr<Integration> integration_;
+  std::optional<HeldEffects> held_effects_;
   Replay replay_;
   FitOptions options_;
   ProfilePoint centre_{};
@@ -111,12 +122,6 @@ std::optional<Profile> profile_of(const Problem& problem, const param_likeprof_n
     throw Error("", fmt::format("the profile of {} needs a positive step size, and from 0 to 10000 steps", name));
   HeldFits fits(problem, quantity, estimate, request.memory);
   const ProfilePoint& centre = fits.centre();
-  if (fits.has_effects(estimate)) {
-    warn(
-        fmt::format("{} is computed from random effects, and its profile follows only their mode, so its limits are "
-                    "too narrow; its standard error and -mcmc2 allow for their spread",
-                    name));
-  }
   double error = 0;
   if (std::isfinite(centre.objective))
     error = request.error ? *request.error : ProfileCurve::deviation_at(std::ref(fits), centre.value);

@@ -112,17 +112,16 @@ class NormalModel(ProgramTest):
         for got, expected in zip(map(float, printed[-1]), draws[-1][::4]):
             self.assertAlmostEqual(got, expected, places=9)
 
-    def test_mcmc2_with_too_many_effects_for_a_full_metric(self):
+    def test_mcmc2_with_thousands_of_effects(self):
         self.fit("-mcmc2", "150", "-nuts", "-warmup", "50", y=Y * 501)
         self.assertAlmostEqual(self.summary("centre")[0], 4, delta=math.sqrt(2 / 2004))
 
-    def test_a_profile_follows_the_mode(self):
-        # The mode of u(1) is (y - centre)/2, so `first` moves half as far as the centre.
+    def test_a_profile_allows_for_the_spread_of_the_effects(self):
         printed = self.fit("-lprof")
-        self.assertIn("its limits are too narrow", printed)
+        self.assertNotIn("warning:", printed)
         low, high = map(float, printed.split("by minimum width, ")[1].split()[0:3:2])
-        self.assertAlmostEqual(low, FIRST - 1.95996 * math.sqrt(0.125), places=3)
-        self.assertAlmostEqual(high, FIRST + 1.95996 * math.sqrt(0.125), places=3)
+        self.assertAlmostEqual(low, FIRST - 1.95996 * math.sqrt(FIRST_VARIANCE), places=3)
+        self.assertAlmostEqual(high, FIRST + 1.95996 * math.sqrt(FIRST_VARIANCE), places=3)
 
     def test_newton_steps_replicates_and_reports(self):
         self.fit("-crit", "0.5")
