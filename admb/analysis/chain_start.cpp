@@ -4,8 +4,9 @@
 
 #include <numbers>
 
+#include "admb/analysis/joint_metric.hpp"
 #include "admb/hessian/dense.hpp"
-#include "admb/laplace/joint_errors.hpp"
+#include "admb/sampling/joint_normal.hpp"
 
 namespace admb {
 namespace {
@@ -36,28 +37,6 @@ void restrain(Matrix& covariance, Eigen::Index i, double variance) {
   for (Eigen::Index j = 0; j < column.size(); ++j) covariance.col(j) -= column[j] / total * column;
   covariance.col(i) = variance / total * column;  // The difference would have lost every digit.
   covariance.row(i) = variance / total * column;
-}
-
-/// Of parameters and effects, from the normal approximation of the fit.
-std::optional<Metric> joint_metric(const Posterior& posterior, const Matrix& of_parameters, const Vector& position) {
-  constexpr std::size_t most_in_full = 2000;
-  const Eigen::Index n = of_parameters.rows();
-  const JointErrors joint(posterior.spread_at(position), of_parameters, Vector::Ones(n), Matrix(0, n), {});
-  std::vector<Eigen::Index> order(position.size());  // JointErrors has the parameters first.
-  Vector ratios = Vector::Ones(position.size());
-  for (Eigen::Index i = 0; i < position.size(); ++i)
-    order[i < n ? posterior.fixed()[i] : posterior.random()[i - n]] = i;
-  const Vector errors = joint.errors()(order);
-  for (const Eigen::Index i : posterior.random()) {
-    // The logistic's slope holds a logit to about 2, however near its bound an effect is.
-    if (posterior.parameter(i).is_bounded())
-      ratios[i] = std::min(1 / posterior.parameter(i).slope(position[i]), 2 / errors[i]);
-  }
-  if (posterior.random().size() <= most_in_full)
-    return Metric::of(ratios.asDiagonal() * joint.covariance(order) * ratios.asDiagonal());
-  Metric metric(position.size());
-  metric.stretch(ratios.cwiseProduct(errors));
-  return metric;
 }
 
 /// In the unbounded values of the parameters that are not random effects.
@@ -92,7 +71,7 @@ Matrix unbounded_covariance(const Posterior& posterior, const ChainStart::DrawCo
   return ratios.asDiagonal() * covariance * ratios.asDiagonal();
 }
 
-Metric first_metric(const Posterior& posterior, const ChainStart& start) {
+Metric first_metric(Posterior& posterior, const ChainStart& start) {
   if (std::holds_alternative<ChainStart::Identity>(start.shape)) return Metric(start.position.size());
   const auto* of_fit = std::get_if<FitCovariance>(&start.shape);
   Matrix covariance =
@@ -106,9 +85,9 @@ Metric first_metric(const Posterior& posterior, const ChainStart& start) {
     if (p.is_bounded() && covariance(i, i) > 4 * unit) restrain(covariance, i, 2 * unit);
   }
   if (start.weakening) covariance = weakened(covariance, *start.weakening / 10.0);
-  std::optional<Metric> metric = of_fit != nullptr && !posterior.random().empty()
-                                     ? joint_metric(posterior, covariance, start.position)
-                                     : Metric::of(std::move(covariance));
+  std::optional<Metric> metric = Metric::of(std::move(covariance));
+  if (metric && of_fit != nullptr && !posterior.random().empty())
+    return joint_metric(posterior, std::move(*metric), start.estimates.value_or(start.position));
   if (metric) return std::move(*metric);
   throw Error("", fmt::format("{} is not positive definite, so it cannot shape a chain's steps\nhint: give -mcdiag, "
                               "which needs none",
@@ -119,7 +98,7 @@ Metric first_metric(const Posterior& posterior, const ChainStart& start) {
 Point start_near(const Point& centre, const Metric& metric, Posterior& posterior, RandomStream& random) {
   Vector z(centre.x.size());
   for (double& each : z) each = random.normal();
-  const Vector offset = metric.to_values(z);
+  const Vector offset = metric.joint() != nullptr ? metric.joint()->offset_for(z) : metric.to_values(z);
   for (int halvings = 0; halvings < 30; ++halvings) {
     const Vector x = centre.x + std::ldexp(1.0, -halvings) * offset;
     Point point = centre.gradient.size() > 0 ? posterior.evaluate(x) : posterior.value(x);

@@ -17,6 +17,8 @@ struct ChainStart {
   };
 
   Vector position;  ///< Of the first chain, in the posterior's unbounded values.
+  /// The position of the fit, if that is another. The effects' normal approximation is taken there.
+  std::optional<Vector> estimates;
   /// Whether the others start at draws from the normal approximation, as R-hat needs, or there too.
   bool is_dispersed = true;
   std::variant<Identity, FitCovariance, DrawCovariance> shape;

@@ -28,6 +28,12 @@ double LogSlopes::operator()(const Vector& x, Vector& gradient) const {
   return total;
 }
 
+dvariable LogSlopes::recorded(std::span<const Cell> x) const {
+  dvariable total;
+  for (const auto& [i, scale] : bounded_) total -= 2.0 * log(cosh(dvariable(x[i]) * (0.5 / scale)));
+  return total;
+}
+
 Posterior::Posterior(Problem& problem, bool samples_effects)
     : problem_(problem),
       with_effects_(samples_effects),
@@ -118,14 +124,41 @@ Point Posterior::start_at(const Vector& x, const SamplerSettings& sampler) {
 Vector Posterior::position_at_estimates(const Vector& estimates) const {
   Vector natural = active_.natural_values();
   natural(fixed_) = estimates;
-  if (!random_.empty()) natural(random_) = spread_at(position_of(natural)).mode;
+  if (!random_.empty()) {
+    const Vector parameters = position_of(natural)(fixed_);
+    const EffectsAsParameters integrated(false);
+    const ProblemOptions& options = problem_.options();
+    natural(random_) = Integration(problem_.model(), options.quadrature, options.replay).spread_at(parameters).mode;
+  }
   return position_of(natural);
 }
 
-Laplace::Spread Posterior::spread_at(const Vector& position) const {
-  const EffectsAsParameters integrated(false);
-  const ProblemOptions& options = problem_.options();
-  return Integration(problem_.model(), options.quadrature, options.replay).spread_at(position(fixed_));
+JointModel Posterior::joint_model(const Vector& position) const {
+  JointModel joint{.parameters = std::ssize(fixed_), .start = position(random_)};
+  joint.record = [this](std::span<Cell> inputs, std::vector<Cell>* /*call_ends*/) {
+    std::vector<Cell> x(inputs.size());
+    for (std::size_t i = 0; i < x.size(); ++i)
+      x[i < fixed_.size() ? fixed_[i] : random_[i - fixed_.size()]] = inputs[i];
+    return (dvariable(run_procedure(problem_.model(), x)) - log_slopes_.recorded(x)).cell();
+  };
+  joint.name = [this](Eigen::Index i) { return active_.elements()[random_[i]].name; };
+  return joint;
+}
+
+/// The program keeps the branches that the model took at the first point, and the model's own code does not run again.
+const SparseCholesky* Posterior::precision_of_effects(const Vector& x) {
+  if (!for_precision_) {
+    auto finder = std::make_unique<ModeFinder>(joint_model(x), false, false);
+    if (!finder->find(x(fixed_))) return nullptr;
+    for_precision_ = std::move(finder);
+  }
+  InnerProblem& problem = for_precision_->problem();
+  const Vector effects = x(random_);
+  problem.program->set_parameters(x(fixed_));
+  problem.program->set_effects(effects);
+  for (std::size_t stage = 0; stage <= InnerProblem::hessian; ++stage) problem.program->compute(stage);
+  const Vector& gradient = problem.program->outputs(InnerProblem::gradient);
+  return factorise_with_damping(problem, {}, effects, gradient).failure ? nullptr : &*problem.factor;
 }
 
 }  // namespace admb

@@ -13,6 +13,8 @@ class LogSlopes {
   explicit LogSlopes(const ActiveSet& active);
   /// It takes its gradient off `gradient`, unless that is empty.
   double operator()(const Vector& x, Vector& gradient) const;
+  /// The same on the tape, less a constant.
+  [[nodiscard]] dvariable recorded(std::span<const Cell> x) const;
 
  private:
   struct Bounded {
@@ -38,6 +40,7 @@ class Posterior final : public Density {
   [[nodiscard]] Point value(const Vector& x) override;
   [[nodiscard]] Point evaluate(const Vector& x) override;
   [[nodiscard]] bool confirm(const Point& point) override;
+  [[nodiscard]] const SparseCholesky* precision_of_effects(const Vector& x) override;
 
   /// What the model's own code gave at the point that was last confirmed.
   struct Draw {
@@ -66,8 +69,8 @@ class Posterior final : public Density {
   [[nodiscard]] const initial_params& parameter(Eigen::Index i) const { return *active_.elements()[i].parameter; }
   /// The position at these natural values of the parameters proper, with any effects at their mode.
   [[nodiscard]] Vector position_at_estimates(const Vector& estimates) const;
-  /// The normal approximation of the effects, given a position's parameters.
-  [[nodiscard]] Laplace::Spread spread_at(const Vector& position) const;
+  /// This density as one of the parameters proper and the effects, which start at those of `position`.
+  [[nodiscard]] JointModel joint_model(const Vector& position) const;
 
   [[nodiscard]] const Replay& replay() const { return replay_; }
   [[nodiscard]] Observer& observer() const { return problem_.observer(); }
@@ -86,6 +89,7 @@ class Posterior final : public Density {
   std::vector<ActiveSet::Element> drawn_;
   std::vector<Eigen::Index> sampled_, fixed_, random_;
   LogSlopes log_slopes_;
+  std::unique_ptr<ModeFinder> for_precision_;
   bool was_misled_ = false;
   Draw draw_;
 };

@@ -36,14 +36,18 @@ Vector read_first_values(const Posterior& posterior, const std::string& file) {
   return natural;
 }
 
-Vector first_position(const Posterior& posterior, const Findings& found, const SamplingOptions& asked) {
-  if (asked.start_file) return posterior.position_of(read_first_values(posterior, *asked.start_file));
-  if (asked.is_named && !found.estimate.was_fitted()) {
+Vector position_of_fit(const Posterior& posterior, const Findings& found, bool reads_earlier_fit) {
+  if (reads_earlier_fit && !found.estimate.was_fitted()) {
     const fs::path file = input_path(working_file("admodel.hes"));
     if (const std::optional<Vector> stored = read_estimates(file, std::ssize(posterior.fixed())))
       return posterior.position_at_estimates(*stored);
   }
   return posterior.position_of(posterior.active().natural_values());
+}
+
+Vector first_position(const Posterior& posterior, const Findings& found, const SamplingOptions& asked) {
+  return asked.start_file ? posterior.position_of(read_first_values(posterior, *asked.start_file))
+                          : position_of_fit(posterior, found, asked.is_named);
 }
 
 /// This run's, or else the one that an earlier run left.
@@ -62,6 +66,8 @@ ChainStart start_from(Vector position, const Posterior& posterior, const Finding
   if (asked.shape == SamplingOptions::Shape::hessian) {
     start.shape = covariance_of_fit(posterior, found);
     start.shape_source = "the matrix in admodel.cov";
+    if (!posterior.random().empty() && (asked.start_file || asked.resumes))
+      start.estimates = position_of_fit(posterior, found, true);
   } else if (asked.shape == SamplingOptions::Shape::earlier_chain) {
     start.shape = ChainStart::DrawCovariance{read_draw_covariance(model_file(".ecm"), std::ssize(posterior.names()))};
     start.shape_source = "the matrix in " + model_file(".ecm");

@@ -9,8 +9,8 @@
 namespace admb {
 namespace {
 
-/// Version 2 added the chain's energies, and the column divergent__.
-constexpr const char* chain_kind = "chain 2";
+/// Version 2 added the chain's energies, and the column divergent__. Version 3 added the JointNormal.
+constexpr const char* chain_kind = "chain 3";
 constexpr const char* start_anew = "start a new chain, without -mcr";
 
 }  // namespace
@@ -125,8 +125,7 @@ bool SavedChain::is_checkpoint_due() const {
   // Draws wait in memory for a checkpoint, which also writes the metric. So they may grow as large as that, and no
   // more.
   constexpr std::size_t least_pending_bytes = 4 << 20;
-  const std::size_t size = chain().at().x.size();
-  const std::size_t metric_bytes = chain().metric().is_dense() ? size * size * sizeof(double) : 0;
+  const std::size_t metric_bytes = chain().metric().stored_numbers() * sizeof(double);
   const std::size_t pending = draws_.pending.size() + psv_.pending.size() + unbounded_.pending.size();
   return pending > std::max(least_pending_bytes, metric_bytes) ||
          since_checkpoint_.seconds() > seconds_between_checkpoints_;

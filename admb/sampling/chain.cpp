@@ -2,69 +2,13 @@
 
 #include <algorithm>
 
-#include "admb/hessian/dense.hpp"
+#include "admb/sampling/joint_normal.hpp"
 #include "admb/sampling/trajectories.hpp"
-#include "admb/simd/lane_sums.hpp"
 
 namespace admb {
 
 using Learning = SamplerSettings::Learning;
 using Method = SamplerSettings::Method;
-
-std::optional<Metric> Metric::of(Matrix covariance) {
-  Metric metric(covariance.rows());
-  if (!covariance.allFinite()) return std::nullopt;
-  const std::optional<CholeskyFactor> factor = CholeskyFactor::of(std::move(covariance));
-  if (!factor) return std::nullopt;
-  metric.upper_ = std::make_shared<const Matrix>(factor->upper());
-  metric.is_informed_ = true;
-  return metric;
-}
-
-Vector Metric::to_values(const Vector& z) const {
-  Vector result = z.cwiseProduct(scales_);
-  if (!upper_) return result;
-  simd::with_best_instructions([n = result.size(), u = upper_->data(), x = result.data()] {
-    for (Eigen::Index j = n; j-- > 0;) x[j] = simd::dot(u + j * n, x, j + 1);
-  });
-  return result;
-}
-
-Vector Metric::to_round(const Vector& x) const {
-  Vector z = x;
-  for (Eigen::Index j = 0; upper_ && j < z.size(); ++j)
-    z[j] = (z[j] - simd::dot(upper_->col(j).data(), z.data(), j)) / (*upper_)(j, j);
-  return z.cwiseQuotient(scales_);
-}
-
-Vector Metric::round_gradient(const Vector& gradient) const {
-  if (!upper_) return gradient.cwiseProduct(scales_);
-  Vector result = Vector::Zero(gradient.size());
-  simd::with_best_instructions([n = result.size(), u = upper_->data(), g = gradient.data(), to = result.data()] {
-    for (Eigen::Index j = 0; j < n; ++j) simd::add_scaled(to, g[j], u + j * n, j + 1);
-  });
-  return result.cwiseProduct(scales_);
-}
-
-void Metric::stretch(const Vector& deviations) {
-  scales_.array() *= deviations.array();
-  is_informed_ = true;
-}
-
-void Metric::reshape(Matrix covariance) {
-  const std::optional<Metric> inner = of(std::move(covariance));
-  if (!inner) return;
-  const Matrix outer = upper_ ? Matrix(scales_.asDiagonal() * *upper_) : Matrix(scales_.asDiagonal());
-  upper_ = std::make_shared<const Matrix>(transposed_product(inner->upper_->transpose(), outer));
-  scales_.setOnes();
-  is_informed_ = true;
-}
-
-void Metric::store(Archive& archive) {
-  Matrix upper = upper_ ? *upper_ : Matrix();
-  archive(upper, scales_, is_informed_);
-  if (archive.is_loading()) upper_ = upper.size() > 0 ? std::make_shared<const Matrix>(std::move(upper)) : nullptr;
-}
 
 Chain::Chain(const SamplerSettings& settings, Point start, Metric metric, const RandomStream& random)
     : settings_(settings), at_(std::move(start)), metric_(std::move(metric)), random_(random), step_(settings.step) {
@@ -75,6 +19,7 @@ Chain::Chain(const SamplerSettings& settings, Point start, Metric metric, const 
 }
 
 void Chain::refresh(Density& density) {
+  metric_.complete(density);
   at_ = settings_.uses_gradients() ? density.evaluate(at_.x) : density.value(at_.x);
 }
 
@@ -96,6 +41,7 @@ Transition Chain::iterate(Density& density) {
     restart_tuning();
   };
   if (step_ == 0) find_step(1);
+  if (settings_.uses_gradients()) leap(density);
   Transition made = settings_.method == Method::no_u_turn ? trajectories.no_u_turn(at_, step_, settings_.most_depth)
                     : settings_.method == Method::hamiltonian
                         ? trajectories.fixed_length(at_, step_, settings_.leapfrogs)
@@ -133,6 +79,17 @@ Transition Chain::walk(Density& density) {
   const double acceptance = std::isfinite(proposal.f) ? std::min(1.0, std::exp(at_.f - proposal.f)) : 0;
   if (random_.uniform() < acceptance) at_ = std::move(proposal);
   return {.acceptance = acceptance, .evaluations = 1};
+}
+
+void Chain::leap(Density& density) {
+  constexpr double target_acceptance = 0.3;
+  constexpr double shortest = 1e-3;
+  const JointNormal* joint = metric_.joint();
+  if (joint == nullptr || !joint->has_tight_directions()) return;
+  const double acceptance = joint->leap(at_, leap_length_, density, random_);
+  if (iteration_ >= settings_.warmup) return;
+  const double gain = 1 / std::sqrt(static_cast<double>(iteration_ + 1));
+  leap_length_ = std::clamp(leap_length_ * std::exp(gain * (acceptance - target_acceptance)), shortest, 1.0);
 }
 
 void Chain::restart_tuning() { tuner_ = {0, std::log(2 * step_), 0, std::log(step_)}; }
@@ -208,6 +165,7 @@ void Chain::store(Archive& archive) {
   archive(tally_.iterations, tally_.divergences, tally_.deepest_trees, tally_.evaluations, tally_.acceptance);
   if (archive.version() >= 2)
     archive(energies_.count, energies_.mean, energies_.last, energies_.squares, energies_.squared_steps);
+  if (archive.version() >= 3) archive(leap_length_);
 }
 
 }  // namespace admb

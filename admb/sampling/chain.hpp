@@ -1,45 +1,13 @@
 #pragma once
 
 #include <functional>
-#include <memory>
 
-#include "admb/base/archive.hpp"
 #include "admb/sampling/density.hpp"
+#include "admb/sampling/metric.hpp"
 #include "admb/sampling/random_stream.hpp"
 #include "admb/sampling/sampler_settings.hpp"
 
 namespace admb {
-
-/// A guess at a posterior's covariance, as A A' with A = U' diag(scales) and U upper triangular. Samplers move in
-/// z = A⁻¹x, where that posterior is round. Copies share U.
-class Metric {
- public:
-  /// The identity.
-  explicit Metric(Eigen::Index size = 0) : scales_(Vector::Ones(size)) {}
-  /// Nothing unless `covariance` is positive definite.
-  [[nodiscard]] static std::optional<Metric> of(Matrix covariance);
-
-  /// A z
-  [[nodiscard]] Vector to_values(const Vector& z) const;
-  /// A⁻¹x
-  [[nodiscard]] Vector to_round(const Vector& x) const;
-  /// A'g: a gradient in x as one in z.
-  [[nodiscard]] Vector round_gradient(const Vector& gradient) const;
-
-  /// Takes on board that z has these standard deviations, or this covariance.
-  void stretch(const Vector& deviations);
-  void reshape(Matrix covariance);
-  [[nodiscard]] bool is_dense() const { return upper_ != nullptr; }
-  /// False for the identity, until it has taken something on board.
-  [[nodiscard]] bool is_informed() const { return is_informed_; }
-
-  void store(Archive& archive);
-
- private:
-  std::shared_ptr<const Matrix> upper_;  ///< Null for the identity.
-  Vector scales_;
-  bool is_informed_ = false;
-};
 
 /// What one iteration did.
 struct Transition {
@@ -80,7 +48,7 @@ class Chain {
   /// iterations are made again. Returns the last. If the density throws, the chain stays as it was.
   Transition advance(Density& density, const std::function<bool(std::int64_t)>& pauses);
 
-  /// Evaluates at() anew, as a chain that was loaded must.
+  /// Evaluates at() anew and completes the metric, as a chain that was loaded must.
   void refresh(Density& density);
 
   [[nodiscard]] const Point& at() const { return at_; }
@@ -108,6 +76,8 @@ class Chain {
 
   Transition iterate(Density& density);
   Transition walk(Density& density);
+  /// Makes the JointNormal's move, if the metric has one, and tunes it during warm-up.
+  void leap(Density& density);
   void restart_tuning();
   void tune_step(double acceptance);
   void open_window(std::int64_t after, std::int64_t length);
@@ -119,7 +89,7 @@ class Chain {
   Metric metric_;
   RandomStream random_;
   std::int64_t iteration_ = 0;
-  double step_ = 0;
+  double step_ = 0, leap_length_ = 1;
   StepTuner tuner_;
   Window window_;
   Tally tally_;
