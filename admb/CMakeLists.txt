@@ -34,6 +34,7 @@ admb_layer(arrays USES tape)
 admb_layer(math USES arrays hessian sparse)
 admb_layer(contrib USES math)
 admb_layer(supplement USES math)
+admb_layer(densities USES supplement)
 admb_layer(objective USES graph)
 admb_layer(optimise USES objective)
 admb_layer(sampling USES objective sparse)
@@ -42,7 +43,7 @@ admb_layer(model USES math optimise PARTS roles)
 admb_layer(analysis USES model sampling laplace PARTS effects)
 admb_layer(output USES analysis)
 admb_layer(cli USES output process)
-admb_layer(signatures USES contrib supplement model)
+admb_layer(signatures USES contrib densities model)
 target_include_directories(admb_signatures PRIVATE include)
 # A thousand relays, which few models call and none often, are not worth optimising.
 set_source_files_properties(signatures/signatures.cpp PROPERTIES COMPILE_OPTIONS -O0)
@@ -50,11 +51,11 @@ get_property(library_layers GLOBAL PROPERTY ADMB_LAYERS)
 admb_layer(tpl USES base)
 
 # For scripts/sanitize. The unit tests spend less time in these layers than optimising them would take.
-foreach(layer base process math contrib supplement model analysis output cli tpl)
+foreach(layer base process math contrib supplement densities model analysis output cli tpl)
   target_compile_options(admb_${layer} PRIVATE $<$<CONFIG:Sanitized>:-O0>)
 endforeach()
 # Each file of these layers spends most of its compilation on the same headers.
-set_target_properties(admb_analysis admb_output admb_cli PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+set_target_properties(admb_densities admb_analysis admb_output admb_cli PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 set_source_files_properties(cli/mcmc_eval.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 # A density is long chains of dependent arithmetic, which run a third faster when GCC interleaves them.
 set_source_files_properties(kernels/count_kernels.cpp kernels/kernel_parts.cpp kernels/continuous_kernels.cpp PROPERTIES
@@ -62,8 +63,10 @@ set_source_files_properties(kernels/count_kernels.cpp kernels/kernel_parts.cpp k
 
 target_link_libraries(admb_simd PUBLIC Threads::Threads)
 get_target_property(libraries fmt::fmt LOCATION)
+admb_embed_kernels(${CMAKE_CURRENT_BINARY_DIR}/compound_poisson_source.hpp compound_poisson)
 if(ADMB_OPENCL)
-  admb_embed_kernels(${CMAKE_CURRENT_BINARY_DIR}/opencl_sources.hpp)
+  admb_embed_kernels(${CMAKE_CURRENT_BINARY_DIR}/opencl_sources.hpp library real batch sums reductions lstm
+    row_operations long_groups sweeps)
   target_link_libraries(admb_device PUBLIC OpenCL::OpenCL ${CLBLAST_LIBRARY})
   list(APPEND libraries ${OpenCL_LIBRARY} ${CLBLAST_LIBRARY})
   set_source_files_properties(device/opencl/no_opencl.cpp PROPERTIES HEADER_FILE_ONLY ON)

@@ -1,12 +1,14 @@
-# Writes a header that holds the OpenCL C as text, so that a model program needs no file beside it.
+# admb_embed_kernels(HEADER PART...) writes a header that holds OpenCL C as text, so that a model program needs no file
+# beside it. A part is a file of opencl_kernels/, or "library" for those that kernel_library.inc lists.
 function(admb_embed_kernels header)
   admb_includes_of(${PROJECT_SOURCE_DIR}/admb/kernels/kernel_library.inc library_files)
-  set(parts real batch sums reductions lstm row_operations long_groups sweeps)
-  foreach(part ${parts})
-    set(${part}_files opencl_kernels/${part}.cl)
+  foreach(part ${ARGN})
+    if(NOT part STREQUAL library)
+      set(${part}_files opencl_kernels/${part}.cl)
+    endif()
   endforeach()
   set(code "#pragma once\nnamespace admb::opencl_sources {\n")
-  foreach(part library ${parts})
+  foreach(part ${ARGN})
     string(APPEND code "constexpr const char* ${part} =")
     foreach(file ${${part}_files})
       file(READ ${PROJECT_SOURCE_DIR}/${file} text)

@@ -1,5 +1,7 @@
 #include "admb/kernels/builtin_kernels.hpp"
 
+#include "admb/kernels/compound_poisson_kernel.hpp"
+
 namespace admb::kernels {
 
 std::span<const Kernel* const> all() {
@@ -13,7 +15,8 @@ std::span<const Kernel* const> all() {
                                    &gamma,
                                    &inverse_gamma,
                                    &beta,
-                                   &student_t};
+                                   &student_t,
+                                   &compound_poisson};
   return list;
 }
 

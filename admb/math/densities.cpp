@@ -1,14 +1,9 @@
 #include "admb/math/densities.hpp"
 
-#include <fmt/format.h>
-
-#include <algorithm>
 #include <numbers>
 
 #include "admb/base/replaceable.hpp"
-#include "admb/base/side_effects.hpp"
 #include "admb/math/special.hpp"
-#include "admb/tape/domain_fault.hpp"
 
 namespace {
 
@@ -43,34 +38,6 @@ double log_density_cauchy(double x) {
   return log_student_t_density(x / std::numbers::sqrt2, 1.0) - std::numbers::ln2 / 2;
 }
 
-/// A Poisson number of gamma variables, summed over the counts that matter (Dunn and Smyth 2005).
-template <class>
-dvariable dtweedie(double y, const admb::Scalar& mean, const admb::Scalar& dispersion, const admb::Scalar& power,
-                   bool as_log) {
-  if (y == 0 && mean == 0) return as_log ? 0 : 1;
-  const double likeliest = std::pow(y, 2 - value(power)) / (value(dispersion) * (2 - value(power)));
-  if (!(y >= 0 && mean > 0 && dispersion > 0 && power > 1 && power < 2 && likeliest < 1e9)) {
-    admb::report_domain_fault(fmt::format(
-        "dtweedie({}, {}, {}, {}): it needs y >= 0, a mean and a dispersion above 0, and a power between 1 and 2", y,
-        value(mean), value(dispersion), value(power)));
-    return NAN;
-  }
-  const dvariable events = pow(mean, 2.0 - power) / (dispersion * (2.0 - power));
-  dvariable log_density = -events;
-  if (y > 0) {
-    admb::note_unrepeatable("calls dtweedie, whose series has a length that depends on the parameters");
-    const double reach = 25 + 10 * std::sqrt(likeliest);
-    const dvector counts(std::max(1.0, likeliest - reach), likeliest + reach);
-    counts.fill_seqadd(counts.indexmin(), 1);
-    const dvariable rate = pow(mean, 1.0 - power) / (dispersion * (power - 1.0));
-    const dvar_vector terms =
-        log_density_poisson(counts, events) + log_gamma_density(y, counts * ((2.0 - power) / (power - 1.0)), rate);
-    const dvariable largest = max(terms);
-    log_density = largest + log(sum(exp(terms - largest)));
-  }
-  return as_log ? log_density : exp(log_density);
-}
-
 template <class>
 dvariable regression(const dvector& observed, const dvar_vector& predicted) {
   return 0.5 * observed.size() * log(norm2(observed - predicted) / observed.size());
@@ -93,7 +60,6 @@ dvariable robust_regression(const dvector& observed, const dvar_vector& predicte
 }
 
 template double log_density_cauchy(double);
-template dvariable dtweedie(double, const admb::Scalar&, const admb::Scalar&, const admb::Scalar&, bool);
 template dvariable regression(const dvector&, const dvar_vector&);
 template double regression(const dvector&, const dvector&);
 template dvariable robust_regression(const dvector&, const dvar_vector&, double);

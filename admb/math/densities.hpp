@@ -103,11 +103,6 @@ double density_cauchy(double x) {
   return std::exp(log_density_cauchy(x));
 }
 
-/// The Tweedie density, for 1 < power < 2.
-template <class = void>
-dvariable dtweedie(double y, const admb::Scalar& mean, const admb::Scalar& dispersion, const admb::Scalar& power,
-                   bool as_log = false);
-
 /// n/2 log of the mean squared residual.
 template <class = void>
 dvariable regression(const dvector& observed, const dvar_vector& predicted);

@@ -6,6 +6,7 @@
 
 #include "admb/device/backend.hpp"
 #include "admb/kernels/builtin_kernels.hpp"
+#include "admb/kernels/compound_poisson_kernel.hpp"
 #include "admb/simd/threads.hpp"
 #include "tests/support/helpers.hpp"
 
@@ -24,6 +25,20 @@ Big negative_binomial(const Big& y, const Big& mu, const Big& k) {
 }
 Big normal(const Big& x, const Big& mu, const Big& sd) {
   return -log_root_two_pi() - log(sd) - pow((x - mu) / sd, 2) / 2;
+}
+
+/// The terms that are left out are smooth, and below the 25th digit.
+Big compound_poisson(const Big& events, const Big& shape, const Big& /*unused*/) {
+  const Big rate = events * shape;
+  const Big log_ratio = log(events) + shape * log(rate);
+  Big log_factorial = 0;
+  Big total = 0;
+  for (int count = 1;; ++count) {
+    log_factorial += log(Big(count));
+    const Big term = exp(count * log_ratio - events - rate - log_factorial - lg(count * shape));
+    total += term;
+    if (count > events && term < total * 1e-25) return log(total);
+  }
 }
 
 struct Case {
@@ -71,7 +86,10 @@ const std::vector<Case>& cases() {
          return lg((df + 1) / 2) - lg(df / 2) - log(df / 2) / 2 - log_root_two_pi() -
                 (df + 1) / 2 * log(1 + x * x / df);
        },
-       {{0.7, 4}, {0, 1}, {-1e8, 0.1}, {2, 1e14}, {-3, 16}}}};
+       {{0.7, 4}, {0, 1}, {-1e8, 0.1}, {2, 1e14}, {-3, 16}}},
+      {&kernels::compound_poisson,
+       compound_poisson,
+       {{1.3, 2}, {1e-8, 0.05}, {0.2, 300}, {9, 0.1}, {17, 2}, {31, 0.5}}}};
   return all;
 }
 

@@ -50,4 +50,4 @@ class Devices(ProgramTest):
         devices = re.findall(r"(?m)^ +\d+  (\S+)", self.call("negbin", "-device", "list"))
         rows = [row.split() for row in self.call("admb-check", "--kernels").splitlines()[1:]]
         self.assertEqual({row[-1] for row in rows}, {"ok"})
-        self.assertEqual(len(rows), 11 * 4 * len(devices))
+        self.assertEqual(len(rows), 12 * 4 * len(devices))

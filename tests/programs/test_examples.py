@@ -6,6 +6,15 @@ import statistics
 from harness import ProgramTest, needs_opencl
 
 
+def log_determinant(rows):
+    total = 0
+    while rows:
+        (pivot, *first), *rest = rows
+        total += math.log(pivot)
+        rows = [[x - row[0] / pivot * y for x, y in zip(row[1:], first)] for row in rest]
+    return total
+
+
 class Examples(ProgramTest):
     def fit(self, name):
         self.copy(f"models/{name}")
@@ -56,6 +65,26 @@ class Examples(ProgramTest):
             nll -= math.lgamma(y + size) - math.lgamma(size) - math.lgamma(y + 1)
             nll -= size * math.log(size / (size + mu)) + y * math.log(mu / (size + mu))
         self.assertAlmostEqual(self.objective("road_deaths"), nll, places=6)
+
+    def test_infant_deaths(self):
+        """The Laplace objective at the estimates, from dense matrices."""
+        self.fit("infant_deaths")
+        data, (*rates, log_sd, share, rho) = self.numbers("infant_deaths.dat")[3:], self.numbers("infant_deaths.par")[:5]
+        risks = self.numbers("infant_deaths.par")[5:]
+        space = [[(1 - share) * (i == j) for j in range(100)] for i in range(100)]
+        for i, j in zip(data[400::3], data[401::3]):
+            for a, b in ((int(i) - 1, int(j) - 1), (int(j) - 1, int(i) - 1)):
+                space[a][a] += share
+                space[a][b] -= share
+        scale = math.exp(-2 * log_sd) / (1 - rho * rho)
+        precision = [[scale * t * s for t in pair for s in row] for pair in ((1, -rho), (-rho, 1)) for row in space]
+        means = [data[200 + i] / 1000 * math.exp(rates[i // 100] + risks[i]) for i in range(200)]
+        pulls = [sum(q * u for q, u in zip(row, risks)) for row in precision]
+        self.assertLess(max(abs(pull + mean - y) for pull, mean, y in zip(pulls, means, data)), 1e-6)  # The mode.
+        hessian = [[q + means[i] * (i == j) for j, q in enumerate(row)] for i, row in enumerate(precision)]
+        nll = sum(mean - y * math.log(mean) + math.lgamma(y + 1) for mean, y in zip(means, data))
+        nll += (sum(p * u for p, u in zip(pulls, risks)) + log_determinant(hessian) - log_determinant(precision)) / 2
+        self.assertAlmostEqual(self.objective("infant_deaths"), nll, places=6)
 
     def test_group_summary(self):
         self.copy("examples/group_summary")
