@@ -5,9 +5,9 @@
 #include <numeric>
 
 #include "admb/graph/array_block.hpp"
+#include "admb/graph/dependence.hpp"
 #include "admb/graph/disjoint_sets.hpp"
 #include "admb/tape/row_operations.hpp"
-#include "admb/tape/scattered_sums.hpp"
 
 namespace admb {
 namespace {
@@ -16,32 +16,6 @@ constexpr Index nothing = UINT32_MAX;
 
 bool is_row_operation(const Entry& entry, const Tape& tape) {
   return entry.op == Op::large && dynamic_cast<const RecordedRows*>(&tape.large(entry)) != nullptr;
-}
-
-/// Of any entry but a gather. A scalar entry's constants lie among the values.
-Outline sized_outline_of(const Entry& entry, const Tape& tape) {
-  if (entry.op == Op::large) return tape.large(entry).outline();
-  Outline outline{Outline::Kind::other, arity_of(entry.op), {left_of(entry), right_of(entry)}};
-  for (int i = 0; i < outline.arity; ++i)
-    outline.sizes.at(i) = entry.count == 0 || outline.operands.at(i).shared ? 1 : entry.count;
-  return outline;
-}
-
-/// Calls visit(slot) for each variable that the entry reads.
-template <class Visit>
-void for_each_source(const Entry& entry, const Tape& tape, const Visit& visit) {
-  if (entry.op == Op::gather) {
-    for (const Index source : std::span(tape.sources(entry), entry.count)) {
-      if (source != 0) visit(source);
-    }
-    return;
-  }
-  const Outline outline = sized_outline_of(entry, tape);
-  if (outline.sums != nullptr) std::ranges::for_each(outline.sums->all_terms(), visit);
-  for (int i = 0; i < outline.arity; ++i) {
-    for (Index k = 0; !outline.operands.at(i).constant && k < outline.sizes.at(i); ++k)
-      visit(outline.operands.at(i).start + k);
-  }
 }
 
 /// How many numbers an entry works on; 0 if no block can hold it.

@@ -13,6 +13,7 @@ class Blocks {
   /// Adds each block to the graph, as yet without its inputs, and puts the nodes of its outputs in `refs`, by slot.
   Blocks(Graph& graph, Cell output, std::size_t least_rows, std::span<Ref> refs);
 
+  [[nodiscard]] bool is_empty() const { return is_held_.empty(); }
   [[nodiscard]] bool holds(const Entry& entry) const {
     return !is_held_.empty() && is_held_[&entry - graph_.tape.entries().data()];
   }

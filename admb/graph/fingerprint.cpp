@@ -4,6 +4,7 @@
 #include <typeinfo>
 
 #include "admb/graph/graph.hpp"
+#include "admb/graph/read_values.hpp"
 #include "admb/tape/scattered_sums.hpp"
 
 namespace admb {
@@ -19,7 +20,8 @@ Hash of_operation(Op op, Hash a, Hash b) { return combine(a + 0x632be59bd9b4e019
 /// Gives each slot a hash of how its value was made. That of a constant is its own bits.
 class Hasher {
  public:
-  Hasher(const Tape& tape, std::size_t inputs) : tape_(tape), hashes_(memory(tape.slot_count())) {
+  Hasher(const Tape& tape, std::size_t inputs, const ReadValues* read_values)
+      : tape_(tape), read_values_(read_values), hashes_(memory(tape.slot_count())) {
     std::transform(tape.values(), tape.values() + tape.slot_count(), hashes_,
                    bits);  // A slot that no entry fills is a constant.
     for (std::size_t i = 1; i <= inputs; ++i) hashes_[i] = combine(i, 1);
@@ -27,10 +29,12 @@ class Hasher {
 
   [[nodiscard]] Hash operator[](Index slot) const { return hashes_[slot]; }
 
+  [[nodiscard]] bool has_read_values() const { return has_read_values_; }
+
   /// Returns the hash of the operands, without the operation.
   Hash add_scalar(const Entry& entry) {
-    const Hash a = left_of(entry).constant ? bits(tape_.values()[entry.left]) : hashes_[entry.left];
-    const Hash b = right_of(entry).constant ? bits(tape_.values()[entry.right]) : hashes_[entry.right];
+    const Hash a = left_of(entry).constant ? of_constant(tape_.values()[entry.left]) : hashes_[entry.left];
+    const Hash b = right_of(entry).constant ? of_constant(tape_.values()[entry.right]) : hashes_[entry.right];
     hashes_[entry.result] = of_operation(entry.op, a, b);
     return is_guard(entry.op) ? combine(a, b) : 0;
   }
@@ -44,7 +48,7 @@ class Hasher {
         const Index source = tape_.sources(entry)[i];
         const Hash value = bits(tape_.values()[entry.result + i]);
         // A value that the model overwrote agrees with no other recording.
-        to[i] = source == 0                             ? value
+        to[i] = source == 0                             ? of_constant(tape_.values()[entry.result + i])
                 : value == bits(tape_.values()[source]) ? hashes_[source]
                                                         : combine(tape_.base(), i);
       }
@@ -67,7 +71,9 @@ class Hasher {
     Hash hash = combine(reinterpret_cast<std::uintptr_t>(&typeid(operation)) + static_cast<Hash>(outline.kind),
                         reinterpret_cast<std::uintptr_t>(outline.kernel));
     hash = combine(hash + outline.shape[0], Hash{outline.shape[1]} << 32U | outline.shape[2]);
+    const ReadValues* const followed = std::exchange(read_values_, outline.kernel == nullptr ? nullptr : read_values_);
     for (int i = 0; i < outline.arity; ++i) hash = combine(hash, of_range(outline.operands[i], outline.sizes[i]));
+    read_values_ = followed;
     for (Index i = 0; i < entry.count; ++i) hashes_[entry.result + i] = combine(hash, i);
     return outline.kind != Outline::Kind::opaque;
   }
@@ -83,9 +89,16 @@ class Hasher {
     return kept.data();
   }
 
-  [[nodiscard]] Hash of_element(Range range, std::size_t i) const {
+  [[nodiscard]] Hash of_constant(double value) {
+    const Index source = read_values_ == nullptr ? 0 : read_values_->source_of(value);
+    if (source == 0) return bits(value);
+    has_read_values_ = true;
+    return of_operation(Op::detach, hashes_[source], 0);
+  }
+
+  [[nodiscard]] Hash of_element(Range range, std::size_t i) {
     if (range.shared) i = 0;
-    return range.constant ? bits(tape_.at(range)[i]) : hashes_[range.start + i];
+    return range.constant ? of_constant(tape_.at(range)[i]) : hashes_[range.start + i];
   }
 
   /// The order of the terms does not count.
@@ -96,27 +109,32 @@ class Hasher {
   }
 
   /// A sum, whose terms need not wait for one another.
-  [[nodiscard]] Hash of_range(Range range, std::size_t count) const {
-    if (count == 1) return of_element(range, 0);
+  [[nodiscard]] Hash of_range(Range range, std::size_t count) {
+    // A density of single values keeps its constants in slots.
+    const bool is_in_slot = count == 1 && !range.constant && hashes_[range.start] == bits(*tape_.at(range));
+    if (count == 1) return is_in_slot ? of_constant(*tape_.at(range)) : of_element(range, 0);
     Hash total = count;
     Hash place = 0;
     const auto add = [&](Hash element) {
       place += 0x9e3779b97f4a7c15U;
       total += combine(element + place, 0);
     };
-    for (const double number : std::span(tape_.at(range), range.constant ? count : 0)) add(bits(number));
+    for (const double number : std::span(tape_.at(range), range.constant ? count : 0)) add(of_constant(number));
     for (std::size_t i = 0; !range.constant && i < count; ++i) add(hashes_[range.start + i]);
     return total;
   }
 
   const Tape& tape_;
+  const ReadValues* read_values_;
   Hash* hashes_;
+  bool has_read_values_ = false;
 };
 
 }  // namespace
 
-Fingerprint::Fingerprint(const Tape& tape, std::size_t inputs, Cell output) {
-  Hasher hashes(tape, inputs);
+Fingerprint::Fingerprint(const Tape& tape, std::size_t inputs, Cell output, const ReadValues* read_values) {
+  Hasher hashes(tape, inputs, read_values);
+  guards.reserve(tape.guards().size());
   for (const Entry& entry : tape.entries()) {
     if (entry.count == 0) {
       const Hash operands = hashes.add_scalar(entry);
@@ -127,6 +145,7 @@ Fingerprint::Fingerprint(const Tape& tape, std::size_t inputs, Cell output) {
       has_adjoint_code = true;
     }
   }
+  has_read_values = hashes.has_read_values();
   const bool is_stale = tape.is_live(output) && !tape.is_current(output);
   hash = is_stale ? tape.base() : tape.is_live(output) ? hashes[tape.position(output)] : bits(output.value);
 }

@@ -7,6 +7,8 @@
 
 namespace admb {
 
+class ReadValues;
+
 /// A hash of two hashes, in which their order matters.
 [[nodiscard]] inline std::uint64_t combine(std::uint64_t a, std::uint64_t b) {
   const auto fold = [](std::uint64_t x, std::uint64_t odd) {
@@ -26,12 +28,14 @@ struct Fingerprint {
     bool operator==(const Guard&) const = default;
   };
 
-  /// The inputs are the first variables of the recording.
-  Fingerprint(const Tape& tape, std::size_t inputs, Cell output);
+  /// The inputs are the first variables of the recording. With `read_values`, a constant that is among them counts by
+  /// the variable that it was read from, wherever a Graph can follow that.
+  Fingerprint(const Tape& tape, std::size_t inputs, Cell output, const ReadValues* read_values = nullptr);
 
   std::uint64_t hash = 0;
   std::vector<Guard> guards;  ///< In the tape's order.
   bool has_adjoint_code = false;
+  bool has_read_values = false;  ///< Whether any constant counted in that way.
 };
 
 }  // namespace admb

@@ -2,9 +2,10 @@
 
 namespace admb {
 
-Fuser::Fuser(const Graph& graph, const Shape& shape) : shape_(shape), sum_(std::make_unique<FusedSum>()) {
+Fuser::Fuser(std::span<const Kernel* const> kernels, const Shape& shape)
+    : shape_(shape), sum_(std::make_unique<FusedSum>()) {
   using Token = Row::Token;
-  std::vector<Symbol> by_token;
+  std::vector<Operand> by_token;
   std::vector<Operand> stack;
   const auto take = [&](std::size_t count) {
     std::vector<Operand> taken(stack.end() - count, stack.end());
@@ -13,12 +14,12 @@ Fuser::Fuser(const Graph& graph, const Shape& shape) : shape_(shape), sum_(std::
   };
   by_token.reserve(shape.first.tokens.size());
   for (const std::uint64_t word : shape.first.tokens) {
-    const auto token = static_cast<Token>(word);
-    const auto detail = static_cast<Index>(word >> 32U);
+    const Token token = Row::token_of(word);
+    const Index detail = Row::detail_of(word);
     Operand result;
     if (token == Token::number) result.value = number(next_number_++);
     if (token == Token::leaf) result.leaf = next_leaf_++;
-    if (token == Token::repeat) result.value = by_token[detail];
+    if (token == Token::repeat) result = by_token[detail];
     if (token == Token::sum) result.value = sum_of(take(detail));
     if (token == Token::sum_of_leaves) {
       std::vector<Operand> terms(detail);
@@ -29,11 +30,11 @@ Fuser::Fuser(const Graph& graph, const Shape& shape) : shape_(shape), sum_(std::
       const std::vector<Symbol> operands = values_of(take(arity_of(op)));
       result.value = apply(op, operands.front(), operands.back());
     } else if (token == Token::kernel) {
-      const Kernel& kernel = *graph.kernels[detail];
+      const Kernel& kernel = *kernels[detail];
       result.value = sum_->formula.call(kernel, values_of(take(kernel.arity)));
     }
     stack.push_back(result);
-    by_token.push_back(result.value);
+    by_token.push_back(result);
   }
   term_ = stack.back().value;
 }
@@ -93,8 +94,10 @@ Symbol Fuser::number(Index position) {
 Symbol Fuser::value_of(const Operand& operand) {
   if (operand.leaf == none) return operand.value;
   if (shape_.leaf_varies[operand.leaf] != 0) {
-    gathers_.push_back(operand.leaf);
-    return add_variable(RowVariable::Kind::gathered, gathers_.size() - 1, {});
+    const auto [known, is_new] = gathered_.try_emplace(operand.leaf);
+    if (is_new) gathers_.push_back(operand.leaf);
+    if (is_new) known->second = add_variable(RowVariable::Kind::gathered, gathers_.size() - 1, {});
+    return known->second;
   }
   const Ref ref = shape_.first.leaves[operand.leaf];
   const auto [known, is_new] = shared_.try_emplace(ref);

@@ -9,13 +9,29 @@ namespace admb {
 
 /// One row of a long sum, as a program for a stack.
 struct Row {
-  enum class Token : std::uint32_t { number, leaf, repeat, elementary, kernel, sum, sum_of_leaves };
+  /// The last three are only for the paths of loops/passes.hpp.
+  enum class Token : std::uint32_t {
+    number,
+    leaf,
+    repeat,
+    elementary,
+    kernel,
+    sum,
+    sum_of_leaves,
+    term,
+    branch,
+    outcome
+  };
 
   /// The detail is the token to repeat, the operation, the kernel, or how many terms there are. A sum takes as many
   /// numbers, for its coefficients.
-  void add(Token token, Index detail = 0) {
-    tokens.push_back(std::uint64_t{detail} << 32U | static_cast<std::uint32_t>(token));
+  void add(Token token, Index detail = 0) { tokens.push_back(word(token, detail)); }
+
+  [[nodiscard]] static std::uint64_t word(Token token, Index detail = 0) {
+    return std::uint64_t{detail} << 32U | static_cast<std::uint32_t>(token);
   }
+  [[nodiscard]] static Token token_of(std::uint64_t word) { return static_cast<Token>(word); }
+  [[nodiscard]] static Index detail_of(std::uint64_t word) { return static_cast<Index>(word >> 32U); }
 
   std::vector<std::uint64_t> tokens;
   std::vector<double> numbers;
@@ -40,7 +56,8 @@ struct Shape {
 /// Makes the FusedSum of a shape: first its formula, and then its data.
 class Fuser {
  public:
-  Fuser(const Graph& graph, const Shape& shape);
+  /// `kernels` are those that the shape's tokens number.
+  Fuser(std::span<const Kernel* const> kernels, const Shape& shape);
 
   /// A formula's Hessian has a step for each pair of variables.
   [[nodiscard]] bool is_practical() const { return sum_->data.variables.size() <= most_variables; }
@@ -76,6 +93,7 @@ class Fuser {
   std::vector<Index> columns_, gathers_;  ///< Which of a row's numbers, or leaves, each takes.
   std::vector<std::vector<Ref>> inputs_;  ///< By variable.
   std::map<Ref, Symbol> shared_;
+  std::map<Index, Symbol> gathered_;  ///< By leaf.
 };
 
 }  // namespace admb

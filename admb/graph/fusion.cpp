@@ -26,7 +26,9 @@ class RowFinder {
     for (Ref ref = 0; ref < marks_.size(); ++ref) {
       if (marks_[ref] == 0) continue;
       const Kind kind = graph.nodes[ref].kind;
-      const bool is_step = kind == Kind::elementary || kind == Kind::kernel || kind == Kind::sum;
+      // A formula would pass derivatives through a detached value.
+      const bool is_step =
+          (kind == Kind::elementary && graph.nodes[ref].op != Op::detach) || kind == Kind::kernel || kind == Kind::sum;
       roles_[ref] = !is_step || marks_[ref] > most_uses ? Role::leaf
                     : marks_[ref] == 1                  ? Role::used_once
                                                         : Role::reused;
@@ -171,7 +173,7 @@ class RowFinder {
 
     std::vector<std::unique_ptr<Fuser>> fusers(shapes.size());
     for (std::size_t i = 0; i < shapes.size(); ++i) {
-      if (shapes[i].rows >= least_rows_) fusers[i] = std::make_unique<Fuser>(graph_, shapes[i]);
+      if (shapes[i].rows >= least_rows_) fusers[i] = std::make_unique<Fuser>(graph_.kernels, shapes[i]);
       if (fusers[i] && !fusers[i]->is_practical()) fusers[i].reset();
     }
     std::vector<bool> is_fused(sum.fields[1]);

@@ -36,11 +36,16 @@ std::vector<Index> Graph::count_uses() const {
   reserve(uses, nodes.size());
   uses.resize(nodes.size());
   uses[root] = 1;
-  for (std::vector<Ref> waiting{root}; !waiting.empty();) {
-    const Ref user = waiting.back();
-    waiting.pop_back();
-    for (const Ref operand : operands(user)) {
-      if (!is_constant(operand) && uses[operand]++ == 0) waiting.push_back(operand);
+  // Most nodes come after their operands, so going down reads memory in order. The others are caught up with.
+  std::vector<Ref> waiting;
+  for (Ref next = root + 1; next-- > 0;) {
+    if (uses[next] == 0) continue;
+    for (Ref user = next;; waiting.pop_back()) {
+      for (const Ref operand : operands(user)) {
+        if (!is_constant(operand) && uses[operand]++ == 0 && operand > next) waiting.push_back(operand);
+      }
+      if (waiting.empty()) break;
+      user = waiting.back();
     }
   }
   return uses;

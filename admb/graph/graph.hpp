@@ -18,6 +18,8 @@ using Ref = std::uint32_t;
 constexpr Ref constant_bit = 0x80000000U;
 [[nodiscard]] constexpr bool is_constant(Ref ref) { return ref >= constant_bit; }
 
+struct Loops;
+class ReadValues;
 class ResidentWork;
 
 /// A count, as an index that cannot pass for a constant.
@@ -58,6 +60,10 @@ struct Graph {
     /// have constant curvature: a product with a constant zero becomes that zero, and the normal density is written
     /// out.
     bool shows_sparsity = false;
+    /// These take the place of the entries that they were made from.
+    const Loops* loops = nullptr;
+    /// Constants that are among these follow the variables that they were read from. Nothing is then fused whole.
+    const ReadValues* read_values = nullptr;
     /// So many inputs, from this one on, are not the recording's. Each stands for the constants that hold its mark.
     Index spares = 0, first_spare = 0;
   };

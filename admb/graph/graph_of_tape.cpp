@@ -5,8 +5,11 @@
 #include <unordered_map>
 
 #include "admb/graph/block_finder.hpp"
+#include "admb/graph/dependence.hpp"
 #include "admb/graph/long_vectors.hpp"
+#include "admb/graph/loops/loops.hpp"
 #include "admb/graph/node_table.hpp"
+#include "admb/graph/read_values.hpp"
 #include "admb/kernels/builtin_kernels.hpp"
 #include "admb/tape/rules.hpp"
 #include "admb/tape/scattered_sums.hpp"
@@ -42,7 +45,7 @@ class Builder {
     // A slot that no entry fills is a constant.
     const Entry* maker = long_vectors_.maker_of(slot);
     if (maker == nullptr) {
-      refs_[slot] = graph_.add_constant(tape_.values()[slot]);
+      refs_[slot] = number(tape_.values()[slot]);
     } else {
       take_apart(*maker);
     }
@@ -52,10 +55,28 @@ class Builder {
   [[nodiscard]] std::span<Ref> refs() { return refs_; }
 
   void add(const Entry& entry) {
+    next_slot_ = entry.result;
     if (entry.count < options_.least_rows || !long_vectors_.put_aside(entry)) take_apart(entry);
   }
 
  private:
+  /// The earlier slot that the model read this constant from; 0 if there is none, or reads are not followed.
+  [[nodiscard]] Index source_of(double constant) const {
+    const Index source = options_.read_values == nullptr ? 0 : options_.read_values->source_of(constant);
+    return source != 0 && source < next_slot_ && refs_[source] != unmade ? source : 0;
+  }
+
+  /// A constant of the recording.
+  Ref number(double value) {
+    const Index source = source_of(value);
+    return source == 0 ? graph_.add_constant(value) : elementary(Op::detach, refs_[source], graph_.add_constant(0));
+  }
+
+  [[nodiscard]] bool has_read_values(Range data, Index count) const {
+    return options_.read_values != nullptr &&
+           std::any_of(tape_.at(data), tape_.at(data) + count, [&](double value) { return source_of(value) != 0; });
+  }
+
   std::span<const Ref> nodes_of(Range range, std::size_t count) {
     for (std::size_t i = 0; i < count; ++i) node_of(range.start + i);
     return {&refs_[range.start], count};
@@ -66,14 +87,12 @@ class Builder {
     const Range right = right_of(entry);
     Ref* results = &refs_[entry.result];
     if (entry.count == 0) {
-      const auto ref = [&](Range x) {
-        return x.constant ? graph_.add_constant(tape_.values()[x.start]) : node_of(x.start);
-      };
+      const auto ref = [&](Range x) { return x.constant ? number(tape_.values()[x.start]) : node_of(x.start); };
       *results = elementary(entry.op, ref(left), is_unary(entry.op) ? 0 : ref(right));
     } else if (entry.op == Op::gather) {
       for (Index i = 0; i < entry.count; ++i) {
         const Index source = tape_.sources(entry)[i];
-        results[i] = source == 0 ? graph_.add_constant(tape_.values()[entry.result + i]) : node_of(source);
+        results[i] = source == 0 ? number(tape_.values()[entry.result + i]) : node_of(source);
       }
     } else if (entry.op == Op::sum) {
       *results = total(left, entry.count);
@@ -89,7 +108,7 @@ class Builder {
 
   Ref element(Range range, Index i) {
     if (range.shared) i = 0;
-    return range.constant ? graph_.add_constant(tape_.at(range)[i]) : node_of(range.start + i);
+    return range.constant ? number(tape_.at(range)[i]) : node_of(range.start + i);
   }
 
   [[nodiscard]] bool is_zero(Ref ref) const { return is_constant(ref) && graph_.constant(ref) == 0; }
@@ -250,7 +269,7 @@ class Builder {
   Ref dot(Range left, Range right, Index count) {
     if (right.constant) std::swap(left, right);
     if (const std::optional<Ref> fused = fused_sum(Op::multiply, left, right, count)) return *fused;
-    if (left.constant && !has_marks(left, count))
+    if (left.constant && !has_marks(left, count) && !has_read_values(left, count))
       return graph_.add({Kind::sum, {}, Node::on_tape, {list_of(right, count), count, left.start}});
     std::vector<Ref> products(count);
     for (Index i = 0; i < count; ++i) {
@@ -307,7 +326,32 @@ class Builder {
   std::vector<std::pair<Node, Ref>> folded_{1021};  ///< Recent kernels of constants, by hash.
   std::map<std::pair<Index, Index>, Ref> totals_;
   Index last_list_ = 0;
+  Index next_slot_ = 0;  ///< The first result of the entry that is being added.
 };
+
+/// Marks what the output needs besides its merged loops, and what those read.
+void add_slots_of(const Loops& loops, NeededSlots& needed) {
+  for (const Addend& term : loops.rest) needed.add(term.slot);
+  for (const MergedLoop& loop : loops.merged) {
+    for (const Column<Index>& leaves : loop.leaves) {
+      for (std::size_t row = 0; row < (leaves.varies() ? loop.passes.size() : 1); ++row) needed.add(leaves[row]);
+    }
+  }
+}
+
+Ref output_of(const Loops& loops, Graph& graph, Builder& builder) {
+  std::vector<Ref> terms;
+  std::vector<double> weights;
+  for (const Addend& term : loops.rest) {
+    terms.push_back(builder.node_of(term.slot));
+    weights.push_back(term.weight);
+  }
+  for (const MergedLoop& loop : loops.merged)
+    terms.push_back(loop.add_to(graph, [&](Index slot) { return builder.node_of(slot); }));
+  terms.push_back(graph.add_constant(loops.offset));
+  weights.resize(terms.size(), 1);
+  return graph.add(graph.make_sum(terms, weights));
+}
 
 }  // namespace
 
@@ -317,20 +361,41 @@ Graph::Graph(const Tape& tape, std::size_t inputs, Cell output, const std::vecto
   reserve(nodes, 3 * tape.slot_count());
   reserve(lists, 4 * tape.slot_count());
   reserve(constants, 4 * tape.slot_count());
+  if (options.read_values != nullptr) options.least_rows = SIZE_MAX;
   Builder builder(*this, options);
   Blocks blocks(*this, output, options.least_rows, builder.refs());
-  std::vector<Ref> terms;
-  std::size_t guards = 0;
-  for (const Entry& entry : tape.entries()) {
-    if (!blocks.holds(entry)) builder.add(entry);
-    if (entry.count == 0 && is_guard(entry.op) && keeps_guard[guards++]) terms.push_back(builder.node_of(entry.result));
+  // A block gives out only the slots that entries read, and the terms of loops may be others.
+  const Loops* loops =
+      blocks.is_empty() && options.loops != nullptr && !options.loops->merged.empty() ? options.loops : nullptr;
+
+  std::vector<Index> guards;
+  for (std::size_t i = 0; const Entry& entry : tape.entries()) {
+    if (entry.count != 0 || !is_guard(entry.op)) continue;
+    if (keeps_guard[i] && (loops == nullptr || !loops->is_guard_merged[i])) guards.push_back(entry.result);
+    ++i;
   }
+  NeededSlots needed(tape);
+  const auto need = [&](Cell x) { needed.add(tape.is_live(x) ? tape.position(x) : 0); };
+  if (loops == nullptr) need(output);
+  if (loops != nullptr) add_slots_of(*loops, needed);
+  std::ranges::for_each(others, need);
+  for (const Index slot : guards) needed.add(slot);
+  for (const Index slot : tape.reads().first(options.read_values == nullptr ? 0 : tape.reads().size()))
+    needed.add(slot);
+  needed.add_sources(tape);
+
+  for (const Entry& entry : tape.entries()) {
+    if (needed.has_result_of(entry) && !blocks.holds(entry)) builder.add(entry);
+  }
+  std::vector<Ref> terms;
+  terms.reserve(guards.size() + 1);
+  for (const Index slot : guards) terms.push_back(builder.node_of(slot));
   blocks.connect([&](Index slot) { return builder.node_of(slot); });
   const auto node_of = [&](Cell x) {
     return tape.is_live(x) ? builder.node_of(tape.position(x)) : add_constant(x.value);
   };
   std::ranges::transform(others, std::back_inserter(named), node_of);
-  terms.push_back(node_of(output));
+  terms.push_back(loops == nullptr ? node_of(output) : output_of(*loops, *this, builder));
   root = add({Kind::sum, {}, Node::ones, {add_list(terms), checked(terms.size())}});
 }
 

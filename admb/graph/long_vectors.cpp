@@ -103,7 +103,7 @@ std::optional<Ref> VectorRow::fuse() {
     while (step != 0 && row < rows_ && first[row * step] == *first) ++row;
     shape.number_varies[i] = step != 0 && row < rows_ ? 1 : 0;
   }
-  Fuser fuser(graph_, shape);
+  Fuser fuser(graph_.kernels, shape);
   if (!fuser.is_practical()) return std::nullopt;
   fuser.take_columns_from(sources_);
   return fuser.finish(graph_, {});

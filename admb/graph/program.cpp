@@ -9,8 +9,9 @@
 namespace admb {
 
 Program::Program(const Tape& recording, std::size_t inputs, Cell output, const std::vector<bool>& keeps_guard,
-                 std::size_t least_rows) {
-  Graph graph(recording, inputs, output, keeps_guard, {.least_rows = least_rows});
+                 std::size_t least_rows, const Loops* loops, const ReadValues* read_values) {
+  Graph graph(recording, inputs, output, keeps_guard,
+              {.least_rows = least_rows, .loops = loops, .read_values = read_values});
   gather_sums(graph);
   fuse_rows(graph, least_rows);
   output_ = schedule(graph, tape_);

@@ -8,6 +8,8 @@
 
 namespace admb {
 
+struct Loops;
+class ReadValues;
 class ResidentWork;
 
 /// A recording, optimised, that runs without the code which made it. It is a tape of its own, on which the usual sweeps
@@ -16,9 +18,9 @@ class Program {
  public:
   /// From a recording with no adjoint code, whose first variables are the inputs. It keeps the guards for which
   /// `keeps_guard` is true, and fuses sums of at least `least_rows` like terms. Throws std::length_error if the
-  /// recording is too large.
+  /// recording is too large. The last two are those of Graph::Options.
   Program(const Tape& recording, std::size_t inputs, Cell output, const std::vector<bool>& keeps_guard,
-          std::size_t least_rows);
+          std::size_t least_rows, const Loops* loops = nullptr, const ReadValues* read_values = nullptr);
   Program(const Program&) = delete;
   Program& operator=(const Program&) = delete;
   ~Program();

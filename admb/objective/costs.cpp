@@ -1,6 +1,7 @@
 #include "admb/objective/costs.hpp"
 
 #include <algorithm>
+#include <map>
 
 namespace admb {
 namespace {
@@ -29,11 +30,36 @@ constexpr double per_edge_and_direction = 0.2;  // Sweeps of a LinearGraph, with
 constexpr double directions_a_sweep = 16;       // A sweep costs as much with fewer.
 constexpr double per_cubed_input = 0.05;        // The Hessian's Cholesky factor.
 
+/// Whether a running total goes on, on single numbers, wherever a long tape is sampled. Such a loop mostly needs no
+/// graph.
+bool is_one_long_loop(const Tape& recording) {
+  constexpr std::size_t samples = 16, entries_a_sample = 256;
+  constexpr int least_additions = 4;
+  const std::span<const Entry> entries = recording.entries();
+  if (entries.size() < 2 * samples * entries_a_sample) return false;
+  for (std::size_t sample = 0; sample < samples; ++sample) {
+    const std::span<const Entry> part =
+        entries.subspan((2 * sample + 1) * entries.size() / (2 * samples), entries_a_sample);
+    std::map<Index, int> additions;  // By slot, how many have led to it.
+    int most = 0;
+    for (const Entry& entry : part) {
+      if (result_count(entry) > 1) return false;
+      if (entry.count > 0 || (entry.op != Op::add && entry.op != Op::subtract)) continue;
+      most = std::max(most, additions[entry.result] = additions[entry.left] + 1);
+    }
+    // A chain that starts anew in each pass is shorter than a total's.
+    const auto chains = std::ranges::count(additions, most, &std::pair<const Index, int>::second);
+    if (most < least_additions || chains > 2) return false;
+  }
+  return true;
+}
+
 }  // namespace
 
 double recording_time(const Tape& recording) { return recording_pass.of(recording) + recording.kernel_time(); }
 
 double compilation_time(const Tape& recording) {
+  if (is_one_long_loop(recording)) return compiling_pass.of(recording);
   // Long vectors are mostly fused whole, unless their elements are gathered or used one by one.
   double in_long_vectors = 0;
   double singly = static_cast<double>(recording.scattered_terms()) / terms_a_node;

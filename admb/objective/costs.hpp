@@ -8,6 +8,9 @@ namespace admb {
 /// A shorter sum gains nothing from being fused.
 constexpr std::size_t least_rows_to_fuse = 512;
 
+/// Of the time of a recording, for a model whose sums are not fused.
+constexpr double share_saved_by_replay = 0.7;
+
 /// Recording this tape, with its gradient.
 [[nodiscard]] double recording_time(const Tape& recording);
 /// Making a Program of it.

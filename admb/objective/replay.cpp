@@ -3,10 +3,13 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "admb/base/side_effect_watch.hpp"
 #include "admb/device/dispatch.hpp"
 #include "admb/device/profile.hpp"
+#include "admb/graph/loops/loops.hpp"
+#include "admb/graph/read_values.hpp"
 #include "admb/objective/costs.hpp"
 #include "admb/objective/vector_recording.hpp"
 
@@ -19,7 +22,10 @@ constexpr int highest_backoff = 1 << 20;
 constexpr int most_between_confirmations = 1024;
 // A good replay takes 1 off the score, so a program is dropped if more than one replay in five fails.
 constexpr int score_of_failure = 4, highest_failure_score = 10;
+constexpr int most_trials = 4;                        // Of a candidate whose guards fail.
 constexpr std::size_t least_rows_to_fuse_always = 8;  // With -replay always, so that small models test fusion.
+
+constexpr const char* writing = "prints or writes to a file";
 
 bool differ(const Vector& a, const Vector& b) { return a.size() != b.size() || a != b; }
 
@@ -37,14 +43,16 @@ bool agree(const Point& replayed, const Point& recorded) {
 }  // namespace
 
 void Replay::drop_program() {
-  if (program_ && phase_.program_gain < 0) backoff_ = std::min(2 * backoff_, highest_backoff);
+  if ((program_ || candidate_) && phase_.program_gain < 0) backoff_ = std::min(2 * backoff_, highest_backoff);
   program_.reset();
   phase_.is_of_vectors = false;
+  candidate_.reset();
   was_replayed_ = false;
 }
 
 void Replay::start_phase() {
   drop_program();
+  if (phase_.evaluations > 0) evaluations_of_last_phase_ = phase_.evaluations;
   phase_ = {};
 }
 
@@ -79,6 +87,7 @@ Point Replay::predict(const Vector& x, Wanted wanted) {
     traffic_ += {after.bytes - before.bytes, after.launches - before.launches};
     profiled_replays_ += after.launches > before.launches ? 1 : 0;
     ++replays_;
+    ++phase_.evaluations;
     ++phase_.unconfirmed_replays;
     phase_.failure_score = std::max(phase_.failure_score - 1, 0);
     phase_.program_gain += objective_.recording_time() - replay_time(*program_);
@@ -96,7 +105,7 @@ Point Replay::predict(const Vector& x, Wanted wanted) {
 
 bool Replay::is_worth_studying() {
   if (mode_ == ReplayMode::never || phase_.has_stopped || !objective_.is_recorded()) return false;
-  if (program_ || mode_ == ReplayMode::always) return true;
+  if (program_ || candidate_ || mode_ == ReplayMode::always) return true;
   if (phase_.recordings_to_skip > 0) {
     --phase_.recordings_to_skip;
     return false;
@@ -105,8 +114,11 @@ bool Replay::is_worth_studying() {
 }
 
 bool Replay::would_pay_after(int more_recordings) const {
-  const double spent = phase_.recording_cost + more_recordings * objective_.recording_time();
-  return mode_ == ReplayMode::always || spent >= backoff_ * phase_.compile_cost;
+  // A phase is expected to go on for as long again as it has, or else until it is as long as the last one was.
+  const double each = objective_.recording_time();
+  const double expected = std::max(phase_.recording_cost + more_recordings * each,
+                                   (evaluations_of_last_phase_ - phase_.evaluations) * each);
+  return mode_ == ReplayMode::always || share_saved_by_replay * expected >= backoff_ * phase_.compile_cost;
 }
 
 Point Replay::record(const Vector& x) {
@@ -119,19 +131,21 @@ Point Replay::record(const Vector& x) {
   Point point = objective_.evaluate(x);
   was_replayed_ = false;
   ++recordings_;
+  ++phase_.evaluations;
   if (effects) phase_.compile_cost = compilation_time(tape);
   phase_.recording_cost += objective_.recording_time();
   if (effects && point.is_finite() && is_first && may_compile_at_once()) {
     compile_at_once(point, *effects);
-  } else if (effects && point.is_finite() && (program_ || would_pay_after(recordings_compared - 1))) {
+  } else if (effects && point.is_finite() && (program_ || candidate_ || would_pay_after(recordings_compared - 1))) {
     study(point, before, *effects);
   }
   return point;
 }
 
-bool Replay::suspend_if_unreplayable(const Fingerprint& fingerprint, const SideEffects& effects) {
-  const char* deed = fingerprint.has_adjoint_code ? "runs adjoint code" : SideEffects::unrepeatable();
-  if (deed == nullptr && mode_ != ReplayMode::always && effects.has_written()) deed = "prints or writes to a file";
+bool Replay::suspend_if_unreplayable(bool has_adjoint_code, const SideEffects& effects) {
+  const char* deed = has_adjoint_code ? "runs adjoint code" : SideEffects::unrepeatable();
+  const std::optional<std::uint64_t> output = mode_ == ReplayMode::always ? 0 : effects.output();
+  if (deed == nullptr && (!output || ((program_ || candidate_) && *output != phase_.compiled_output))) deed = writing;
   if (deed == nullptr && cover_ == Cover::guarded && has_read_value)
     deed = "reads a value(), which could hide a branch from a chain";
   if (deed == nullptr) return false;
@@ -151,9 +165,24 @@ bool Replay::reconcile_guards(const Fingerprint& a, const Fingerprint& b) {
   return true;
 }
 
+Fingerprint Replay::fingerprint(const Point& point) const {
+  const auto inputs = static_cast<std::size_t>(point.x.size());
+  if (!phase_.follows_reads) return {tape, inputs, objective_.output()};
+  const ReadValues read_values(tape);
+  return {tape, inputs, objective_.output(), &read_values};
+}
+
 void Replay::study(const Point& point, const Vector& before, const SideEffects& effects) {
-  StudiedRecording now{Fingerprint(tape, point.x.size(), objective_.output()), point.x, before};
-  if (suspend_if_unreplayable(now.fingerprint, effects)) return;
+  if (candidate_) {
+    const StudiedRecording& compiled = *phase_.last_studied;
+    const bool is_elsewhere = differ(compiled.point.x, point.x) && differ(compiled.x_before, before);
+    if (!suspend_if_unreplayable(false, effects) && is_elsewhere) try_candidate(point);
+    return;
+  }
+  StudiedRecording now{fingerprint(point), point, before,
+                       mode_ == ReplayMode::always ? 0 : effects.output().value_or(0)};
+  if (suspend_if_unreplayable(now.fingerprint.has_adjoint_code, effects)) return;
+  const bool have_branches_changed = cover_ == Cover::confirmed && phase_.branches.add(tape);
   if (program_ && phase_.compiled->hash == now.fingerprint.hash) {
     const std::size_t harmless = phase_.harmless_guards.size();
     reconcile_guards(*phase_.compiled, now.fingerprint);
@@ -163,39 +192,100 @@ void Replay::study(const Point& point, const Vector& before, const SideEffects& 
   const std::optional<StudiedRecording> last = std::exchange(phase_.last_studied, std::move(now));
   const StudiedRecording& latest = *phase_.last_studied;
   if (!last) return;
+  if (last->output != latest.output) return suspend(fmt::format("the model {}", writing));
   const bool is_same = last->fingerprint.hash == latest.fingerprint.hash;
-  if (!is_same || !reconcile_guards(last->fingerprint, latest.fingerprint)) {
-    phase_.have_agreed = false;
-    if (!program_) back_off("the operations or constants changed from one recording to the next");
-    return;
-  }
+  if (!is_same || !reconcile_guards(last->fingerprint, latest.fingerprint))
+    return study_difference(*last, have_branches_changed);
   // What is left over from the evaluation before is a constant, so those two points must differ as well.
-  if (differ(last->x, latest.x) && differ(last->x_before, latest.x_before)) phase_.have_agreed = true;
+  if (differ(last->point.x, point.x) && differ(last->x_before, before)) phase_.have_agreed = true;
   if (!program_ && phase_.unconfirmed_replays == 0 && phase_.have_agreed && would_pay_after(0)) compile(point);
 }
 
-void Replay::compile(const Point& point) {
+void Replay::study_difference(const StudiedRecording& last, bool have_branches_changed) {
+  StudiedRecording& latest = *phase_.last_studied;
+  const Point point = latest.point;
+  phase_.have_agreed = false;
+  const bool is_elsewhere = differ(last.point.x, point.x) && differ(last.x_before, latest.x_before);
+  if (have_branches_changed && is_elsewhere) phase_.before_branches_changed = last.point;
+  if (program_) return;
+  if (have_branches_changed) {
+    const bool may_compile = is_elsewhere && phase_.unconfirmed_replays == 0 && would_pay_after(0);
+    if (may_compile && compile(point, true)) return;
+  } else if (cover_ == Cover::confirmed && !phase_.follows_reads && !tape.reads().empty()) {
+    phase_.follows_reads = true;
+    latest.fingerprint = fingerprint(point);
+    if (latest.fingerprint.has_read_values) return;  // The next recording may agree with this one.
+  }
+  back_off("the operations or constants changed from one recording to the next");
+}
+
+bool Replay::compile(const Point& point, bool must_merge) {
   const Fingerprint& fingerprint = phase_.last_studied->fingerprint;
   std::vector<bool> keeps_guard;
   keeps_guard.reserve(fingerprint.guards.size());
   for (const Fingerprint::Guard guard : fingerprint.guards)
     keeps_guard.push_back(!phase_.harmless_guards.contains(guard.comparison));
   const std::size_t least_rows = mode_ == ReplayMode::always ? least_rows_to_fuse_always : least_rows_to_fuse;
+  const bool may_merge = may_merge_ && !phase_.has_merging_failed && !fingerprint.has_read_values;
+  if (must_merge && !may_merge) return false;
+  const auto inputs = static_cast<std::size_t>(point.x.size());
+  const std::set<std::uint32_t> lines = may_merge ? phase_.branches.changing_lines() : std::set<std::uint32_t>();
   try {
-    program_ = std::make_unique<Program>(tape, point.x.size(), objective_.output(), keeps_guard, least_rows);
+    std::optional<Loops> loops;
+    std::optional<ReadValues> read_values;
+    if (fingerprint.has_read_values) {
+      read_values.emplace(tape);
+    } else {
+      loops.emplace(tape, inputs, objective_.output(), least_rows, lines);
+    }
+    merged_guards_of_candidate_ = loops ? loops->merged_guards : 0;
+    const auto changes = [&](GuardPlace guard) { return lines.contains(guard.line); };
+    if (must_merge &&
+        std::cmp_less_equal(2 * merged_guards_of_candidate_, std::ranges::count_if(tape.guards(), changes)))
+      return false;
+    program_ = std::make_unique<Program>(tape, inputs, objective_.output(), keeps_guard, least_rows,
+                                         loops ? &*loops : nullptr, read_values ? &*read_values : nullptr);
   } catch (const std::length_error&) {
-    return stop("a recording had more than 2,000,000,000 values");
+    stop("a recording had more than 2,000,000,000 values");
   } catch (const std::bad_alloc&) {
-    return stop("there was not enough memory to optimise a recording");
+    stop("there was not enough memory to optimise a recording");
   }
+  if (!program_) return true;
   ++programs_;
   phase_.compiled = fingerprint;
+  phase_.compiled_output = phase_.last_studied->output;
+  phase_.is_predicted = merged_guards_of_candidate_ > 0 || fingerprint.has_read_values;
   phase_.recording_cost = 0;
   phase_.program_gain = -phase_.compile_cost;
   phase_.failure_score = 0;
 
+  if (merged_guards_of_candidate_ > 0) {
+    candidate_ = std::move(program_);
+    phase_.trials_left = most_trials;
+    const std::optional<Point>& earlier = phase_.before_branches_changed;
+    if (earlier && differ(earlier->x, point.x)) try_candidate(*earlier);
+    if (!program_) return true;
+  }
   if (!agree(replayed(point.x), point) && !blames_device(point))
     stop("a replay did not reproduce its recording, as when a model assigns to a value()");
+  return true;
+}
+
+void Replay::try_candidate(const Point& recorded) {
+  program_ = std::move(candidate_);
+  const Point predicted = replayed(recorded.x);
+  if (agree(predicted, recorded)) {
+    most_merged_guards_ = std::max(most_merged_guards_, merged_guards_of_candidate_);
+    return;
+  }
+  candidate_ = std::move(program_);
+  was_replayed_ = false;
+  if (predicted.is_finite()) {
+    phase_.has_merging_failed = true;
+    suspend("the operations or constants changed from one recording to the next");
+  } else if (--phase_.trials_left == 0) {
+    suspend("comparisons of variables kept changing their outcome");
+  }
 }
 
 bool Replay::may_compile_at_once() const {
@@ -205,7 +295,7 @@ bool Replay::may_compile_at_once() const {
 
 void Replay::compile_at_once(const Point& point, const SideEffects& effects) {
   study(point, {}, effects);
-  if (!phase_.last_studied) return;
+  if (!phase_.last_studied || phase_.last_studied->output != 0) return;  // One run cannot show that output repeats.
   compile(point);
   phase_.is_of_vectors = is_ready();
   if (is_ready()) phase_.replays_between_confirmations = most_between_confirmations;
@@ -250,13 +340,17 @@ std::optional<Point> Replay::confirm(const Point& point) {
   Point own = objective_.evaluate(point.x);
   was_replayed_ = false;
   ++recordings_;
-  const Fingerprint fingerprint(tape, point.x.size(), objective_.output());
-  const bool is_same = fingerprint.hash == phase_.compiled->hash && !fingerprint.has_adjoint_code;
-  if (is_same && agree(point, own)) {
-    suspend_if_unreplayable(fingerprint, effects);
+  const auto has_same_fingerprint = [&] {
+    const Fingerprint found(tape, point.x.size(), objective_.output());
+    return found.hash == phase_.compiled->hash && !found.has_adjoint_code;
+  };
+  const bool is_same = !phase_.is_predicted && has_same_fingerprint();
+  if ((is_same || phase_.is_predicted) && agree(point, own)) {
+    suspend_if_unreplayable(false, effects);
     return own;
   }
-  const bool is_device_wrong = is_same && blames_device(own);
+  const bool is_device_wrong = (is_same || phase_.is_predicted) && blames_device(own);
+  if (phase_.is_predicted && !is_device_wrong) may_merge_ = false;
   if (!is_same || is_device_wrong) ++wrong_predictions_;
   if (!is_same && phase_.is_of_vectors) {
     // The first run may have been the odd one, as when it takes a variable that only later runs have set.
@@ -296,6 +390,7 @@ std::string Replay::summary() const {
     text += fmt::format("  A replayed gradient on a device took {:.1f} launches and moved {:.0f} bytes.\n",
                         each(traffic_.launches), each(traffic_.bytes));
   }
+  if (most_merged_guards_ > 0) text += fmt::format("  It held both outcomes of {} comparisons.\n", most_merged_guards_);
   for (const std::string& reason : reasons_) text += fmt::format("  It was not used while {}.\n", reason);
   if (replays_ == 0 && reasons_.empty()) text += "  The fit was over before optimising a recording would have paid.\n";
   return text;

@@ -8,6 +8,7 @@
 #include "admb/device/backend.hpp"
 #include "admb/graph/fingerprint.hpp"
 #include "admb/graph/program.hpp"
+#include "admb/objective/branch_history.hpp"
 #include "admb/objective/objective.hpp"
 #include "admb/objective/replay_mode.hpp"
 
@@ -21,7 +22,8 @@ class Replay {
  public:
   /// Which recordings may be replayed.
   enum class Cover {
-    /// Any that repeats. This serves a search, which needs only its end to be right.
+    /// Any that repeats, or would but for regular branches and numbers read with value(). This serves a search, which
+    /// needs only its end to be right.
     confirmed,
     /// Only one whose every branch has a guard: it reads no value(), and no guard is dropped. A sampler needs this,
     /// since a wrong density at a point that it turns down changes its draws, and no confirmation goes there.
@@ -82,8 +84,9 @@ class Replay {
  private:
   struct StudiedRecording {
     Fingerprint fingerprint;
-    Vector x;
-    Vector x_before;  ///< Of the evaluation before it.
+    Point point;
+    Vector x_before;       ///< Of the evaluation before it.
+    std::uint64_t output;  ///< See SideEffects.
   };
 
   enum class Wanted { value, gradient };
@@ -95,14 +98,23 @@ class Replay {
   /// Whether recordings will have cost enough to be worth compiling, after so many more.
   [[nodiscard]] bool would_pay_after(int more_recordings) const;
   /// Suspends replay, and returns true, if the recording just made did something that a replay would not do.
-  bool suspend_if_unreplayable(const Fingerprint& fingerprint, const SideEffects& effects);
+  bool suspend_if_unreplayable(bool has_adjoint_code, const SideEffects& effects);
+  /// Of the recording just made.
+  [[nodiscard]] Fingerprint fingerprint(const Point& point) const;
   /// Returns whether they have the same guards with the same outcomes, once harmless ones are dropped.
   bool reconcile_guards(const Fingerprint& a, const Fingerprint& b);
   void study(const Point& point, const Vector& before, const SideEffects& effects);
-  void compile(const Point& point);
   /// Whether a phase's first recording, just made, need not wait for a second to agree with it.
   [[nodiscard]] bool may_compile_at_once() const;
   void compile_at_once(const Point& point, const SideEffects& effects);
+  /// Deals with two recordings that differ; `last` is the earlier.
+  void study_difference(const StudiedRecording& last, bool have_branches_changed);
+  /// Makes a program of the recording just made, which has been studied. If `must_merge`, it makes none that would not
+  /// merge most of the comparisons that have changed, and then returns false.
+  bool compile(const Point& point, bool must_merge = false);
+  /// Sets the candidate against the objective's own code at a point other than the one it was made at. It becomes the
+  /// program if it agrees, and is dropped if it gives another result, or keeps giving none.
+  void try_candidate(const Point& recorded);
   /// After a replay disagreed with this point: gives the device up if a replay on the CPU agrees.
   bool blames_device(const Point& recorded);
   /// Makes the next program wait longer if this one did not pay.
@@ -119,7 +131,8 @@ class Replay {
     bool has_stopped = false;
     double recording_cost = 0;  ///< Of the recordings since the last compilation.
     double compile_cost = 0;    ///< 0 until a recording has shown it.
-    double program_gain = 0;    ///< What the program has saved so far, less what it cost.
+    int evaluations = 0;
+    double program_gain = 0;  ///< What the program has saved so far, less what it cost.
 
     Vector last_x;  ///< Of the last recording.
     std::optional<StudiedRecording> last_studied;
@@ -128,24 +141,37 @@ class Replay {
     int recordings_to_skip = 0;  ///< Before the next is studied.
     int next_pause = 0;          ///< How many to skip after the next disappointment.
 
+    bool follows_reads = false;  ///< Fingerprints and programs trace constants to the variables they were read from.
+    BranchHistory branches;
+    bool has_merging_failed = false;
+    std::optional<Point> before_branches_changed;  ///< The last time that they did.
+    int trials_left = 0;                           ///< For the candidate.
+
     std::optional<Fingerprint> compiled;
+    std::uint64_t compiled_output = 0;
+    /// The program stands for recordings with other fingerprints too, so only its results can confirm it.
+    bool is_predicted = false;
     std::unordered_set<std::uint64_t> harmless_guards;
     int failure_score = 0;  ///< Rises with each failed guard, and falls with each good replay.
     int unconfirmed_replays = 0;
     int replays_between_confirmations = 32;
   } phase_;
   std::unique_ptr<Program> program_;
+  std::unique_ptr<Program> candidate_;  ///< One with merged branches, until another recording has borne it out.
   bool was_replayed_ = false;
   /// Recordings must have cost this many compilations before one is made. It doubles with each program that does not
   /// pay, and lasts from phase to phase.
   int backoff_ = 1;
   int wrong_predictions_ = 0;
   bool trusts_first_recordings_ = true;
+  int evaluations_of_last_phase_ = 0;
+  bool may_merge_ = true;  ///< Until merged branches have misled a fit.
 
   std::size_t recordings_ = 0, replays_ = 0, programs_ = 0, failed_guards_ = 0;
   Traffic traffic_;
   std::size_t profiled_replays_ = 0;
   std::vector<std::string> reasons_;
+  std::size_t most_merged_guards_ = 0, merged_guards_of_candidate_ = 0;
 };
 
 }  // namespace admb

@@ -96,10 +96,19 @@ void Descent::descend() {
       if (was_misled()) return;
       watch();
     }
+    const bool was_walled_in = is_stuck_at_false_wall();
     // Within rounding of the limit, the two could go on contradicting each other.
-    if (confirm() && !is_finished())
+    if (confirm() && !is_finished() && !was_walled_in)
       replay_.stop("rounding errors kept a replay from meeting the limit on the gradient");
+    if (was_walled_in) now_.method.jump_to(noted(replay_.record(best().x)));
   } while (!is_finished());
+}
+
+bool Descent::is_stuck_at_false_wall() {
+  const std::optional<Point> beyond = std::exchange(turned_down_, std::nullopt);
+  if (!beyond || !method().is_stuck() || has_converged() || !replay_.is_ready()) return false;
+  evaluated_at_.resize(0);
+  return !replay_.confirm(*beyond);
 }
 
 void Descent::descend_in_single_precision() {
@@ -146,7 +155,9 @@ bool Descent::search_line(int most_trials) {
     if (!confirmed_ && replay_.is_ready()) confirmed_ = now_;
     last_search_was_long_ = trial >= trials_of_a_short_search;
     const auto at_trial = [&] { return evaluate(now_.method.trial()); };
-    if (now_.method.report(counted(is_audited && !replay_.is_ready() ? audited(at_trial) : at_trial()))) return true;
+    const Point tried = counted(is_audited && !replay_.is_ready() ? audited(at_trial) : at_trial());
+    if (tried.is_replayed && tried.f > best().f) turned_down_ = tried;
+    if (now_.method.report(tried)) return true;
   }
   return false;
 }

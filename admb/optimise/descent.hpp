@@ -74,6 +74,9 @@ class Descent {
   void look_for_change();
   /// Has the model's own code confirm the replayed steps. Returns false if it took them back.
   bool confirm();
+  /// A replay that is wrong only at points that are turned down makes a wall, which no confirmation of best() shows. So
+  /// a descent that is stuck has the last such point confirmed too. If that fails, replay has ended.
+  bool is_stuck_at_false_wall();
 
   /// An evaluation during which a device's batches are compared with the host's.
   template <class Evaluation>
@@ -105,6 +108,7 @@ class Descent {
 
   Progress now_;
   std::optional<Progress> confirmed_;  ///< Nothing while all progress is.
+  std::optional<Point> turned_down_;   ///< The last trial that a replay found to be higher than best().
   double negligible_decrease_ = HUGE_VAL;
   bool avoids_hessians_ = false;
   int changes_met_ = 0;

@@ -7,6 +7,7 @@
 
 #include "admb/base/error.hpp"
 #include "admb/base/input/find_file.hpp"
+#include "admb/base/side_effect_watch.hpp"
 
 extern "C" {
 
@@ -16,6 +17,7 @@ std::FILE* _IO_fopen(const char* name, const char* mode);
 /// Stands for fopen and fopen64, through one of which the C++ library opens its streams too.
 std::FILE* admb_fopen(const char* name, const char* mode) {
   const bool creates = mode[0] != 'r';
+  if (mode[0] == 'w' && name != nullptr) admb::note_rewritten_file(name);
   const bool has_backslash = name != nullptr && std::string_view(name).find('\\') != std::string_view::npos;
   if (!creates || !has_backslash) {
     std::FILE* file = _IO_fopen(name, mode);

@@ -19,6 +19,7 @@
 
 #include "admb/base/platform/cores.hpp"
 #include "admb/base/platform/mapped_file.hpp"
+#include "admb/base/platform/null_device.hpp"
 #include "admb/base/platform/shared.hpp"
 
 #ifdef __GLIBC__
@@ -216,6 +217,13 @@ void prefer_large_pages([[maybe_unused]] void* block, [[maybe_unused]] std::size
   const std::size_t offset = reinterpret_cast<std::uintptr_t>(block) % page;
   if (bytes >= worthwhile) madvise(static_cast<char*>(block) - offset, bytes + offset, MADV_HUGEPAGE);
 #endif
+}
+
+bool is_null_device(std::FILE* file) {
+  struct stat given {};
+  struct stat null {};
+  return fstat(fileno(file), &given) == 0 && stat("/dev/null", &null) == 0 && S_ISCHR(given.st_mode) &&
+         given.st_rdev == null.st_rdev;
 }
 
 }  // namespace admb::platform

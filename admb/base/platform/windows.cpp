@@ -1,5 +1,6 @@
 #ifdef _WIN32
 
+#include <io.h>
 #include <process.h>
 #include <windows.h>
 
@@ -11,6 +12,7 @@
 
 #include "admb/base/platform/cores.hpp"
 #include "admb/base/platform/mapped_file.hpp"
+#include "admb/base/platform/null_device.hpp"
 #include "admb/base/platform/shared.hpp"
 
 namespace admb::platform {
@@ -148,6 +150,12 @@ FailingAtSizeLimit::~FailingAtSizeLimit() = default;
 void end_with_parent() {}
 void keep_freed_memory() {}
 void prefer_large_pages(void* /*block*/, std::size_t /*bytes*/) {}
+
+bool is_null_device(std::FILE* file) {
+  const auto handle = reinterpret_cast<HANDLE>(_get_osfhandle(_fileno(file)));
+  DWORD mode = 0;
+  return GetFileType(handle) == FILE_TYPE_CHAR && GetConsoleMode(handle, &mode) == 0;
+}
 
 }  // namespace admb::platform
 
