@@ -52,7 +52,9 @@ std::vector<Verdict::Check> check_fit(const Findings& found) {
 void add_effect_checks(const EffectChecks& found, std::vector<Verdict::Check>& checks) {
   for (const EffectChecks::Variance& each : found.variances) {
     if (each.lacks_constant) {
-      checks.push_back({"Variance", Level::bad, "The density of the random effects is not normalised in " + each.name});
+      checks.push_back({"Variance", Level::bad, "The density is not normalised in " + each.name});
+    } else if (each.has_surplus) {
+      checks.push_back({"Variance", Level::doubtful, each.name + " has more log(sd) terms than random effects"});
     } else if (each.is_degenerate) {
       checks.push_back({"Variance", Level::doubtful, "The data do not determine " + each.name});
     } else if (!std::isnan(each.needed)) {

@@ -140,7 +140,8 @@ Fit minimise_phase(Problem& problem, const FitRequest& request, DerivativeCheck&
   options.wants_hessian = request.wants_hessian && !roles().penalises_effects();
   options.memory = request.memory;
   options.name = problem.namer();
-  options.check = request.check_interval ? &check : nullptr;
+  // A penalised search only finds starting values, and may go where no derivative can be checked.
+  options.check = request.check_interval && !roles().penalises_effects() ? &check : nullptr;
   options.check_interval = request.check_interval.value_or(0);
   options.is_last = function_minimizer::last_phase() != 0 && !roles().penalises_effects();
   bool owes_comparison = request.compare_after.has_value();
@@ -174,7 +175,7 @@ Fit minimise_penalised_phase(Problem& problem, const FitRequest& request, Deriva
   Fit found = minimise_phase(problem, request, check, path);
   if (Interruption::has_come()) return found;
   const bool was_fitted = !std::isnan(found.point.f);
-  const bool collapsed = was_fitted && has_collapsed(problem, start, found.point.x);
+  const bool collapsed = was_fitted && has_collapsed(problem, start, found.point);
   if (!collapsed && function_minimizer::last_phase() == 0) return found;
 
   if (was_fitted) problem.objective().value(collapsed ? start : found.point.x);

@@ -41,14 +41,15 @@ std::string describe_checks(const EffectChecks& checks) {
   std::string text = "\n";
   for (const EffectChecks::Variance& each : checks.variances) {
     if (std::isnan(each.needed)) {
-      text += fmt::format("{} scales no square of a random effect; any other density that holds it is not checked.\n",
+      text += fmt::format("If {} is a variance, its density is not checked: it scales no square of a random effect.\n",
                           each.name);
-    } else if (!each.lacks_constant) {
-      text += fmt::format("{} scales {:.0f} squares of random effects, which have their log(sd) terms.\n", each.name,
-                          each.needed);
+    } else if (!each.lacks_constant && !each.has_surplus) {
+      text += fmt::format("The squares of random effects that {} scales have their log(sd) terms, {:.0f} in all.\n",
+                          each.name, each.needed);
     }
   }
-  if (std::isnan(checks.sampled_less_laplace)) return text;
+  if (std::isnan(checks.sampled_less_laplace))
+    return text + "The Laplace approximation is not compared with importance sampling.\n";
   return text + fmt::format("With {} draws of importance sampling, the objective is {:.2g} {} Laplace's.\n",
                             EffectChecks::draws, std::fabs(checks.sampled_less_laplace),
                             checks.sampled_less_laplace > 0 ? "above" : "below");

@@ -36,10 +36,11 @@ class StoredMatrix {
   StoredMatrix(const std::filesystem::path& file, Eigen::Index n, std::size_t more) : bytes_(read_file(file)) {
     const std::size_t expected = 2 * sizeof(int) + n * (n + 1) * sizeof(double) + more;
     if (const int stored = next_int(); stored != n || bytes_.size() < expected) {
-      throw Error("", fmt::format("{} {}\nhint: fit the model again, without -nohess, to make a new one", file.string(),
-                                  stored != n && bytes_.size() >= sizeof stored
-                                      ? fmt::format("is for {} parameters, but the model has {}", stored, n)
-                                      : fmt::format("is cut short: it has {} bytes of {}", bytes_.size(), expected)));
+      throw Error(
+          "", fmt::format("{} {}\nhint: give the roles that its fit had; or fit again, without -nohess", file.string(),
+                          stored != n && bytes_.size() >= sizeof stored
+                              ? fmt::format("is for {} parameters, but the model has {}", stored, n)
+                              : fmt::format("is cut short: it has {} bytes of {}", bytes_.size(), expected)));
     }
     start = {next_doubles(n * n).reshaped(n, n).transpose(), next_int() != 0, next_doubles(n)};
   }

@@ -67,6 +67,8 @@ PROCEDURE_SECTION
   if (form == 7) nll = 0.5*n*log(square(sigma)) + 0.5*(u*u)/square(sigma) + 0.5*square(log(sigma/3)/0.2);
   if (form == 8) { nll = dnorm(u, sigma); effect = u - 0.5*square(sigma); }
   if (form == 9) nll = 0.6*n*log(sigma) + 0.5*norm2(u)/square(sigma);
+  if (form == 10) nll = n*log(sigma) + 0.5*square(norm(u)/sigma);
+  if (form == 11) nll = 0.5*n*log(sigma) + 0.5*norm2(u)/square(sigma) + 0.2*norm2(u);
   for (int i=1; i<=n; i++) nll += 3*log(error_sd) + 0.5*norm2(y(i) - mu - effect(i))/square(error_sd);
   nll += square(late);
   total = sum(exp(u));
@@ -97,7 +99,7 @@ class Guards(ProgramTest):
         return sum((mean - sum(means) / self.groups) ** 2 for mean in means) / self.groups
 
     def test_whole_densities_draw_no_warning(self):
-        for form in (0, 2, 4, 6, 7, 8):
+        for form in (0, 2, 4, 6, 7, 8, 10):
             with self.subTest(form):
                 printed, found = self.fit(form)
                 self.assertNotIn("not normalised", printed)
@@ -105,7 +107,7 @@ class Guards(ProgramTest):
                 self.assertAlmostEqual(found["effect_checks"]["sampled_less_laplace"], 0, 6)  # They are normal.
 
     def test_missing_or_weighted_constants_are_counted(self):
-        for form, name, terms in [(1, "sigma", 0), (3, "sigma", 60), (5, "log_sd", 0), (9, "sigma", 18)]:
+        for form, name, terms in [(1, "sigma", 0), (3, "sigma", 60), (5, "log_sd", 0), (9, "sigma", 18), (11, "sigma", 15)]:
             with self.subTest(form):
                 printed, found = self.fit(form)
                 self.assertIn(f"not normalised in {name}", printed)
@@ -113,6 +115,12 @@ class Guards(ProgramTest):
                 variance = found["effect_checks"]["variances"][0]
                 self.assertAlmostEqual(variance["log_sd_terms_needed"], self.groups)
                 self.assertAlmostEqual(variance["log_sd_terms_found"], terms)
+
+    def test_deviations_that_are_left_out_are_noticed(self):
+        for flags in (["-fix", "u(21:)=0"], ["-tie", "u(21:)"]):
+            printed, found = self.fit(0, *flags)
+            self.assertIn("has it 30 times", printed)
+            self.assertNotEqual(found["verdict"]["level"], "good")
 
     def test_a_variance_of_zero_is_reported(self):
         for form, ending in [(0, "has ended at a bound"), (4, "has run off")]:

@@ -21,7 +21,10 @@ std::vector<EffectChecks::Variance> test_variances(Problem& problem, const Vecto
     const bool is_freed = roles().assignment_of(elements[i].place()).is_freed;
     if (!is_freed && test.cost() * elements.size() > most_work) continue;
     if (const std::optional<NormalisationTest::Result> result = test.of(i)) {
-      variances.push_back({i, elements[i].name, result->needed, result->found, !result->passes});
+      using enum NormalisationTest::Finding;
+      variances.push_back({i, elements[i].name, result->needed, result->found,
+                           result->finding == too_few || result->finding == too_many,
+                           result->finding == shared_with_others});
     } else if (is_freed) {
       variances.push_back({i, elements[i].name});
     }
@@ -30,12 +33,21 @@ std::vector<EffectChecks::Variance> test_variances(Problem& problem, const Vecto
 }
 
 void warn_of_constant(const EffectChecks::Variance& variance) {
-  warn(fmt::format(
-      "the density of the random effects is not normalised in {0}, so its estimate is wrong: the squares that it "
-      "scales need {1:.0f} terms of log(sd), and the objective has {2:.3g}\nhint: add log(sd) for each deviation, with "
-      "no "
-      "weight on either part; a fit with {0} fixed could do without that",
-      variance.name, variance.needed, variance.found + 0.0));
+  const std::string counts = fmt::format(
+      "the squares of random effects that it scales need log(sd) {:.0f} times, and the objective has it {:.3g} times",
+      variance.needed, variance.found + 0.0);
+  if (variance.has_surplus) {
+    return warn(
+        fmt::format("{} may be estimated too low: {}\nhint: if the rest belong to deviations that are fixed, tied or "
+                    "still penalised, make "
+                    "those random too. If they belong to data, all is well",
+                    variance.name, counts));
+  }
+  warn(
+      fmt::format("the density is not normalised in {0}, so its estimate is wrong: {1}\nhint: each square needs one "
+                  "log(sd), with no weight on "
+                  "either; that does not matter while {0} is fixed",
+                  variance.name, counts));
 }
 
 double sampled_less_laplace(const Problem& problem, const Point& estimate) {
@@ -59,7 +71,7 @@ std::optional<EffectChecks> check_effects(Problem& problem, const Estimate& esti
   EffectChecks checks{.variances = test_variances(problem, estimate.point().x)};
   Objective::forget_recording();
   for (const EffectChecks::Variance& variance : checks.variances) {
-    if (variance.lacks_constant) warn_of_constant(variance);
+    if (variance.lacks_constant || variance.has_surplus) warn_of_constant(variance);
   }
 
   // Every effect adds a little to the difference, and only what changes with the parameters matters.
@@ -91,6 +103,22 @@ void check_variance_estimates(EffectChecks& checks, const std::vector<Quantity>&
         variance.name, estimate.value,
         estimate.is_near_bound() ? "has ended at a bound"
                                  : fmt::format("has run off, with a standard error of {:.3g}", estimate.error)));
+  }
+}
+
+void warn_of_freed_parameters(const Problem& problem, const Estimate& estimate,
+                              const std::vector<Quantity>& parameters) {
+  if (problem.integration() != nullptr || !estimate.was_fitted()) return;  // With effects, check_effects() has them.
+  for (std::size_t i = 0; i < parameters.size(); ++i) {
+    const ActiveSet::Element& element = problem.active().elements()[i];
+    if (!roles().assignment_of(element.place()).is_freed) continue;
+    if (parameters[i].error > parameters[i].high - parameters[i].low) {
+      warn(
+          fmt::format("the objective hardly depends on {}: its standard error is wider than its bounds", element.name));
+    } else if (parameters[i].is_near_bound() || !estimate.phases.back().has_converged()) {
+      warn(fmt::format("if {} is the variance of some deviations, it can be estimated only with -random for those",
+                       element.name));
+    }
   }
 }
 

@@ -13,6 +13,7 @@ struct EffectChecks {
     /// How many terms of the form log(sd) its squares need, and the objective has. NaN if it could not be tested.
     double needed = NAN, found = NAN;
     bool lacks_constant = false;
+    bool has_surplus = false;    ///< Its further log(sd) terms may belong to values that are not integrated out.
     bool is_degenerate = false;  ///< It has ended at a bound, or has run off towards 0 or infinity.
   };
   /// So many draws, in mirrored pairs, test the Laplace approximation.
@@ -30,5 +31,9 @@ struct EffectChecks {
 
 /// Finds the variances that are degenerate. `parameters` are the estimates, with standard errors if there are any.
 void check_variance_estimates(EffectChecks& checks, const std::vector<Quantity>& parameters);
+
+/// Warns of a freed parameter that the objective hardly depends on, or that has collapsed as a penalised variance does.
+void warn_of_freed_parameters(const Problem& problem, const Estimate& estimate,
+                              const std::vector<Quantity>& parameters);
 
 }  // namespace admb

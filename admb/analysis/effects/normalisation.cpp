@@ -70,11 +70,12 @@ struct Terms {
     double weight, slope;
   };
 
-  Squares of_effects, of_others;
-  std::size_t effects = 0;  ///< In the first of those.
+  Squares of_effects;
+  std::size_t effects = 0;  ///< In those squares.
+  /// The parameter also scales terms with no effects, such as the squares of deviations that are fixed or penalised.
+  bool scales_others = false;
   std::vector<Logarithm> logarithms;
   double linear_slope = 0;  ///< Of the parameter itself, which may be a logarithm.
-  bool has_other_terms = false;
 };
 
 /// Goes from the objective down through sums and factors, and sorts the terms that it comes to.
@@ -105,6 +106,18 @@ class TermSorter {
   struct Share {
     Dual weight;
     double uses = 0;
+    /// The same for those of the terms whose weight moves with the parameter.
+    double moving_weight = 0, moving_uses = 0;
+
+    [[nodiscard]] Share times(Dual factor) const {
+      const Dual product = weight * factor;
+      return factor.slope != 0 ? Share{product, uses, product.value, uses}
+                               : Share{product, uses, moving_weight * factor.value, moving_uses};
+    }
+    [[nodiscard]] Share operator+(const Share& other) const {
+      return {weight + other.weight, uses + other.uses, moving_weight + other.moving_weight,
+              moving_uses + other.moving_uses};
+    }
   };
   /// A node as a factor that holds no effect, times a core.
   struct Product {
@@ -115,11 +128,8 @@ class TermSorter {
   [[nodiscard]] bool holds_effects(Ref ref) const { return !is_constant(ref) && holds_effects_[ref]; }
 
   void pass_on(Ref ref, Share share) {
-    if (is_constant(ref)) {
-      terms_.has_other_terms = terms_.has_other_terms || share.weight.slope != 0;
-      return;
-    }
-    shares_[ref] = {shares_[ref].weight + share.weight, shares_[ref].uses + share.uses};
+    if (!is_constant(ref)) shares_[ref] = shares_[ref] + share;
+    if (!holds_effects(ref) && share.moving_uses > 0) terms_.scales_others = true;
   }
 
   /// Nothing unless the node is a product, a quotient or a negation. With no effects, the core is the part that moves
@@ -151,19 +161,19 @@ class TermSorter {
     } else if (node.kind == Kind::sum) {
       const double* coefficients = graph_.coefficients(node);
       for (std::size_t i = 0; i < operands.size(); ++i)
-        pass_on(operands[i], {(coefficients != nullptr ? coefficients[i] : 1.0) * share.weight, share.uses});
+        pass_on(operands[i], share.times(coefficients != nullptr ? coefficients[i] : 1.0));
     } else if (is_elementary && (node.op == Op::add || node.op == Op::subtract)) {
       pass_on(operands[0], share);
-      pass_on(operands[1], {node.op == Op::add ? share.weight : -share.weight, share.uses});
+      pass_on(operands[1], share.times(node.op == Op::add ? 1.0 : -1.0));
     } else if (is_square(ref)) {
       add_square(ref, share);
     } else if (const std::optional<Product> product = split(ref)) {
-      pass_on(product->core, {share.weight * product->factor, share.uses});
+      pass_on(product->core, share.times(product->factor));
     } else if (is_elementary && node.op == Op::log) {
       const Dual argument = holds_effects(ref) ? without_factors(operands[0]).factor : values_[operands[0]];
       if (argument.slope != 0) terms_.logarithms.push_back({share.weight.value, log_slope(argument)});
     } else if (share.weight.slope != 0 || (!holds_effects(ref) && values_[ref].slope != 0)) {
-      terms_.has_other_terms = true;
+      terms_.scales_others = true;
       // A kernel is a density with its own constant, but a large operation may be the determinant that we look for.
       if (node.kind == Kind::element && values_[ref].slope != 0) terms_.linear_slope = NAN;
     }
@@ -179,15 +189,22 @@ class TermSorter {
 
   void add_square(Ref ref, Share share) {
     const Node& node = graph_.nodes[ref];
-    const Dual first = without_factors(node.fields[0]).factor;
-    const Dual second = node.op == Op::multiply ? without_factors(node.fields[1]).factor : first;
-    const double slope = -(log_slope(share.weight) + log_slope(first) + log_slope(second)) / 2;
-    if (slope == 0) return;
-    Terms::Squares& squares = holds_effects(ref) ? terms_.of_effects : terms_.of_others;
-    squares.count += share.uses;
-    squares.slope += share.uses * slope;
-    squares.absolute_slope += share.uses * std::fabs(slope);
-    is_in_square_[ref] = true;
+    const auto [core, first] = without_factors(node.fields[0]);
+    const Dual scale = first * (node.op == Op::multiply ? without_factors(node.fields[1]).factor : first);
+    share = share.times(scale);
+    if (!holds_effects(core)) {
+      terms_.scales_others = terms_.scales_others || share.moving_uses > 0;
+    } else if (graph_.nodes[core].kind == Kind::elementary && graph_.nodes[core].op == Op::sqrt) {
+      pass_on(graph_.nodes[core].fields[0], share);  // The square of a norm.
+    } else if (share.moving_uses > 0 && share.weight.slope != 0) {
+      // However often one effect is penalised, as when elements are tied, it has one density.
+      const double count = core < graph_.inputs ? 1 : share.moving_uses;
+      const double slope = -share.weight.slope / share.moving_weight / 2;
+      terms_.of_effects.count += count;
+      terms_.of_effects.slope += count * slope;
+      terms_.of_effects.absolute_slope += count * std::fabs(slope);
+      is_in_square_[ref] = true;
+    }
   }
 
   const Graph& graph_;
@@ -216,8 +233,10 @@ std::optional<NormalisationTest::Result> judge(const Terms& terms) {
   if (!std::isfinite(needed + found)) return std::nullopt;
   // Squares may outnumber their effects, as the edges of a lattice do, and the constant then goes by the effects.
   const double least = needed * std::min(1.0, static_cast<double>(terms.effects) / squares.count);
-  const double most = terms.has_other_terms ? HUGE_VAL : needed + terms.of_others.absolute_slope / std::fabs(one_term);
-  return {{needed, found, found >= least - leeway && found <= most + leeway}};
+  using enum NormalisationTest::Finding;
+  if (found < least - leeway) return {{needed, found, too_few}};
+  if (found <= needed + leeway) return {{needed, found, whole}};
+  return {{needed, found, terms.scales_others ? shared_with_others : too_many}};
 }
 
 }  // namespace

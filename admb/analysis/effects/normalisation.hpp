@@ -18,10 +18,16 @@ class NormalisationTest {
   /// `natural` holds the parameters as the model sees them.
   NormalisationTest(Cell objective, std::span<const Cell> natural, std::size_t effects);
 
+  enum class Finding {
+    whole,
+    too_few,
+    too_many,
+    shared_with_others  ///< There are more, but the parameter scales other terms too, to which they may belong.
+  };
   /// Counted in terms of the form log(sd).
   struct Result {
     double needed, found;
-    bool passes;
+    Finding finding;
   };
   /// Nothing if the parameter scales no such square, or goes through operations that this cannot follow.
   [[nodiscard]] std::optional<Result> of(std::size_t parameter) const;

@@ -8,7 +8,8 @@ namespace admb {
 namespace {
 
 /// An estimate of the trace of the Hessian in the effects, from one direction of random signs.
-double curvature_in_effects(Problem& problem, const Vector& x) {
+double curvature_in_effects(Problem& problem, const Point& at) {
+  const Vector& x = at.x;
   constexpr double step = 1e-6;
   RandomStream random(1);
   Vector direction = Vector::Zero(x.size());
@@ -16,8 +17,7 @@ double curvature_in_effects(Problem& problem, const Vector& x) {
     if (problem.active().elements()[i].is_random) direction[i] = std::copysign(1.0, random.normal());
   }
   if (direction.isZero()) return 0;
-  const Vector slopes = problem.objective().evaluate(x).gradient;
-  return direction.dot(problem.objective().evaluate(x + step * direction).gradient - slopes) / step;
+  return direction.dot(problem.objective().evaluate(x + step * direction).gradient - at.gradient) / step;
 }
 
 }  // namespace
@@ -30,9 +30,11 @@ PenalisedStart::PenalisedStart() {
                            roles().count_of(&Roles::Assignment::is_freed) > 0);
 }
 
-bool has_collapsed(Problem& problem, const Vector& start, const Vector& end) {
+bool has_collapsed(Problem& problem, const Vector& start, const Point& end) {
   constexpr double most_growth = 10;
-  return !(curvature_in_effects(problem, end) <= most_growth * std::fabs(curvature_in_effects(problem, start)));
+  const Point first = problem.objective().evaluate(start);
+  if (end.steepest() > most_growth * std::max(first.steepest(), 1.0)) return true;
+  return !(curvature_in_effects(problem, end) <= most_growth * std::fabs(curvature_in_effects(problem, first)));
 }
 
 }  // namespace admb

@@ -18,7 +18,7 @@ class PenalisedStart {
 };
 
 /// Whether a penalised search between these points has driven a variance towards zero, as it can if the template
-/// estimates one. The objective's curvature in the effects then shoots up.
-[[nodiscard]] bool has_collapsed(Problem& problem, const Vector& start, const Vector& end);
+/// estimates one. The objective's curvature in the effects, or its slope, then shoots up.
+[[nodiscard]] bool has_collapsed(Problem& problem, const Vector& start, const Point& end);
 
 }  // namespace admb
