@@ -2,94 +2,10 @@
 
 #include <fmt/format.h>
 
-#include <map>
-#include <set>
-
-#include "admb/analysis/held_effects.hpp"
-#include "admb/model/procedure.hpp"
+#include "admb/analysis/held_fits.hpp"
 
 namespace admb {
 namespace {
-
-/// Fits with a spring on one quantity.
-class HeldFits {
- public:
-  HeldFits(const Problem& problem, const param_likeprof_number& quantity, const Vector& estimate, int memory)
-      : quantity_(quantity),
-        objective_(objective_of(problem.model(), spring())),
-        integration_(
-            Integration::of(problem.model(), problem.options().quadrature, problem.options().replay, spring())),
-        replay_(objective_, problem.options().replay),
-        options_{.gradient_limit = std::min(problem.model().crit, 1e-4),
-                 .most_evaluations = std::max(problem.model().maxfn, 1000),
-                 .memory = memory} {
-    objective_.delegate_to(integration_.get());
-    const double objective = objective_.value(estimate);
-    centre_ = {value(quantity), objective, 0};
-    solutions_[centre_.value] = estimate;
-    if (std::isfinite(objective) && has_effects(estimate)) {
-      integration_ = Integration::of(problem.model(), problem.options().quadrature, problem.options().replay);
-      objective_.delegate_to(&held_effects_.emplace(*integration_, quantity, held_));
-    }
-  }
-
-  [[nodiscard]] const ProfilePoint& centre() const { return centre_; }
-  /// Whether the fit that gave this point used up its evaluations.
-  [[nodiscard]] bool is_unfinished(const ProfilePoint& point) const { return unfinished_.contains(point.value); }
-
-  std::optional<std::array<double, 2>> operator()(const PenalisedFit& wanted) {
-    held_ = wanted;
-    const Vector start = start_for(wanted);
-    if (!objective_.evaluate(start).is_finite()) return std::nullopt;
-    Fit fit = minimise(replay_, start, options_);
-    if (!confirms(fit.point)) fit = minimise(replay_, fit.point.x, options_);
-    const double total = objective_.value(fit.point.x);
-    const double reached = value(quantity_);
-    if (!std::isfinite(total)) return std::nullopt;
-    solutions_.try_emplace(reached, fit.point.x);
-    if (fit.ending == Fit::Ending::out_of_evaluations) unfinished_.insert(reached);
-    return {{reached, total - held_.weight / 2 * square(reached - held_.target)}};
-  }
-
- private:
-  std::function<dvariable()> spring() const {
-    return [this] { return held_.weight / 2 * square(quantity_ - held_.target); };
-  }
-
-  /// Whether the quantity is computed from random effects.
-  [[nodiscard]] bool has_effects(const Vector& x) {
-    if (!integration_) return false;
-    ModeFinder& finder = integration_->finder();
-    finder.record(x, finder.mode());
-    return !finder.joint().gradient_of(quantity_.cell()).tail(finder.mode().size()).isZero(0);
-  }
-
-  [[nodiscard]] bool confirms(const Point& point) {
-    return held_effects_ ? held_effects_->confirms(point) : !integration_ || integration_->confirms(point);
-  }
-
-  /// Further along the line through the two solutions before, if that is better than staying.
-  Vector start_for(const PenalisedFit& wanted) {
-    const auto near = solutions_.find(wanted.near);
-    const bool rises = wanted.expected > wanted.near;
-    if (rises ? near == solutions_.begin() : std::next(near) == solutions_.end()) return near->second;
-    const auto& [value, x] = *std::next(near, rises ? -1 : 1);
-    Vector ahead = near->second + (wanted.expected - wanted.near) / (wanted.near - value) * (near->second - x);
-    const double staying = objective_.value(near->second);
-    return objective_.value(ahead) < staying ? ahead : near->second;
-  }
-
-  const param_likeprof_number& quantity_;
-  PenalisedFit held_{};
-  Objective objective_;
-  std::unique_ptr<Integration> integration_;
-  std::optional<HeldEffects> held_effects_;
-  Replay replay_;
-  FitOptions options_;
-  ProfilePoint centre_{};
-  std::map<double, Vector> solutions_;
-  std::set<double> unfinished_;
-};
 
 void warn_of_doubtful_limits(const std::string& name, const ProfileCurve& curve, const HeldFits& fits) {
   if (const double gain = fits.centre().objective - curve.least_objective(); gain > 0.01) {
