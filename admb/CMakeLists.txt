@@ -41,8 +41,9 @@ admb_layer(sampling USES objective sparse)
 admb_layer(laplace USES objective sparse PARTS resident sweeps)
 admb_layer(model USES math optimise PARTS roles)
 admb_layer(analysis USES model sampling laplace PARTS effects)
-admb_layer(output USES analysis)
-admb_layer(cli USES output process)
+admb_layer(review USES analysis)
+admb_layer(output USES review PARTS review)
+admb_layer(cli USES output process PARTS review)
 admb_layer(signatures USES contrib densities model)
 target_include_directories(admb_signatures PRIVATE include)
 # A thousand relays, which few models call and none often, are not worth optimising.
@@ -51,12 +52,12 @@ get_property(library_layers GLOBAL PROPERTY ADMB_LAYERS)
 admb_layer(tpl USES base)
 
 # For scripts/sanitize. The unit tests spend less time in these layers than optimising them would take.
-foreach(layer base process math contrib supplement densities model analysis output cli tpl)
+foreach(layer base process math contrib supplement densities model analysis review output cli tpl)
   target_compile_options(admb_${layer} PRIVATE $<$<CONFIG:Sanitized>:-O0>)
 endforeach()
 # Each file of these layers spends most of its compilation on the same headers.
-set_target_properties(admb_densities admb_analysis admb_output admb_cli PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
-set_source_files_properties(cli/mcmc_eval.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+set_target_properties(admb_densities admb_analysis admb_review admb_output admb_cli PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+set_source_files_properties(review/distribution.cpp cli/mcmc_eval.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 # A density is long chains of dependent arithmetic, which run a third faster when GCC interleaves them.
 set_source_files_properties(kernels/count_kernels.cpp kernels/kernel_parts.cpp kernels/continuous_kernels.cpp PROPERTIES
   COMPILE_OPTIONS $<$<CXX_COMPILER_ID:GNU>:-fschedule-insns>)

@@ -9,6 +9,8 @@ namespace admb {
 
 /// An element of a parameter or of an sdreport object. NaN stands for what is unknown or does not apply.
 struct Quantity {
+  static constexpr double normal_95 = 1.959963984540054;
+
   std::string name;  ///< As R writes it: a, v[1] or m[1,2].
   double value = NAN, error = NAN;
   double low = NAN, high = NAN;  ///< A parameter's bounds.
@@ -18,6 +20,17 @@ struct Quantity {
   /// How far it is from the nearer bound, as a share of the way between them.
   [[nodiscard]] double share_from_bound() const { return std::min(value - low, high - value) / (high - low); }
   [[nodiscard]] bool is_near_bound() const { return share_from_bound() < 0.01; }
+
+  /// The normal approximation knows no bounds, so its interval is cut at them. Centring can take an element of a dev
+  /// vector past its bound, which then does not hold for it.
+  [[nodiscard]] double lower95() const {
+    const double limit = value - normal_95 * error;
+    return limit < low && value >= low ? low : limit;
+  }
+  [[nodiscard]] double upper95() const {
+    const double limit = value + normal_95 * error;
+    return limit > high && value <= high ? high : limit;
+  }
 
   template <class Archive>
   void store(Archive& archive) {

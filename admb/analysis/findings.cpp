@@ -85,8 +85,11 @@ Verdict verdict_on(const Findings& findings) {
     for (const std::string& complaint : sampling->complaints)
       checks.push_back({"Sampling", Level::doubtful, complaint});
   }
-  if (const std::optional<Replicates>& replicates = findings.replicates)
-    checks.push_back({"Replicates", replicates->has_better_optimum() ? Level::bad : Level::good, replicates->verdict});
+  if (const std::optional<Replicates>& replicates = findings.replicates) {
+    const Level otherwise = replicates->failures() > 0 ? Level::doubtful : Level::good;
+    checks.push_back({"Replicates", replicates->has_better_optimum() ? Level::bad : otherwise, replicates->verdict});
+  }
+  checks.insert(checks.end(), findings.further_checks.begin(), findings.further_checks.end());
   const Level worst = std::ranges::max(checks, {}, &Verdict::Check::level).level;
   const Estimate& estimate = findings.estimate;
   return {estimate.was_fitted() && estimate.phases.back().has_converged(), worst, summary_of(estimate, worst),

@@ -7,20 +7,23 @@
 /// What the model holds now, as Quantities with no standard errors.
 namespace admb {
 
+[[nodiscard]] inline Quantity quantity_of(const ActiveSet::Element& element) {
+  Quantity each{.name = element.name_in_r(),
+                .value = element.cell->value,
+                .phase = std::max(roles().phase_of(element.place()), 1)};
+  if (element.parameter->is_bounded()) {
+    each.low = element.parameter->minb;
+    each.high = element.parameter->maxb;
+  }
+  return each;
+}
+
 /// `gradient` may be empty.
 [[nodiscard]] inline std::vector<Quantity> parameter_quantities(const ActiveSet& active, const Vector& gradient) {
   std::vector<Quantity> quantities;
   for (const ActiveSet::Element& element : active.elements()) {
-    const initial_params& parameter = *element.parameter;
-    Quantity each{.name = element.name_in_r(),
-                  .value = element.cell->value,
-                  .phase = std::max(roles().phase_of(element.place()), 1)};
-    if (gradient.size() > 0) each.gradient = gradient[std::ssize(quantities)];
-    if (parameter.is_bounded()) {
-      each.low = parameter.minb;
-      each.high = parameter.maxb;
-    }
-    quantities.push_back(std::move(each));
+    quantities.push_back(quantity_of(element));
+    if (gradient.size() > 0) quantities.back().gradient = gradient[std::ssize(quantities) - 1];
   }
   return quantities;
 }

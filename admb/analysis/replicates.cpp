@@ -48,10 +48,13 @@ Replicates compare_replicates(Problem& problem, const Estimate& estimate, std::v
         "a better optimum was found by {} of {} replicates. The best, number {}, has an objective of {:.10g} against "
         "this fit's {:.10g}",
         count("better"), all.rows.size() - 1, all.best, all.best_objective, own.objective);
+  } else if (all.failures() == std::ssize(all.rows) - 1) {
+    all.verdict = "Every replicate failed, so they say nothing about this fit.";
   } else {
     all.verdict = fmt::format(
         "No better optimum was found: {} reached this fit's, {} ended higher, and {} had another objective.",
         count("same"), count("worse"), count("other objective"));
+    if (all.failures() > 0) all.verdict += fmt::format(" The other {} failed.", all.failures());
   }
   return all;
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <optional>
 
 #include "admb/analysis/problem.hpp"
@@ -18,6 +19,12 @@ struct FitOutcome {
   }
 };
 
+/// Of a run that has no outcome if it failed.
+[[nodiscard]] inline const char* status_of(const std::optional<FitOutcome>& outcome) {
+  if (!outcome) return "failed";
+  return outcome->has_converged ? "converged" : "not converged";
+}
+
 /// One of several runs of a model.
 struct Replicate {
   int index = 0, seed = 0;
@@ -26,9 +33,7 @@ struct Replicate {
   /// How its estimates fare in the first run's objective: "better", "same", "worse" or "other objective".
   std::string optimum;
 
-  [[nodiscard]] const char* status() const {
-    return !outcome ? "failed" : outcome->has_converged ? "converged" : "not converged";
-  }
+  [[nodiscard]] const char* status() const { return status_of(outcome); }
   [[nodiscard]] double objective() const { return outcome ? outcome->objective : NAN; }
   [[nodiscard]] double steepest() const { return outcome ? outcome->steepest : NAN; }
 };
@@ -40,6 +45,9 @@ struct Replicates {
   std::string verdict;
 
   [[nodiscard]] bool has_better_optimum() const { return best > 0; }
+  [[nodiscard]] std::ptrdiff_t failures() const {
+    return std::ranges::count_if(rows, [](const Replicate& row) { return !row.outcome; });
+  }
 };
 
 /// Two objectives that differ by less than this count as the same.

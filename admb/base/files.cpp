@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <cctype>
 #include <cerrno>
 #include <cmath>
 #include <cstring>
@@ -69,6 +71,11 @@ std::string csv_cell(std::string_view text) {
   std::string cell = !text.empty() && text.find_first_of("=+-@\t\r\n") == 0 ? "\"'" : "\"";
   for (const char c : text) cell.append(c == '"' ? 2 : 1, c == '\n' || c == '\r' ? ' ' : c);
   return cell + '"';
+}
+
+std::string csv_name(std::string_view name) {
+  const auto is_plain = [](unsigned char c) { return std::isalnum(c) != 0 || c == '_' || c == '[' || c == ']'; };
+  return !name.empty() && std::ranges::all_of(name, is_plain) ? std::string(name) : csv_cell(name);
 }
 
 std::string csv_cell(double number) {

@@ -28,6 +28,8 @@ void seek_inputs_in(const std::filesystem::path& folder);
 
 /// Text as one cell of a CSV file, which no spreadsheet takes for a formula.
 [[nodiscard]] std::string csv_cell(std::string_view text);
+/// The same, but with no quotes if it is a plain name, such as SSB[1990].
+[[nodiscard]] std::string csv_name(std::string_view name);
 /// A number as one, with every digit that it needs; NA if it is NaN.
 [[nodiscard]] std::string csv_cell(double number);
 

@@ -15,10 +15,6 @@
 namespace admb {
 namespace {
 
-bool is_flag(const std::string& word) {
-  return word.size() > 1 && word[0] == '-' && std::isdigit(static_cast<unsigned char>(word[1])) == 0 && word[1] != '.';
-}
-
 bool is_spelling_of(std::string_view flag, std::string_view word) {
   return word == flag || (word.starts_with('-') && word.substr(1) == flag);
 }
@@ -28,6 +24,10 @@ Error not_both(std::string_view one, std::string_view other) {
 }
 
 }  // namespace
+
+bool is_flag(const std::string& word) {
+  return word.size() > 1 && word[0] == '-' && std::isdigit(static_cast<unsigned char>(word[1])) == 0 && word[1] != '.';
+}
 
 CommandLine::Word CommandLine::find(std::string_view flag) const {
   return std::ranges::find_if(words_, [&](const std::string& word) { return is_spelling_of(flag, word); });
@@ -39,17 +39,22 @@ bool CommandLine::has(std::string_view flag) const {
   return find(flag) != words_.end();
 }
 
-std::vector<std::string> CommandLine::uses_left_by_model(std::string_view flag) const {
-  note_asked_flag('-' + std::string(flag));
-  if (!is_models_flag(flag)) note_asked_flag(flag);
-  std::vector<std::string> uses;
+CommandLine::Word CommandLine::end_of_values(Word flag) const {
+  return std::find_if(flag + 1, words_.end(),
+                      [](const std::string& word) { return is_flag(word) || is_models_flag(word); });
+}
+
+std::vector<std::string> CommandLine::uses(std::string_view flag) const {
+  std::vector<std::string> values;
+  if (!has(flag)) return values;
   for (auto word = words_.begin(); word != words_.end(); ++word) {
-    if (!is_spelling_of(flag, *word) || is_models_flag(*word)) continue;
-    const auto end = std::find_if(word + 1, words_.end(),
-                                  [](const std::string& next) { return is_flag(next) || is_models_flag(next); });
-    uses.push_back(fmt::format("{}", fmt::join(word + 1, end, " ")));
+    if (is_spelling_of(flag, *word)) values.push_back(fmt::format("{}", fmt::join(word + 1, end_of_values(word), " ")));
   }
-  return uses;
+  return values;
+}
+
+std::vector<std::string> CommandLine::uses_left_by_model(std::string_view flag) const {
+  return uses(is_models_flag(flag) ? '-' + std::string(flag) : std::string(flag));
 }
 
 bool CommandLine::has_any(const std::vector<std::string_view>& flags) const {
@@ -150,8 +155,8 @@ std::vector<std::string> CommandLine::without(const std::vector<std::string_view
   for (auto word = words_.begin(); word != words_.end(); ++word) {
     if (std::ranges::none_of(flags, [&](std::string_view flag) { return is_spelling_of(flag, *word); })) {
       kept.push_back(*word);
-    } else if (word + 1 != words_.end() && !is_flag(word[1])) {
-      ++word;
+    } else {
+      word = end_of_values(word) - 1;
     }
   }
   return kept;

@@ -9,6 +9,9 @@
 
 namespace admb {
 
+/// Whether a word starts with a dash, and is no number.
+[[nodiscard]] bool is_flag(const std::string& word);
+
 /// A model program's flags. They match whole words, with one dash or two, and the first occurrence counts. Every
 /// question, be it ours or the model's through option_match(), marks the flag as known.
 class CommandLine {
@@ -48,14 +51,15 @@ class CommandLine {
   /// Which of `words` follows `flag`; 0 without the flag. Throws if another word does.
   [[nodiscard]] std::size_t one_of(std::string_view flag, const std::vector<std::string_view>& words) const;
 
-  /// For each time that `flag` is there, the words up to the next flag, joined by blanks. If the model reads that flag
-  /// itself, only the spelling with two dashes counts.
+  /// For each time that `flag` is there, the words up to the next flag, joined by blanks.
+  [[nodiscard]] std::vector<std::string> uses(std::string_view flag) const;
+  /// The same, but if the model reads that flag itself, only the spelling with two dashes counts.
   [[nodiscard]] std::vector<std::string> uses_left_by_model(std::string_view flag) const;
 
   /// The flags that nobody has asked about.
   [[nodiscard]] std::vector<std::string> unknown_flags() const;
 
-  /// The program's name and its arguments, less these flags and the value that follows each.
+  /// The program's name and its arguments, less these flags and the values that follow each.
   [[nodiscard]] std::vector<std::string> without(const std::vector<std::string_view>& flags) const;
 
   /// If value number `place` of `flag` is 0, takes it off the line, with the flag itself if `drops_flag`. Returns
@@ -65,6 +69,8 @@ class CommandLine {
  private:
   using Word = std::vector<std::string>::const_iterator;
   [[nodiscard]] Word find(std::string_view flag) const;
+  /// A word that the model asks for counts as a flag, even with no dash.
+  [[nodiscard]] Word end_of_values(Word flag) const;
 
   std::vector<std::string> words_;
 };

@@ -7,6 +7,7 @@
 
 #include "admb/base/asked_flags.hpp"
 #include "admb/base/error.hpp"
+#include "admb/cli/review/review_flags.hpp"
 
 namespace admb {
 namespace {
@@ -93,7 +94,7 @@ FitRequest read_fit(const CommandLine& flags) {
 
 void read_after_fit(const CommandLine& flags, RunOptions& asked) {
   flags.refuse_beside("-lprof", {"-noest"});
-  asked.profiles = flags.has("-lprof");
+  asked.profiles = std::ranges::count(flags.uses("-lprof"), "") > 0;
   asked.sampling = read_sampling(flags);
   if (flags.has("-est") || flags.has("-mceval")) {
     if (flags.has("-est") && (asked.profiles || asked.sampling))
@@ -143,7 +144,9 @@ RunOptions read_options(CommandLine flags) {
   asked.job = {.home = flags.text("-job_of"),
                .runs_chain = flags.has("-job_chain"),
                .fits_again = flags.has("-job_fit"),
+               .has_task = flags.has("-job_task"),
                .start = flags.count("-job_start", 1)};
+  asked.may_have_further_runs = !asked.job.home && may_have_further_runs(flags);
   flags.refuse_beside("-best_of", {"-noest", "-hess_step", "-neldmead", "-simplex", "-check", "-bench"});
   asked.best_of = flags.count("-best_of", 1, RunOptions::most_starts).value_or(0);
   if (asked.evaluates_draws) asked.best_of = 0;

@@ -11,6 +11,7 @@ struct JobRole {
   std::optional<std::string> home;  ///< That run's folder; nothing if the user started this one.
   bool runs_chain = false;          ///< One of -chains, which that run has set up.
   bool fits_again = false;          ///< Before its chain, where retracing that run's fit did not serve.
+  bool has_task = false;            ///< It is one of the runs of a review.
   std::optional<int> start;         ///< Which of -best_of its fit is.
 
   [[nodiscard]] bool only_tries_start() const { return start && !runs_chain; }
@@ -32,7 +33,8 @@ struct RunOptions {
   std::optional<int> timed_gradients;
 
   // After it.
-  bool profiles = false;
+  bool profiles = false;               ///< Those of the likeprof_numbers.
+  bool may_have_further_runs = false;  ///< For a review, whose flags are read later.
   std::optional<SamplingOptions> sampling;
   int replicates = 0;
   bool is_replicate = false;

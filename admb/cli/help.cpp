@@ -42,6 +42,17 @@ After the fit
   -hess_step [N]     up to N Newton steps (5) from an earlier fit, to -hess_step_tol (1e-12)
   -lprof             profile each likeprof_number
   -html, -json       write a report to MODEL.html or MODEL.json
+Review
+  -track S           record these variables in each run below; * stands for any letters (default: the sdreport objects)
+  -lprof S[=FROM:TO:STEP]  profile a parameter or a variable, with the parts of the objective
+  -set S=V           replace a value of DATA_SECTION
+  -scenarios FILE    a fit for each row of a CSV file with the columns name and flags
+  -retro S=N         fits with the model's switch S set to 1 .. N, and Mohn's rho
+  -last_year Y       for -retro: the last year of data, if the tracked arrays keep their length
+  -residuals         quantile residuals of the data of library densities
+  -simulate N        draw those data N times, refit, and give bias and coverage
+  -csv               write every estimate to MODEL.estimates.csv
+  -echo              print where each data object was read
 Sampling
   -mcmc [N]          N iterations (100000) of random-walk Metropolis, with any random effects integrated out
   -mcmc2 [N]         the same, but the random effects are sampled too
@@ -85,7 +96,7 @@ Console
   -help, -version
 
 ADMB's buffer sizes (-ams, -gbs, -cbs and their kin) are accepted and not needed.
-Any flag may have two dashes. That is the way to a flag for roles if the model has its own of the same name.
+Any flag may have two dashes. That is the way to a flag for roles or a review if the model has its own of the same name.
 )",
                      program);
 }

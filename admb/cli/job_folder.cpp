@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cctype>
 #include <iostream>
 #include <map>
 
@@ -42,6 +43,13 @@ bool is_left_out(const std::string& name) {
                                ".phases",
                                ".lock",
                                ".corrected.csv",
+                               ".estimates.csv",
+                               ".residuals.csv",
+                               ".profile.csv",
+                               ".scenarios.csv",
+                               ".retro.csv",
+                               ".rho.csv",
+                               ".simulation.csv",
                                ".draws.csv",
                                ".draws.tmp",
                                ".diagnostics.csv",
@@ -73,8 +81,8 @@ void take_part_in_jobs(const RunOptions& options) {
   }
   const std::optional<Launch> launch = find_launch();
   if (!launch) return;
-  const bool has_jobs =
-      options.replicates > 0 || options.best_of > 0 || (options.sampling && options.sampling->asks_for_chains);
+  const bool has_jobs = options.replicates > 0 || options.best_of > 0 || options.may_have_further_runs ||
+                        (options.sampling && options.sampling->asks_for_chains);
   if (has_jobs && launch->has_mpi) {
     if (!join_ranks(launch->rank) && launch->rank > 0) stand_down(*launch);
     return;
@@ -88,9 +96,9 @@ void take_part_in_jobs(const RunOptions& options) {
   }
   if (launch->rank > 0) stand_down(*launch);
   warn(fmt::format("{} copies of the program were started, and only this one works, since {}", launch->copies,
-                   has_jobs
-                       ? "they cannot reach one another\nhint: give srun --mpi=pmix, or use mpirun"
-                       : "one fit cannot be shared\nhint: only -replicates, -chains and -best_of spread over ranks"));
+                   has_jobs ? "they cannot reach one another\nhint: give srun --mpi=pmix, or use mpirun"
+                            : "one fit cannot be shared\nhint: only -replicates, -chains, -best_of and the runs of a "
+                              "review spread over ranks"));
 }
 
 void lock_results(const RunOptions& options) {
@@ -101,10 +109,17 @@ void lock_results(const RunOptions& options) {
                         "for it to end, or give this run a folder of its own with -wd; -chains N runs several chains",
                         file));
   };
-  if (options.sampling || options.replicates > 0 || options.best_of > 0) lock(model_file(".lock"));
+  if (options.sampling || options.replicates > 0 || options.best_of > 0 || options.may_have_further_runs)
+    lock(model_file(".lock"));
   // The files for adnuts do not bear the model's name.
   if (options.sampling && options.sampling->is_named && options.sampling->chains == 1)
     lock(working_file("unbounded.lock"));
+}
+
+void say_progress(const Console& console, std::string kind, int finished, int count) {
+  if (finished * 10 / count == (finished - 1) * 10 / count) return;
+  kind[0] = static_cast<char>(std::toupper(kind[0]));
+  console.say(fmt::format("{}: {} of {} have ended\n", kind, finished, count));
 }
 
 int jobs_at_once(int count) { return std::clamp(count, 1, thread_count()); }
@@ -134,7 +149,7 @@ void JobFolder::copy_files(const fs::path& from, std::uintmax_t most_bytes) {
 Job JobFolder::job(std::vector<std::string_view> dropped, const std::vector<std::string>& added, int count) const {
   const CommandLine flags = program_flags();
   const int threads = rank_count() > 1 ? flags.count("-threads", 1).value_or(1) : thread_count() / jobs_at_once(count);
-  dropped.insert(dropped.end(), {"-replicates", "-wd", "-threads", "-job_of", "-html", "-json"});
+  dropped.insert(dropped.end(), {"-replicates", "-wd", "-threads", "-job_of", "-job_task", "-html", "-json"});
   Job job{path_, flags.without(dropped)};
   job.words.insert(job.words.end(), added.begin(), added.end());
   job.words.insert(job.words.end(), {"-threads", std::to_string(threads), "-job_of",

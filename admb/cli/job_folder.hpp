@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <string_view>
 
 #include "admb/cli/flags.hpp"
@@ -14,6 +15,13 @@ void take_part_in_jobs(const RunOptions& options);
 /// Keeps other runs of this model from writing the same chains or replicates, until this program ends. Throws if one
 /// is doing so.
 void lock_results(const RunOptions& options);
+
+/// Jobs that are done need not be done again for a change in these.
+constexpr std::array<std::string_view, 10> flags_that_change_no_result{
+    "-replicates", "-threads", "-html", "-json", "-display", "-iprint", "-nox", "-profile", "-device", "-wd"};
+
+/// At each tenth of the jobs. `kind` is a plural.
+void say_progress(const Console& console, std::string kind, int finished, int count);
 
 /// How many of `count` jobs run at once on this machine.
 [[nodiscard]] int jobs_at_once(int count);

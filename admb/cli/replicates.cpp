@@ -6,14 +6,11 @@
 #include <algorithm>
 #include <map>
 
-#include "admb/base/archive.hpp"
 #include "admb/base/files.hpp"
-#include "admb/base/input/npy_file.hpp"
-#include "admb/base/platform.hpp"
+#include "admb/cli/input_watch.hpp"
 #include "admb/cli/job_folder.hpp"
 #include "admb/cli/start_up.hpp"
 #include "admb/model/file_names.hpp"
-#include "admb/model/input_files.hpp"
 #include "admb/output/replicate_files.hpp"
 #include "admb/output/tables.hpp"
 
@@ -27,51 +24,11 @@ fs::path replicate_file(int index, const char* extension) {
   return replicate_folder(index) / model_file_name(extension);
 }
 
-/// Of the program, and of the words in the files of data and starting values, whose comments and layout do not count.
-std::uint64_t checksum_of_inputs() {
-  std::uint64_t sum = checksum(read_file(platform::executable_path()));
-  for (const std::string& file : text_inputs()) {
-    const WarningListener already_given([](const std::string& /*text*/, const std::string& /*place*/) {});
-    cifstream values(file.c_str());
-    while (values.is_open() && values.has_value()) sum = checksum(values.word({}) + ' ', sum);
-  }
-  for (const fs::path& file : npy_inputs()) sum = checksum(fs::exists(file) ? read_file(file) : "", sum);
-  return sum;
-}
-
-/// Notices if a file of data or starting values gets other values.
-class InputWatch {
- public:
-  explicit InputWatch(std::uint64_t checksum) : checksum_(checksum) {}
-
-  /// Once true, it stays so. It reads the files only after one has been written to.
-  [[nodiscard]] bool have_changed() {
-    const Times now = times();
-    if (now != std::exchange(times_, now) && checksum_of_inputs() != checksum_) have_changed_ = true;
-    return have_changed_;
-  }
-
- private:
-  using Times = std::vector<fs::file_time_type>;
-
-  static Times times() {
-    Times all;
-    std::error_code is_missing;
-    for (const std::string& file : text_inputs()) all.push_back(fs::last_write_time(input_path(file), is_missing));
-    for (const fs::path& file : npy_inputs()) all.push_back(fs::last_write_time(file, is_missing));
-    return all;
-  }
-
-  std::uint64_t checksum_;
-  Times times_ = times();
-  bool have_changed_ = false;
-};
-
 ReplicatePlan plan_of_this_run(double objective, double jitter) {
   const CommandLine flags = program_flags();
-  std::vector<std::string> words =
-      flags.without({"-replicates", "-replicate_seed", "-jitter", "-threads", "-html", "-json", "-display", "-iprint",
-                     "-nox", "-profile", "-device", "-wd"});
+  std::vector<std::string_view> idle(flags_that_change_no_result.begin(), flags_that_change_no_result.end());
+  idle.insert(idle.end(), {"-replicate_seed", "-jitter"});
+  std::vector<std::string> words = flags.without(idle);
   words.erase(words.begin());
   return {seed_of(1, flags), jitter, objective, std::move(words), checksum_of_inputs()};
 }
@@ -146,9 +103,7 @@ std::map<int, std::string> run_missing(const std::vector<int>& missing, InputWat
     std::error_code has_no_result;
     if (status == 0) fs::rename(replicate_file(missing[i], ".fit"), replicate_file(missing[i], ".done"), has_no_result);
     if (status != 0 || has_no_result) failures[missing[i]] = folder.failure(status);
-    ++finished;
-    if (finished * 10 / count > (finished - 1) * 10 / count)
-      console.say(fmt::format("Replicates: {} of {} have ended\n", finished, count));
+    say_progress(console, "replicates", ++finished, count);
   };
   if (!run_jobs(jobs, jobs_at_once(count)))
     throw Error("", "the replicates were interrupted. Those that ended are kept, and the same command does the rest");

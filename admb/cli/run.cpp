@@ -12,6 +12,8 @@
 #include "admb/cli/help.hpp"
 #include "admb/cli/job_folder.hpp"
 #include "admb/cli/replicates.hpp"
+#include "admb/cli/review/review_job.hpp"
+#include "admb/cli/review/reviewer.hpp"
 #include "admb/cli/role_flags.hpp"
 #include "admb/cli/start_up.hpp"
 #include "admb/model/file_names.hpp"
@@ -22,6 +24,7 @@
 #include "admb/output/replicate_files.hpp"
 #include "admb/output/report.hpp"
 #include "admb/output/tables.hpp"
+#include "admb/review/tidy_table.hpp"
 
 namespace admb {
 namespace {
@@ -51,23 +54,29 @@ void warn_of_unknown_flags() {
   }
 }
 
-class Run final : Console {
+class Run final : public Console {
  public:
   Run(function_minimizer& model, const RunOptions& options)
       : Console(options.console),
         options_(options),
         problem_(model, options.problem, *this),
-        roles_(read_role_options(program_flags())) {}
+        roles_(read_role_options(program_flags())),
+        review_(read_review_options(program_flags(), options.job.home.has_value())) {}
 
   /// Returns the exit status.
   int execute() {
     problem_.assign_roles(roles_.requests);
     if (roles_.lists_names) {
       std::cout << object_table(summarise_objects());
+      warn_of_unknown_flags();
       return 0;
     }
     say(describe_roles(roles_.requests));
     prepare();
+    if (task_ && task_->has_segment()) {
+      task_->follow_segment(problem_, options_.fit);
+      return 0;
+    }
     if (options_.only_checks) {
       const DerivativeReport report = check_derivatives(problem_);
       std::cout << derivative_table(report);
@@ -82,6 +91,7 @@ class Run final : Console {
       if (!options_.job.only_tries_start()) problem_.model().final_calcs();
     }
     warn_of_unknown_flags();
+    if (task_) task_->finish(program_flags().unknown_flags());
     if (options_.prints_profile) std::cout << profile::table() << evaluation_summary();
     finish(options_.evaluates_draws || options_.timed_gradients ? "" : found_.estimate.derivative_check);
     return 0;
@@ -93,6 +103,8 @@ class Run final : Console {
   }
 
   void prepare() {
+    reviewer_.emplace(problem_, review_, options_, *this);
+    if (options_.job.has_task) task_.emplace(review_.tracked);
     lock_results(options_);
     if (options_.jitters_own_fit()) jitter_starting_values(problem_, options_.jitter, replicate_seed());
     // If this run fails, an older report must not pass for its own.
@@ -129,7 +141,7 @@ class Run final : Console {
       found_.replicates = run_replicates(problem_, found_, options_, *this);
       end_stage("Replicates");
     }
-    if (options_.job.home && !options_.job.runs_chain) write_outcome(model_file(".fit"), found_.outcome());
+    if (options_.job.home && !options_.job.runs_chain && !task_) write_outcome(model_file(".fit"), found_.outcome());
   }
 
   void examine_estimate() {
@@ -141,7 +153,15 @@ class Run final : Console {
     }
     if (options_.finds_errors && !found_.estimate.parameters.empty()) find_errors(options_.finds_hessian);
     if (found_.effect_checks) check_variance_estimates(*found_.effect_checks, found_.parameters());
+    warn_of_freed_parameters(problem_, found_.estimate, found_.parameters());
+    if (options_.writes_html || options_.writes_json || review_.writes_table || !review_.tracked.empty() ||
+        !review_.profiled.empty())
+      found_.effects = effect_quantities(found_);
+    if (task_) task_->note_estimate(problem_, found_);
+    reviewer_->note_estimate(found_);
     if (roles_.corrects_bias) write_corrected_values();
+    reviewer_->review(found_);
+    if (review_.has_further_runs() || review_.finds_residuals) end_stage("Review");
   }
 
   void write_corrected_values() {
@@ -275,13 +295,16 @@ class Run final : Console {
     log_.warnings = kept_warnings();
     log_.replay = evaluation_summary();
     if (profile::is_on()) log_.kernels = profile::table();
-    if (options_.writes_json) write_json_report(model_file(".json"), found_, log_);
-    if (options_.writes_html) write_html_report(model_file(".html"), found_, log_);
+    if (options_.writes_json) write_json_report(model_file(".json"), found_, reviewer_->results(), log_);
+    if (options_.writes_html) write_html_report(model_file(".html"), found_, reviewer_->results(), log_);
   }
 
   const RunOptions& options_;
   Problem problem_;
   RoleOptions roles_;
+  ReviewOptions review_;
+  std::optional<Reviewer> reviewer_;
+  std::optional<ReviewJob> task_;  ///< If a review has started this run.
   Findings found_;
   RunLog log_;
   std::string replay_in_sampling_;

@@ -8,6 +8,7 @@
 #include "admb/cli/device_flags.hpp"
 #include "admb/cli/help.hpp"
 #include "admb/cli/job_folder.hpp"
+#include "admb/cli/review/review_flags.hpp"
 #include "admb/device/choice.hpp"
 #include "admb/device/dispatch.hpp"
 #include "admb/device/profile.hpp"
@@ -80,6 +81,7 @@ void start_up(const CommandLine& flags, const char* program) {
   take_part_in_jobs(program_options());
   choose_device(flags);
   open_data(flags);
+  watch_data_as_asked(flags, program_options().job.home.has_value());
   open_starting_values(flags);
   static std::ofstream log;
   log = std::ofstream(model_file(".log"));

@@ -9,6 +9,7 @@
 #include "admb/base/error.hpp"
 #include "admb/base/files.hpp"
 #include "admb/contrib/statslib.hpp"
+#include "admb/math/density_watch.hpp"
 #include "admb/math/special.hpp"
 
 namespace admb::qfclib {
@@ -58,13 +59,15 @@ dvariable nllNegativeBinomial2(const Value& x, const Value& a, const Value& b) {
 dvariable nllPoisson(const Value& x, const Value& a) { return dpois(x, plus_eps(a).get()); }
 
 dvariable nllMultiNomial(const Value& x, const Value& a) {
-  const dvar_vector counts = Elementwise(Op::add, x, 0).vector();
-  return sum(factln(counts)) - factln(sum(counts)) - counts * log(plus_eps(a).vector());
+  const WatchedCall call(Family::multinomial, {x, a});
+  const dvar_vector counts = Elementwise(Op::add, call.datum(), 0).vector();
+  return call.give(sum(factln(counts)) - factln(sum(counts)) - counts * log(plus_eps(a).vector()));
 }
 
 dvariable nllDirichlet(const Value& x, const Value& a) {
+  const WatchedCall call(Family::dirichlet, {x, a});
   const dvar_vector shapes = Elementwise(Op::add, a, 0).vector();
-  return sum(gammln(shapes)) - gammln(sum(shapes)) - (shapes - 1.0) * log(plus_eps(x).vector());
+  return call.give(sum(gammln(shapes)) - gammln(sum(shapes)) - (shapes - 1.0) * log(plus_eps(call.datum()).vector()));
 }
 
 }  // namespace admb::qfclib

@@ -4,6 +4,7 @@
 #include "admb/contrib/statslib.hpp"
 #include "admb/kernels/builtin_kernels.hpp"
 #include "admb/math/densities.hpp"
+#include "admb/math/density_watch.hpp"
 #include "admb/math/matrices.hpp"
 #include "admb/math/special.hpp"
 
@@ -115,21 +116,27 @@ dvariable dnbinom_tau(const Value& count, const Value& mean, const Value& tau) {
 
 template <class>
 dvariable dzinbinom(const admb::Numbers& count, const Value& mean, const Value& size, const Value& zero_chance) {
-  const dvar_vector plain = admb::kernel_vector<admb::Cell>(
-      kernels::negative_binomial, "dzinbinom", {count, CutToCounts(count, mean).get(), CutToCounts(count, size).get()});
+  const CutToCounts means(count, mean), sizes(count, size), chances(count, zero_chance);
+  const admb::WatchedCall call(admb::Family::zero_inflated, {count, means.get(), sizes.get(), chances.get()});
+  const dvar_vector plain = admb::kernel_vector<admb::Cell>(kernels::negative_binomial, "dzinbinom",
+                                                            {call.datum(), means.get(), sizes.get()});
   dvariable total;
   for (int i = plain.indexmin(); i <= plain.indexmax(); ++i) {
     const dvariable extra(zero_chance.at(i).cell());
-    total -= count.at(i).cell().value == 0 ? log(extra + (1.0 - extra) * exp(plain(i))) : log(1.0 - extra) + plain(i);
+    total -=
+        call.datum().at(i).cell().value == 0 ? log(extra + (1.0 - extra) * exp(plain(i))) : log(1.0 - extra) + plain(i);
   }
-  return total;
+  return call.give(total);
 }
 
 template <class>
-dvariable dmultinom(const dvector& counts, const dvar_vector& shares) {
+dvariable dmultinom(const dvector& observed, const dvar_vector& shares) {
+  const admb::WatchedCall call(admb::Family::multinomial, {observed, shares});
+  dvector counts;
+  counts.shallow_copy(call.datum().storage());
   // A class with no count adds nothing, even if its share is 0 too, so its logarithm is taken at a harmless place.
   const dvector is_empty = admb::transformed(counts, [](double count) { return count == 0 ? 1.0 : 0.0; });
-  return sum(factln(counts)) - factln(sum(counts)) - counts * log(shares / sum(shares) + is_empty);
+  return call.give(sum(factln(counts)) - factln(sum(counts)) - counts * log(shares / sum(shares) + is_empty));
 }
 
 template dvariable dnorm(const Value&, const Value&, const Value&);

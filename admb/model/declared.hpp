@@ -15,6 +15,9 @@ using Arguments = std::initializer_list<Value>;
 /// The file that declarations read. Throws if the model has set ad_comm::global_datafile to null.
 [[nodiscard]] cifstream& data_file();
 
+/// Follows each declaration of DATA_SECTION, with its name, and each stretch of code there, with "".
+void follow_data(const char* declared);
+
 /// Ends a FUNCTION that has come to its end with no value to return.
 [[noreturn]] void refuse_missing_return(const char* function);
 
@@ -53,11 +56,23 @@ class Listing {
 
   template <class Object>
   void enter(const char* name, DeclaredAs role, const Object& object) {
+    const void* single = nullptr;
+    Kind kind = Kind::variable;
+    if constexpr (std::is_base_of_v<prevariable, Object>) {
+      single = &object.cell();
+    } else if constexpr (std::is_arithmetic_v<Object>) {
+      single = &object;
+      kind = kind_of<Object>;
+    }
     enter(name, role, &object, [](const void* address) { return Value(*static_cast<const Object*>(address)); });
+    if (single != nullptr) note_single(single, kind);
   }
 
  private:
   void enter(const char* name, DeclaredAs role, const void* object, Value (*value_of)(const void*));
+
+  /// Where its one value lives.
+  void note_single(const void* address, Kind kind) const;
 
   std::size_t number_ = 0;
 };

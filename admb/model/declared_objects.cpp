@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <map>
 #include <optional>
 #include <string_view>
@@ -17,6 +18,14 @@ struct ListedObject {
   DeclaredAs role;
   const void* object;
   Value (*value_of)(const void*);
+  void* single = nullptr;
+  Kind kind_of_single = Kind::variable;
+
+  [[nodiscard]] DeclaredObject described() const {
+    const Value value = value_of(object);
+    return {name,  role, value, std::bind_front(value_of, object), single != nullptr ? kind_of_single : value.kind(),
+            single};
+  }
 };
 
 /// By order of declaration. It is never destroyed, since a model's global objects may leave it at any time.
@@ -80,15 +89,49 @@ void Listing::enter(const char* name, DeclaredAs role, const void* object, Value
   name_of_array = name_in_template;
 }
 
+void Listing::note_single(const void* address, Kind kind) const {
+  ListedObject& listed = listed_objects()[number_];
+  listed.single = const_cast<void*>(address);
+  listed.kind_of_single = kind;
+}
+
 Listing::~Listing() {
   if (number_ != 0) listed_objects().erase(number_);
 }
 
 std::vector<DeclaredObject> declared_objects() {
   std::vector<DeclaredObject> objects;
-  for (const auto& [number, each] : listed_objects())
-    objects.push_back({each.name, each.role, each.value_of(each.object), std::bind_front(each.value_of, each.object)});
+  for (const auto& [number, each] : listed_objects()) objects.push_back(each.described());
   return objects;
+}
+
+std::optional<DeclaredObject> last_declared() {
+  if (listed_objects().empty()) return std::nullopt;
+  return listed_objects().rbegin()->second.described();
+}
+
+bool is_reported(const std::string& name) {
+  return std::ranges::any_of(Reported::all(), [&](const Reported* each) { return name == each->reported_name(); });
+}
+
+std::string shape_of(const Value& array) {
+  if (array.rank() == 0) return "number";
+  if (element_count(array) == 0) return "empty";
+  std::string shape;
+  std::vector<const Storage*> level{&array.storage()};
+  for (int depth = 1; depth <= array.rank(); ++depth) {
+    const int low = level[0]->indexmin(), high = level[0]->indexmax();
+    bool is_ragged = false;
+    std::vector<const Storage*> below;
+    for (const Storage* part : level) {
+      is_ragged = is_ragged || part->indexmin() != low || part->indexmax() != high;
+      if (depth == array.rank()) continue;
+      for (const Storage& row : rows_of(*part)) below.push_back(&row);
+    }
+    shape += (depth > 1 ? "," : "") + (is_ragged ? std::string("*") : fmt::format("{}:{}", low, high));
+    level = std::move(below);
+  }
+  return shape;
 }
 
 std::vector<std::string> element_names(const std::string& name, const Value& object) {
@@ -118,6 +161,32 @@ std::vector<Cell> elements_in(const Value& object) {
     for (int i = 0; i < row.size(); ++i) cells.push_back(element(row, object.kind(), i));
   });
   return cells;
+}
+
+Cell* cell_of(const DeclaredObject& object, std::size_t place) {
+  auto* found = static_cast<Cell*>(object.single);
+  std::size_t first = 0;
+  for_each_vector(object.value_now(), [&](const Storage& row) {
+    if (place >= first && place < first + row.size()) found = row.run<Cell>() + (place - first);
+    first += row.size();
+  });
+  return found;
+}
+
+void set_elements(const DeclaredObject& object, const std::map<std::size_t, double>& values) {
+  if (object.single != nullptr) {
+    const double value = values.at(0);
+    if (object.kind == Kind::integer) *static_cast<int*>(object.single) = static_cast<int>(value);
+    if (object.kind == Kind::number) *static_cast<double*>(object.single) = value;
+    if (object.kind == Kind::variable) *static_cast<Cell*>(object.single) = {value, 0};
+  }
+  auto next = values.begin();
+  std::size_t first = 0;
+  for_each_vector(object.value_now(), [&](const Storage& row) {
+    for (; next != values.end() && next->first < first + row.size(); ++next)
+      set_element(row, object.kind, next->first - first, {next->second, 0});
+    first += row.size();
+  });
 }
 
 }  // namespace admb

@@ -98,13 +98,17 @@ void initial_params::xinit(const dvector& x) {
   for (const auto& [p, cells] : admb::parts_that_are(Use::estimated)) {
     bool has_warned = is_left_by_centring(*p);
     for (const Cell* cell : cells) {
-      x(next++) = p->is_bounded() ? boundpin(cell->value, p->minb, p->maxb, p->scale()) : p->scale() * cell->value;
+      x(next++) = p->internal_value(cell->value);
       if (p->is_bounded() && (cell->value < p->minb || cell->value > p->maxb) && !std::exchange(has_warned, true)) {
         admb::warn(fmt::format("{} holds {}, which is outside its bounds ({}, {}); it is moved just inside", p->label(),
                                cell->value, p->minb, p->maxb));
       }
     }
   }
+}
+
+double initial_params::internal_value(double natural) const {
+  return is_bounded() ? boundpin(natural, minb, maxb, scale()) : scale() * natural;
 }
 
 double initial_params::slope(double x) const {

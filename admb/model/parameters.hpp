@@ -82,6 +82,8 @@ class initial_params {
   static constexpr double centring_weight = 10000;
   /// The scale factor that is in force.
   [[nodiscard]] double scale() const { return scalefactor == 0 || is_centred() ? 1 : scalefactor; }
+  /// The x that gives this natural value.
+  [[nodiscard]] double internal_value(double natural) const;
   /// d(natural value) / dx at an internal value.
   [[nodiscard]] double slope(double x) const;
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "admb/math/density_watch.hpp"
 #include "admb/model/roles/model_view.hpp"
 
 dvector function_minimizer::convergence_criteria;
@@ -15,6 +16,7 @@ Cell run_procedure(function_minimizer& model, std::span<Cell> inputs) {
   std::ranges::copy(inputs, x.begin());
   const dvariable penalty = initial_params::reset(x);
   *objective_function_value::pobjfun = 0.0;
+  if (density_watcher != nullptr) density_watcher->restart();
   model.userfunction();
   return (*objective_function_value::pobjfun + penalty).cell();
 }

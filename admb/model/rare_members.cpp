@@ -37,10 +37,7 @@ void initial_params::set_value(const dvar_vector& x, const int& next, const prev
 }
 
 void initial_params::set_value_inv(const dvector& x, const int& next) const {
-  for (admb::Cell* cell : cells()) {
-    const double natural = value(prevariable(cell));
-    x(take_next(next)) = is_bounded() ? boundpin(natural, minb, maxb, scale()) : scale() * natural;
-  }
+  for (admb::Cell* cell : cells()) x(take_next(next)) = internal_value(value(prevariable(cell)));
 }
 
 void initial_params::copy_value_to_vector(const dvector& x, const int& next) const {

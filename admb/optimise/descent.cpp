@@ -36,6 +36,7 @@ void Descent::run() {
   has_checked_start_ = options_.check != nullptr && options_.check->can_afford_another();
   if (has_checked_start_) check_gradient(best(), true);
   watch();
+  if (options_.first_hessian != nullptr) now_.method.use_hessian(*options_.first_hessian);
   if (dispatch::SinglePrecision::is_available() && objective_.is_recorded() && !is_finished())
     descend_in_single_precision();
   descend();

@@ -33,6 +33,8 @@ struct FitOptions {
   FitMethod method = FitMethod::standard;
   /// Whether the caller needs the Hessian at the result. The test for a minimum then uses it, whatever it costs.
   bool wants_hessian = false;
+  /// The Hessian at a point near the start, if one is known, for the first steps.
+  const Matrix* first_hessian = nullptr;
 };
 
 struct Fit {

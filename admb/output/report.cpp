@@ -1,26 +1,16 @@
 #include "admb/output/report.hpp"
 
 #include <algorithm>
-#include <nlohmann/json.hpp>
 #include <queue>
 
 #include "admb/base/files.hpp"
+#include "admb/output/json.hpp"
 #include "report_page.hpp"
 
 namespace admb {
 namespace {
 
-using Json = nlohmann::ordered_json;
-
-constexpr double normal_95 = 1.959963984540054;
-constexpr std::size_t most_in_matrix = 3000, most_pairs = 30, most_steps = 300;
-
-template <class Items, class Function>
-Json list_of(const Items& items, const Function& function) {
-  Json list = Json::array();
-  for (const auto& item : items) list.push_back(function(item));
-  return list;
-}
+constexpr std::size_t most_in_matrix = 3000, most_pairs = 30, most_steps = 300, most_effects = 5000;
 
 Json verdict_json(const Verdict& verdict) {
   const auto word_for = [](Verdict::Level level) {
@@ -35,23 +25,8 @@ Json verdict_json(const Verdict& verdict) {
           {"checks", list_of(verdict.checks, check_json)}};
 }
 
-/// The normal approximation knows no bounds, so its interval is cut at them. Centring can take an element of a dev
-/// vector past its bound, which then does not hold for it.
-double inside_bounds(double limit, const Quantity& each) {
-  if (limit < each.low && each.value >= each.low) return each.low;
-  return limit > each.high && each.value <= each.high ? each.high : limit;
-}
-
-Json json_of(const Quantity& each) {
-  return {{"name", each.name},
-          {"value", each.value},
-          {"se", each.error},
-          {"lower95", inside_bounds(each.value - normal_95 * each.error, each)},
-          {"upper95", inside_bounds(each.value + normal_95 * each.error, each)}};
-}
-
 Json parameter_json(const Quantity& each) {
-  Json json = json_of(each);
+  Json json = quantity_json(each);
   json.update({{"lower_bound", each.low},
                {"upper_bound", each.high},
                {"near_bound", each.is_near_bound()},
@@ -211,7 +186,7 @@ Json corrected_json(const CorrectedValue& each) {
 }
 
 /// All but the matrix of correlations.
-Json report_json(const std::filesystem::path& file, const Findings& found, const RunLog& log,
+Json report_json(const std::filesystem::path& file, const Findings& found, const Review& review, const RunLog& log,
                  const std::vector<float>& correlations) {
   const Estimate& estimate = found.estimate;
   const auto stage_json = [](const RunLog::Stage& stage) {
@@ -227,7 +202,9 @@ Json report_json(const std::filesystem::path& file, const Findings& found, const
       {"objective", estimate.is_empty() ? NAN : estimate.objective()},
       {"max_gradient", estimate.is_empty() ? NAN : estimate.phases.back().steepest()},
       {"parameters", list_of(found.parameters(), parameter_json)},
-      {"derived", list_of(found.derived(), json_of)},
+      {"derived", list_of(found.derived(), quantity_json)},
+      {"effects", found.effects.size() <= most_effects ? list_of(found.effects, quantity_json) : Json::array()},
+      {"review", review_json(review)},
       {"roles", list_of(log.roles, role_json)},
       {"effect_checks", found.effect_checks ? effect_checks_json(*found.effect_checks) : Json()},
       {"corrected", list_of(found.corrected, corrected_json)},
@@ -249,17 +226,19 @@ std::string text_of(const Json& json) { return json.dump(-1, ' ', false, Json::e
 
 }  // namespace
 
-void write_json_report(const std::filesystem::path& file, const Findings& findings, const RunLog& log) {
+void write_json_report(const std::filesystem::path& file, const Findings& findings, const Review& review,
+                       const RunLog& log) {
   const std::vector<float> correlations = correlations_below_diagonal(findings);
-  Json report = report_json(file, findings, log, correlations);
+  Json report = report_json(file, findings, review, log, correlations);
   if (!correlations.empty() && findings.parameters().size() <= most_in_matrix)
     report["correlations"]["below_diagonal"] = list_of(correlations, [](float r) { return rounded(r, 1e4); });
   write_file(file, text_of(report) + '\n');
 }
 
-void write_html_report(const std::filesystem::path& file, const Findings& findings, const RunLog& log) {
+void write_html_report(const std::filesystem::path& file, const Findings& findings, const Review& review,
+                       const RunLog& log) {
   const std::vector<float> correlations = correlations_below_diagonal(findings);
-  Json report = report_json(file, findings, log, correlations);
+  Json report = report_json(file, findings, review, log, correlations);
   if (!correlations.empty() && findings.parameters().size() <= most_in_matrix) {
     // A letter for each, in steps of 1/25, which is as fine as a colour shows.
     std::string letters;

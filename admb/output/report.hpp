@@ -2,7 +2,7 @@
 
 #include <filesystem>
 
-#include "admb/analysis/findings.hpp"
+#include "admb/review/review.hpp"
 
 /// A run's findings for programs, and as one page that needs no other file. docs/after-the-fit.md lists what they hold.
 namespace admb {
@@ -21,7 +21,9 @@ struct RunLog {
   std::optional<std::string> kernels;  ///< The table of -profile.
 };
 
-void write_json_report(const std::filesystem::path& file, const Findings& findings, const RunLog& log);
-void write_html_report(const std::filesystem::path& file, const Findings& findings, const RunLog& log);
+void write_json_report(const std::filesystem::path& file, const Findings& findings, const Review& review,
+                       const RunLog& log);
+void write_html_report(const std::filesystem::path& file, const Findings& findings, const Review& review,
+                       const RunLog& log);
 
 }  // namespace admb

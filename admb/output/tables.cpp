@@ -3,8 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <array>
-#include <cctype>
 #include <numeric>
 
 #include "admb/base/files.hpp"
@@ -17,16 +15,10 @@ const char* word_for(Comparison::Verdict verdict) {
   return verdict == Comparison::Verdict::agrees ? "ok" : "MISMATCH";
 }
 
-/// A name as a cell of a CSV file, in quotes only if it needs them.
-std::string name_cell(const std::string& name) {
-  const auto is_plain = [](unsigned char c) { return std::isalnum(c) != 0 || c == '_' || c == '[' || c == ']'; };
-  return std::ranges::all_of(name, is_plain) ? name : csv_cell(name);
-}
-
 /// Of the rows that are `shown`; nothing if none is.
 template <class Shown>
-std::string comparison_table(const std::vector<std::string>& names, const std::vector<Comparison>& rows,
-                             const Shown& shown) {
+std::string table_of_comparisons(const std::vector<std::string>& names, const std::vector<Comparison>& rows,
+                                 const Shown& shown) {
   std::size_t width = std::string_view("parameter").size();
   for (const std::string& name : names) width = std::max(width, name.size());
   std::string text;
@@ -43,7 +35,7 @@ std::string comparison_table(const std::vector<std::string>& names, const std::v
 }  // namespace
 
 std::string derivative_table(const std::vector<std::string>& names, const std::vector<Comparison>& rows) {
-  return comparison_table(names, rows, [](const Comparison& /*row*/) { return true; });
+  return table_of_comparisons(names, rows, [](const Comparison& /*row*/) { return true; });
 }
 
 std::string derivative_table(const DerivativeReport& report) {
@@ -51,8 +43,8 @@ std::string derivative_table(const DerivativeReport& report) {
                      derivative_table(report.names, report.at_start);
   if (!report.nearby.empty()) {
     text += fmt::format("Checking again within {} of them.\n", report.distance);
-    text += comparison_table(report.names, report.nearby,
-                             [](const Comparison& row) { return row.verdict == Comparison::Verdict::mismatch; });
+    text += table_of_comparisons(report.names, report.nearby,
+                                 [](const Comparison& row) { return row.verdict == Comparison::Verdict::mismatch; });
   }
   text += fmt::format("{} of {} derivatives disagree with finite differences{}.\n", report.mismatches(),
                       report.names.size(), report.kernels_passed ? "" : ", and a kernel failed its check");
@@ -106,28 +98,32 @@ std::string start_table(const std::vector<StartOutcome>& starts) {
   return text;
 }
 
-std::string object_table(const std::vector<ObjectSummary>& objects) {
-  std::vector<std::array<std::string, 6>> rows{{"name", "shape", "bounds", "phase", "value", "role"}};
-  for (const ObjectSummary& each : objects)
-    rows.push_back({each.name, each.shape, each.bounds, each.phase, each.value, each.role});
-  std::array<std::size_t, 5> widths{};
-  for (const auto& row : rows) {
+std::string aligned_table(const std::vector<TableRow>& rows) {
+  std::vector<std::size_t> widths(rows[0].size());
+  for (const TableRow& row : rows) {
     for (std::size_t column = 0; column < widths.size(); ++column)
       widths[column] = std::max(widths[column], row[column].size());
   }
   std::string text;
-  for (const auto& row : rows) {
-    for (std::size_t column = 0; column < widths.size(); ++column)
+  for (const TableRow& row : rows) {
+    for (std::size_t column = 0; column + 1 < widths.size(); ++column)
       text += fmt::format("{:{}}  ", row[column], widths[column]);
     text += row.back() + '\n';
   }
   return text;
 }
 
+std::string object_table(const std::vector<ObjectSummary>& objects) {
+  std::vector<TableRow> rows{{"name", "shape", "bounds", "phase", "value", "role"}};
+  for (const ObjectSummary& each : objects)
+    rows.push_back({each.name, each.shape, each.bounds, each.phase, each.value, each.role});
+  return aligned_table(rows);
+}
+
 std::string corrected_csv(const std::vector<CorrectedValue>& values) {
   std::string text = "name,estimate,corrected\n";
   for (const auto& [name, estimate, corrected] : values)
-    text += fmt::format("{},{},{}\n", name_cell(name), csv_cell(estimate), csv_cell(corrected));
+    text += fmt::format("{},{},{}\n", csv_name(name), csv_cell(estimate), csv_cell(corrected));
   return text;
 }
 

@@ -19,6 +19,9 @@ namespace admb {
 /// Nothing if there are many.
 [[nodiscard]] std::string replicate_table(const Replicates& replicates);
 [[nodiscard]] std::string start_table(const std::vector<StartOutcome>& starts);
+using TableRow = std::vector<std::string>;
+/// Rows of one length, of which the first is the heading.
+[[nodiscard]] std::string aligned_table(const std::vector<TableRow>& rows);
 /// What -names prints.
 [[nodiscard]] std::string object_table(const std::vector<ObjectSummary>& objects);
 /// MODEL.corrected.csv

@@ -25,6 +25,9 @@ class RandomStream {
     return radius * std::cos(2 * std::numbers::pi * uniform());
   }
 
+  /// For Boost's distributions, which are the same on every platform too.
+  [[nodiscard]] std::mt19937_64& engine() { return engine_; }
+
   template <class Archive>
   void store(Archive& archive) {
     std::ostringstream out;

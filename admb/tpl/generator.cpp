@@ -5,6 +5,7 @@
 #include <array>
 #include <filesystem>
 #include <set>
+#include <utility>
 
 #include "admb/tpl/code_writer.hpp"
 #include "admb/tpl/optimisation.hpp"
@@ -152,7 +153,9 @@ class Generator {
     out_.write("model_data::model_data(int argc, char* argv[]) : ad_comm(argc, argv) {");
     write_declarations(model_.data);
     out_.write(attribute_of(model_.parameters));
-    out_.write("model_parameters::model_parameters(int argc, char* argv[]) : model_data(argc, argv) {");
+    out_.write(
+        "model_parameters::model_parameters(int argc, char* argv[]) : model_data(argc, argv) "
+        "{\nadmb::follow_data(\"\");");
     write_starting_values();
     write_declarations(model_.parameters);
     write_sections();
@@ -205,14 +208,15 @@ class Generator {
     out_.write(fmt::format("  {}~{}() {{{} }}", attribute_of(section), owner, deletions));
   }
 
-  void write_declaration(const Declaration& declaration) {
+  /// The expression that sets it up; empty if it needs none.
+  static std::string set_up_of(const Declaration& declaration) {
     const auto& [line, declarator, name, arguments] = declaration;
     const char* form = "{0}.declare(\"{0}\", {{{1}}})";
     if (is_plain_number(declarator))
-      return out_.statement(fmt::format("admb_listing_of_{0}.enter(\"{0}\", admb::DeclaredAs::data, {0})", name), line);
-    if (declarator.setup == Setup::none || declarator.setup == Setup::befriend) return;
+      return fmt::format("admb_listing_of_{0}.enter(\"{0}\", admb::DeclaredAs::data, {0})", name);
+    if (declarator.setup == Setup::none || declarator.setup == Setup::befriend) return "";
     const bool is_bare = trimmed(arguments).empty();
-    if (declarator.setup == Setup::strings && is_bare) return;
+    if (declarator.setup == Setup::strings && is_bare) return "";
     if (declarator.setup == Setup::strings) form = "{0}.allocate({1})";
     if (declarator.setup == Setup::named_strings)
       form = is_bare ? "{0}.allocate(\"{0}\")" : "{0}.allocate({1}, \"{0}\")";
@@ -222,21 +226,30 @@ class Generator {
     if (declarator.setup == Setup::factor)
       form = "{0}_levels.declare(\"{0}_levels\", {{1, count_factor({1})}}), {0}.allocate({1}, {0}_levels)";
     if (declarator.setup == Setup::object) form = "pad_{0} = new {2}({1})";
-    out_.statement(fmt::format(fmt::runtime(form), name, arguments, declarator.type), line);
+    return fmt::format(fmt::runtime(form), name, arguments, declarator.type);
   }
 
   void write_declarations(const Declarations& section) {
     out_.write("const admb::LineScope admb_caller;\n{");
     out_.start_body();
+    bool follows_code = true;
     for (const auto& item : section) {
       if (const auto* code = std::get_if<CodeLine>(&item)) {
         out_.copy(*code);
-      } else {
-        const Declaration& declaration = std::get<Declaration>(item);
-        write_declaration(declaration);
-        if (declaration.declarator.is_argument)
-          out_.statement(fmt::format("admb::take_argument(\"{0}\", {0})", declaration.name), declaration.line);
+        follows_code = true;
+        continue;
       }
+      const Declaration& declaration = std::get<Declaration>(item);
+      std::vector<std::string> steps{set_up_of(declaration)};
+      if (declaration.declarator.is_argument)
+        steps.push_back(fmt::format("admb::take_argument(\"{0}\", {0})", declaration.name));
+      std::erase(steps, "");
+      if (steps.empty()) continue;
+      if (&section == &model_.data) {
+        if (std::exchange(follows_code, false)) steps.insert(steps.begin(), "admb::follow_data(\"\")");
+        steps.push_back(fmt::format("admb::follow_data(\"{}\")", declaration.name));
+      }
+      out_.statement(fmt::format("{}", fmt::join(steps, ", ")), declaration.line);
     }
     out_.end_body();
     out_.write("}}\n");

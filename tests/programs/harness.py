@@ -1,6 +1,7 @@
 """Builds and runs models as a user would, in a folder of their own."""
 
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -12,6 +13,8 @@ ROOT = Path(__file__).resolve().parents[2]
 BIN = Path(os.environ.get("ADMB_BIN", ROOT / "build/bin"))
 TOOLS = ("admb", "admb-check", "admb-bench", "tpl2cpp", "tpl2rem", "adcomp", "adlink")
 needs_opencl = unittest.skipIf(os.environ.get("ADMB_HAS_OPENCL") == "0", "built without OpenCL")
+BROWSER = shutil.which(os.environ.get("ADMB_BROWSER", "chromium"))
+needs_browser = unittest.skipUnless(BROWSER, "there is no chromium")
 
 
 class ProgramTest(unittest.TestCase):
@@ -68,6 +71,31 @@ class ProgramTest(unittest.TestCase):
         status, peak = subprocess.check_output(command, cwd=self.folder, text=True).split()[-2:]
         self.assertEqual(status, "0")
         return int(peak) * (1 if sys.platform == "darwin" else 1024)
+
+    def page(self, file):
+        """What the browser makes of the page, which must have logged nothing."""
+        flags = "--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking --disable-sync"
+        flags += " --disable-component-update --enable-logging=stderr --dump-dom"
+        flags += " --no-sandbox" if hasattr(os, "geteuid") and os.geteuid() == 0 else ""
+        command = [
+            BROWSER,
+            *flags.split(),
+            f"--user-data-dir={self.folder / 'browser'}",
+            (self.folder / file).as_uri(),
+        ]
+        done = subprocess.run(command, capture_output=True, text=True, timeout=300, check=True)
+        self.assertEqual([line for line in done.stderr.splitlines() if ":CONSOLE" in line], [])
+        return done.stdout[done.stdout.index("<header>") : done.stdout.index("</main>")]
+
+    def run_commands(self, text):
+        """Runs each line of a page that starts with $, and looks in what it prints for the lines below it."""
+        steps = re.findall(r"(?m)^\$ (.*)\n((?:[^$`].*\n)*)", text)
+        self.assertEqual(len(steps), text.count("\n$ "))
+        env = {**os.environ, "PATH": f"{BIN}{os.pathsep}{os.environ['PATH']}"}
+        for command, shown in steps:
+            done = subprocess.run(command, shell=True, cwd=self.folder, env=env, capture_output=True, text=True)
+            self.assertEqual((done.returncode, done.stderr), (int("MISMATCH" in shown), ""), command)
+            self.assertIn(shown.strip(), done.stdout, command)
 
     def numbers(self, file):
         return [float(word) for line in self.read(file).splitlines() for word in line.split("#")[0].split()]

@@ -4,15 +4,10 @@ import html
 import itertools
 import json
 import math
-import os
 import re
-import shutil
-import subprocess
-import unittest
 
-from harness import ROOT, ProgramTest
+from harness import ROOT, ProgramTest, needs_browser
 
-BROWSER = shutil.which(os.environ.get("ADMB_BROWSER", "chromium"))
 MARKUP = "</script><img src=x onerror=alert(1)>"
 
 # The differences along walk are standard normal, so element i has variance i.
@@ -107,25 +102,10 @@ class Report(ProgramTest):
             ["proportion:", "proportional:"],
         )
 
-    def page(self):
-        """What the browser makes of the page, which must have logged nothing."""
-        flags = "--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking --disable-sync"
-        flags += " --disable-component-update --enable-logging=stderr --dump-dom"
-        flags += " --no-sandbox" if hasattr(os, "geteuid") and os.geteuid() == 0 else ""
-        command = [
-            BROWSER,
-            *flags.split(),
-            f"--user-data-dir={self.folder / 'browser'}",
-            (self.folder / "m.html").as_uri(),
-        ]
-        done = subprocess.run(command, capture_output=True, text=True, timeout=300, check=True)
-        self.assertEqual([line for line in done.stderr.splitlines() if ":CONSOLE" in line], [])
-        return done.stdout[done.stdout.index("<header>") : done.stdout.index("</main>")]
-
-    @unittest.skipUnless(BROWSER, "there is no chromium")
+    @needs_browser
     def test_the_page_in_a_browser(self):
         self.call("m", "-html", "-lprof", "-mcmc", "300", "-nuts", "-chains", "2", "-replicates", "1", MARKUP)
-        page = self.page()
+        page = self.page("m.html")
         sections = "verdict estimates correlations path derivatives time profiles sampling replicates"
         self.assertEqual(re.findall(r'<section id="(\w+)"', page), sections.split())
         self.assertIn(html.escape(MARKUP), page)
@@ -133,10 +113,10 @@ class Report(ProgramTest):
 
         self.write("large.dat", "1999")
         self.call("m", "-html", "-ind", "large.dat", "-maxfn", "5")
-        page = self.page()
+        page = self.page("m.html")
         self.assertRegex(page, r"(?s)The fit did not converge.*1 to 20 of 2000.*<canvas")
         self.assertLess((self.folder / "m.html").stat().st_size, 3e6)
 
         # So that a silent console means something.
         self.write("m.html", self.read("m.html").replace("showTime();", "showNothing();"))
-        self.assertRaisesRegex(AssertionError, "showNothing", self.page)
+        self.assertRaisesRegex(AssertionError, "showNothing", self.page, "m.html")

@@ -107,7 +107,13 @@ class Guards(ProgramTest):
                 self.assertAlmostEqual(found["effect_checks"]["sampled_less_laplace"], 0, 6)  # They are normal.
 
     def test_missing_or_weighted_constants_are_counted(self):
-        for form, name, terms in [(1, "sigma", 0), (3, "sigma", 60), (5, "log_sd", 0), (9, "sigma", 18), (11, "sigma", 15)]:
+        for form, name, terms in [
+            (1, "sigma", 0),
+            (3, "sigma", 60),
+            (5, "log_sd", 0),
+            (9, "sigma", 18),
+            (11, "sigma", 15),
+        ]:
             with self.subTest(form):
                 printed, found = self.fit(form)
                 self.assertIn(f"not normalised in {name}", printed)

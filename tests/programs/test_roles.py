@@ -47,7 +47,8 @@ PROCEDURE_SECTION
   last = 3*first;
   if (mceval_phase()) { ofstream out("levels.txt", ios::app); out << level << endl; }
 REPORT_SECTION
-  report << active(first) << " " << active(list(2)) << " " << list(2).get_phase_start() << " " << gradients.size() << endl;
+  report << active(first) << " " << active(list(2)) << " ";
+  report << list(2).get_phase_start() << " " << gradients.size() << endl;
 FINAL_SECTION
   ofstream out("rows.txt");
   out << rows << endl;

@@ -1,10 +1,8 @@
 """The tutorial's files are saved, and its commands run, as it says. The links in the docs lead somewhere."""
 
-import os
 import re
-import subprocess
 
-from harness import BIN, ROOT, ProgramTest, needs_opencl
+from harness import ROOT, ProgramTest, needs_opencl
 
 
 class Docs(ProgramTest):
@@ -13,13 +11,13 @@ class Docs(ProgramTest):
         text = (ROOT / "docs/tutorial.md").read_text()
         for name, contents in re.findall(r"(?s)```text (\S+)\n(.*?)```", text):
             self.write(name, contents)
-        steps = re.findall(r"(?m)^\$ (.*)\n((?:[^$`].*\n)*)", text)
-        self.assertEqual(len(steps), text.count("\n$ "))
-        env = {**os.environ, "PATH": f"{BIN}{os.pathsep}{os.environ['PATH']}"}
-        for command, shown in steps:
-            done = subprocess.run(command, shell=True, cwd=self.folder, env=env, capture_output=True, text=True)
-            self.assertEqual((done.returncode, done.stderr), (int("MISMATCH" in shown), ""), command)
-            self.assertIn(shown.strip(), done.stdout, command)
+        self.run_commands(text)
+
+    def test_the_review(self):
+        self.copy("models/stock")
+        text = (ROOT / "docs/review.md").read_text()
+        self.assertIn(self.read("scenarios.csv"), text)
+        self.run_commands(text)
 
     def test_links(self):
         for page in [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]:

@@ -187,6 +187,20 @@ class TermSorter {
     return node.op == Op::square || (node.op == Op::multiply && without_factors(a).core == without_factors(b).core);
   }
 
+  [[nodiscard]] bool is_operation(Ref ref, Op op) const {
+    return !is_constant(ref) && graph_.nodes[ref].kind == Kind::elementary && graph_.nodes[ref].op == op;
+  }
+
+  /// What a square root is taken of. norm() multiplies its root by 1 - step(), which is 1 unless the root is 0.
+  [[nodiscard]] std::optional<Ref> under_root(Ref ref) const {
+    const std::array<Ref, 3>& operands = graph_.nodes[ref].fields;
+    if (is_operation(ref, Op::sqrt)) return operands[0];
+    const bool is_norm = is_operation(ref, Op::multiply) && is_operation(operands[1], Op::sqrt) &&
+                         is_operation(operands[0], Op::subtract) &&
+                         is_operation(graph_.nodes[operands[0]].fields[1], Op::step);
+    return is_norm ? under_root(operands[1]) : std::nullopt;
+  }
+
   void add_square(Ref ref, Share share) {
     const Node& node = graph_.nodes[ref];
     const auto [core, first] = without_factors(node.fields[0]);
@@ -194,8 +208,8 @@ class TermSorter {
     share = share.times(scale);
     if (!holds_effects(core)) {
       terms_.scales_others = terms_.scales_others || share.moving_uses > 0;
-    } else if (graph_.nodes[core].kind == Kind::elementary && graph_.nodes[core].op == Op::sqrt) {
-      pass_on(graph_.nodes[core].fields[0], share);  // The square of a norm.
+    } else if (const std::optional<Ref> squares = under_root(core)) {
+      pass_on(*squares, share);
     } else if (share.moving_uses > 0 && share.weight.slope != 0) {
       // However often one effect is penalised, as when elements are tied, it has one density.
       const double count = core < graph_.inputs ? 1 : share.moving_uses;

@@ -14,23 +14,14 @@ using Place = Roles::Place;
 double low_of(const initial_params& parameter) { return parameter.is_bounded() ? parameter.minb : -HUGE_VAL; }
 double high_of(const initial_params& parameter) { return parameter.is_bounded() ? parameter.maxb : HUGE_VAL; }
 
-std::vector<Place> selected_elements(const Selector& selector) {
-  const Selection selection = select(selector, DeclaredAs::parameter);
-  if (selection.object.role != DeclaredAs::parameter) {
-    throw selector.error(
-        fmt::format("{} is {}, not an init_ object or a random effect of PARAMETER_SECTION\nhint: "
-                    "-names lists the parameters",
-                    selector.name, selection.object.role == DeclaredAs::data ? "data" : "computed by the model"));
-  }
-  std::vector<Place> elements;
-  auto next = selection.places.begin();
-  std::size_t first = 0;
-  for (const initial_params* member : members_of(selector.name)) {
-    const std::size_t end = first + member->size_count();
-    for (; next != selection.places.end() && *next < end; ++next) elements.push_back({member, *next - first});
-    first = end;
-  }
-  return elements;
+/// The objects of varsptr that a declared parameter consists of: itself, or the members of a list.
+std::vector<const initial_params*> members_of(const std::string& name) {
+  std::vector<const initial_params*> members;
+  std::ranges::copy_if(initial_params::varsptr, std::back_inserter(members), [&](const initial_params* each) {
+    const std::string_view label = each->label();
+    return label.substr(0, label.find('[')) == name;
+  });
+  return members;
 }
 
 class RoleAssigner {
@@ -162,13 +153,23 @@ class RoleAssigner {
 
 Roles::Assignments assign_roles(const std::vector<RoleRequest>& requests) { return RoleAssigner().assign(requests); }
 
-std::vector<const initial_params*> members_of(const std::string& name) {
-  std::vector<const initial_params*> members;
-  std::ranges::copy_if(initial_params::varsptr, std::back_inserter(members), [&](const initial_params* each) {
-    const std::string_view label = each->label();
-    return label.substr(0, label.find('[')) == name;
-  });
-  return members;
+std::vector<Place> selected_elements(const Selector& selector) {
+  const Selection selection = select(selector, DeclaredAs::parameter);
+  if (selection.object.role != DeclaredAs::parameter) {
+    throw selector.error(
+        fmt::format("{} is {}, not an init_ object or a random effect of PARAMETER_SECTION\nhint: "
+                    "-names lists the parameters",
+                    selector.name, selection.object.role == DeclaredAs::data ? "data" : "computed by the model"));
+  }
+  std::vector<Place> elements;
+  auto next = selection.places.begin();
+  std::size_t first = 0;
+  for (const initial_params* member : members_of(selector.name)) {
+    const std::size_t end = first + member->size_count();
+    for (; next != selection.places.end() && *next < end; ++next) elements.push_back({member, *next - first});
+    first = end;
+  }
+  return elements;
 }
 
 }  // namespace admb

@@ -10,8 +10,8 @@ namespace admb {
 /// values for one element, of which the last counts. Throws, naming the selector, if a request cannot be met.
 [[nodiscard]] Roles::Assignments assign_roles(const std::vector<RoleRequest>& requests);
 
-/// The objects of varsptr that a declared parameter consists of: itself, or the members of a list.
-[[nodiscard]] std::vector<const initial_params*> members_of(const std::string& name);
+/// Throws unless the selector names elements of a parameter.
+[[nodiscard]] std::vector<Roles::Place> selected_elements(const Selector& selector);
 
 /// Of two phases, where a negative one never comes.
 [[nodiscard]] inline int earlier_phase(int a, int b) { return a < 0 || b < 0 ? std::max(a, b) : std::min(a, b); }

@@ -2,34 +2,10 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
-
-#include "admb/arrays/walk.hpp"
 #include "admb/model/roles/roles.hpp"
 
 namespace admb {
 namespace {
-
-/// "1990:2000,1:8", with a star for a range that differs between rows.
-std::string shape_of(const Value& array) {
-  if (array.rank() == 0) return "number";
-  if (element_count(array) == 0) return "empty";
-  std::string shape;
-  std::vector<const Storage*> level{&array.storage()};
-  for (int depth = 1; depth <= array.rank(); ++depth) {
-    const int low = level[0]->indexmin(), high = level[0]->indexmax();
-    bool is_ragged = false;
-    std::vector<const Storage*> below;
-    for (const Storage* part : level) {
-      is_ragged = is_ragged || part->indexmin() != low || part->indexmax() != high;
-      if (depth == array.rank()) continue;
-      for (const Storage& row : rows_of(*part)) below.push_back(&row);
-    }
-    shape += (depth > 1 ? "," : "") + (is_ragged ? std::string("*") : fmt::format("{}:{}", low, high));
-    level = std::move(below);
-  }
-  return shape;
-}
 
 ObjectSummary summary_of(std::string name, const Value& value, std::string role) {
   return {.name = std::move(name),
@@ -40,10 +16,7 @@ ObjectSummary summary_of(std::string name, const Value& value, std::string role)
 
 std::string role_of(Roles::Place element) {
   if (roles().phase_of(element) < 0) return "fixed";
-  if (roles().follows_another(element)) {
-    const auto [parameter, index] = *roles().assignment_of(element).leader;
-    return "tied to " + element_names(parameter->label(), parameter->contents())[index];
-  }
+  if (roles().follows_another(element)) return "tied to " + name_of(*roles().assignment_of(element).leader);
   if (roles().is_random(element)) return "random";
   return element.parameter->is_centred() ? "estimated, centred" : "estimated";
 }
@@ -74,10 +47,6 @@ void add_parameter(const initial_params& parameter, std::vector<ObjectSummary>& 
                      .role = role_of({&parameter, first}),
                      .value = last > first ? "" : fmt::format("{:g}", parameter.cells()[first]->value)});
   }
-}
-
-bool is_reported(const std::string& name) {
-  return std::ranges::any_of(Reported::all(), [&](const Reported* each) { return name == each->reported_name(); });
 }
 
 }  // namespace

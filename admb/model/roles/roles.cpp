@@ -129,10 +129,13 @@ void Roles::require_given_values() const {
       if (!elements[i].has_given_value || cells.at(i)->value == *elements[i].fixed_at) continue;
       throw Error("", fmt::format("-fix cannot hold {} at {}, because PROCEDURE_SECTION sets it to {}\nhint: the model "
                                   "takes its value from elsewhere when it is not estimated; change it there",
-                                  element_names(parameter->label(), parameter->contents())[i], *elements[i].fixed_at,
-                                  cells[i]->value));
+                                  name_of({parameter, i}), *elements[i].fixed_at, cells[i]->value));
     }
   }
+}
+
+std::string name_of(Roles::Place element) {
+  return element_names(element.parameter->label(), element.parameter->contents())[element.index];
 }
 
 }  // namespace admb

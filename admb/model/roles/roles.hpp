@@ -94,4 +94,7 @@ class Roles {
 /// Those that are in force.
 [[nodiscard]] Roles& roles();
 
+/// a, v(1) or list[2](3)
+[[nodiscard]] std::string name_of(Roles::Place element);
+
 }  // namespace admb

@@ -97,6 +97,11 @@ class ElementPicker {
  public:
   explicit ElementPicker(const Selector& selector) : selector_(selector), declared_(selector.ranges.size()) {}
 
+  std::vector<std::size_t> pick_those_there(const Value& whole) {
+    visit(whole, 0);
+    return std::move(places_);
+  }
+
   std::vector<std::size_t> pick(const Value& whole) {
     visit(whole, 0);
     for (std::size_t level = 0; level < declared_.size(); ++level) {
@@ -145,11 +150,6 @@ class ElementPicker {
   std::size_t next_ = 0;
 };
 
-std::string lower_case(std::string word) {
-  for (char& letter : word) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
-  return word;
-}
-
 DeclaredObject find_object(const Selector& selector, DeclaredAs expected) {
   constexpr std::size_t longest_compared = 100;
   const std::string wanted = lower_case(selector.name.substr(0, longest_compared));
@@ -169,13 +169,13 @@ DeclaredObject find_object(const Selector& selector, DeclaredAs expected) {
 
 }  // namespace
 
-double Selector::number() const {
-  std::string_view digits = *setting;
+double Selector::number_in(std::string_view part) const {
+  std::string_view digits = part;
   if (digits.starts_with('+')) digits.remove_prefix(1);
   double value = 0;
   const auto [stop, problem] = fast_float::from_chars(digits.data(), digits.data() + digits.size(), value);
   if (problem != std::errc() || stop != digits.data() + digits.size() || !std::isfinite(value))
-    throw error(fmt::format("\"{}\" is not a finite number", *setting));
+    throw error(fmt::format("\"{}\" is not a finite number", part));
   return value;
 }
 
@@ -197,6 +197,11 @@ Selection select(const Selector& selector, DeclaredAs expected) {
   }
   std::vector<std::size_t> places = ElementPicker(selector).pick(object.value);
   return {std::move(object), std::move(places)};
+}
+
+std::vector<std::size_t> places_within(const Selector& selector, const Value& array) {
+  if (std::ssize(selector.ranges) > array.rank()) return {};
+  return ElementPicker(selector).pick_those_there(array);
 }
 
 }  // namespace admb

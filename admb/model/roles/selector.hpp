@@ -24,7 +24,9 @@ struct Selector {
   std::optional<std::string> setting;  ///< What follows an equals sign.
 
   /// The setting as a number. Throws if it is not a finite one.
-  [[nodiscard]] double number() const;
+  [[nodiscard]] double number() const { return number_in(*setting); }
+  /// The same for a part of it.
+  [[nodiscard]] double number_in(std::string_view part) const;
   /// An error that starts by quoting the flag and the selector.
   [[nodiscard]] Error error(const std::string& reason) const;
 };
@@ -41,5 +43,8 @@ struct Selection {
 /// Throws if the template declares no such object, offering the nearest name of the `expected` kind, or if an index is
 /// not a declared one. A selection is never empty.
 [[nodiscard]] Selection select(const Selector& selector, DeclaredAs expected);
+
+/// The places of those selected elements that the array has, which may be none.
+[[nodiscard]] std::vector<std::size_t> places_within(const Selector& selector, const Value& array);
 
 }  // namespace admb

@@ -1,7 +1,7 @@
 "use strict";
 // Draws the report from its findings. All of the model's text goes in as text nodes, never as markup.
 const found = JSON.parse(document.getElementById("findings").textContent);
-const colours = ["#1f66a8", "#d9730d", "#1a7a45", "#a23b8f", "#6b5b45", "#0e8f9e"];
+const colours = ["#1f66a8", "#d9730d", "#1a7a45", "#a23b8f", "#6b5b45", "#0e8f9e", "#c23030", "#8a8f14"];
 const signs = { good: "✓", doubtful: "!", bad: "✗" };
 
 function fill(node, attributes, children) {
@@ -98,31 +98,40 @@ function ticks(low, high, least = 0) {
   return Array.from({ length: Math.floor(high / step) - first + 1 }, (_, i) => (first + i) * step);
 }
 
-// Lines through {x, y} arrays. With `isLog`, y is drawn by its logarithm.
+// Lines through {x, y} arrays. With `isLog`, y is drawn by its logarithm. A line with `low` and `high` gets a band, and one
+// with `dots`, which gives the radius and the colour of point i, is drawn as those.
 function chart(lines, { xTitle, isLog = false, height = 200 }) {
   const [width, left, right, top, bottom] = [500, 58, 14, 8, 32];
-  const paths = lines.map((line) =>
-    line.x.map((x, i) => [x, isLog ? Math.log10(line.y[i]) : line.y[i]]).filter((point) => point.every(Number.isFinite)));
-  const all = paths.flat();
+  const pointsOf = (line, ys = []) =>
+    ys.map((y, i) => [line.x[i], isLog ? Math.log10(y) : y, i]).filter((point) => point.every(Number.isFinite));
+  const paths = lines.map((line) => pointsOf(line, line.y));
+  const bands = lines.map((line) => [...pointsOf(line, line.low), ...pointsOf(line, line.high).reverse()]);
+  const all = [...paths, ...bands].flat();
   if (!all.length) return note("Nothing to draw.");
   const [[x0, x1], [y0, y1]] = [0, 1].map((axis) => {
     const [low, high] = all.reduce(([a, b], p) => [Math.min(a, p[axis]), Math.max(b, p[axis])], [Infinity, -Infinity]);
-    const room = high - low > 1e-12 * Math.abs(high) ? 0 : 1 + Math.abs(high) / 10;
+    const margin = lines.some((line) => line.dots) ? 0.03 * (1 + axis) * (high - low) : 0;
+    const room = high - low > 1e-12 * Math.abs(high) ? margin : 1 + Math.abs(high) / 10;
     return [low - room, high + room];
   });
   const px = (x) => (left + ((x - x0) / (x1 - x0)) * (width - left - right)).toFixed(1);
   const py = (y) => (height - bottom - ((y - y0) / (y1 - y0)) * (height - top - bottom)).toFixed(1);
   const rule = (xa, xb, ya, yb) => svg("line", { x1: px(xa), x2: px(xb), y1: py(ya), y2: py(yb), stroke: "#e6eaee" });
   const label = (x, y, anchor, words) => svg("text", { x, y, "text-anchor": anchor }, words);
+  const colourOf = (i) => lines[i].colour ?? colours[i % colours.length];
+  const outline = (points) => points.map(([x, y]) => `${px(x)},${py(y)}`).join(" ");
+  const dot = ([x, y], [r, fill]) => svg("circle", { cx: px(x), cy: py(y), r: r.toFixed(1), fill, opacity: 0.75 });
   return svg("svg", { class: "chart", viewBox: `0 0 ${width} ${height}`, role: "img", "aria-label": xTitle },
     ticks(y0, y1, isLog ? 1 : 0).map((y) =>
       [rule(x0, x1, y, y), label(left - 5, +py(y) + 4, "end", isLog ? `1e${y}` : figure(y, 6).replace(/\.?0+e/, "e"))]),
     ticks(x0, x1).map((x) => [rule(x, x, y0, y1), label(px(x), height - 18, "middle", figure(x, 6).replace(/\.?0+e/, "e"))]),
     label((left + width) / 2, height - 3, "middle", xTitle),
-    paths.map((path, i) => svg("polyline", {
-      points: path.map(([x, y]) => `${px(x)},${py(y)}`).join(" "),
+    bands.map((band, i) => band.length > 0 && svg("polygon", { points: outline(band), fill: colourOf(i), opacity: 0.15 })),
+    paths.map((path, i) => Boolean(lines[i].endsInDot) && path.length > 0 && dot(path.at(-1), [3.5, colourOf(i)])),
+    paths.map((path, i) => lines[i].dots ? path.map((point) => dot(point, lines[i].dots(point[2]))) : svg("polyline", {
+      points: outline(path),
       fill: "none",
-      stroke: lines[i].colour ?? colours[i % colours.length],
+      stroke: colourOf(i),
       "stroke-width": lines[i].width ?? 1.8,
       "stroke-dasharray": lines[i].isDashed ? "4 3" : "none",
     })));
@@ -330,16 +339,3 @@ function showStarts() {
     table(rows, [whole("Start", "start"), text("Minimiser", "minimiser"), number("Jitter", "jitter", 2), text("Status", "status"),
       number("Objective", "objective", 10), number("Gradient", "max_gradient", 2), text("Message", "message")]));
 }
-
-showVerdict();
-showRoles();
-showEstimates();
-showCorrected();
-showCorrelations();
-showPath();
-showStarts();
-section("derivatives", "The derivative check", html("p", {}, found.derivative_check.summary));
-showTime();
-showProfiles();
-showSampling();
-showReplicates();
