@@ -2,7 +2,7 @@
 
 #include "admb/analysis/effects/bias_correction.hpp"
 #include "admb/analysis/effects/effect_checks.hpp"
-#include "admb/analysis/profile.hpp"
+#include "admb/analysis/profile/profile.hpp"
 #include "admb/analysis/replicates.hpp"
 #include "admb/analysis/sample_summary.hpp"
 

@@ -11,7 +11,6 @@
 #include "admb/base/interruption.hpp"
 #include "admb/hessian/covariance.hpp"
 #include "admb/model/procedure.hpp"
-#include "admb/model/roles/model_view.hpp"
 #include "admb/objective/hessian.hpp"
 #include "admb/optimise/simplex.hpp"
 #include "admb/sampling/random_stream.hpp"
@@ -78,11 +77,6 @@ void warn_of_doubts(const PhaseResult& phase, const ActiveSet& active, const std
   }
 }
 
-void write_report(function_minimizer& model, const Vector& gradient) {
-  const ReportScope scope;
-  model.report(gradients_for_report(gradient));
-}
-
 using Path = std::vector<PhaseResult::Step>;
 /// Finds the current phase's result, and notes the steps to it. Nothing if the phase is only to be passed through.
 using PhaseSearch = std::function<std::optional<Fit>(Path& path)>;
@@ -113,7 +107,7 @@ Estimate run_phases(Problem& problem, const FitRequest& request, const PhaseSear
       if (result.was_fitted()) warn_of_doubts(result, problem.active(), estimate.parameters);
     }
     problem.observer().phase_ended(result);
-    write_report(problem.model(), result.fit.point.gradient);
+    problem.write_report(result.fit.point.gradient);
     if (Interruption::has_come() || function_minimizer::last_phase() != 0) break;
   }
   estimate.was_interrupted = Interruption::has_come();

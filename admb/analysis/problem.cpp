@@ -1,6 +1,7 @@
 #include "admb/analysis/problem.hpp"
 
 #include "admb/model/procedure.hpp"
+#include "admb/model/roles/model_view.hpp"
 
 namespace admb {
 
@@ -11,6 +12,7 @@ Problem::Problem(function_minimizer& model, const ProblemOptions& options, Obser
       warnings_([&observer](const std::string& text, const std::string& place) { observer.warning(text, place); }) {
   if (options.last_phase) initial_params::max_number_phases = *options.last_phase;
   model_.preliminary_calculations();
+  follow_data("");
   if (cifstream* data = ad_comm::global_datafile) {
     data->warn_of_surplus();
     if (!data->has_value()) data->close();
@@ -78,6 +80,11 @@ void Problem::integrate_effects() {
 
 Namer Problem::namer() const {
   return [this](Eigen::Index i) { return active_->elements()[i].name; };
+}
+
+void Problem::write_report(const Vector& gradient) {
+  const ReportScope scope;
+  model_.report(gradients_for_report(gradient));
 }
 
 void Problem::return_to(const Estimate& estimate) {

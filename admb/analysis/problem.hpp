@@ -59,6 +59,9 @@ class Problem {
   /// Null unless effects are being integrated out.
   [[nodiscard]] Integration* integration() const { return integration_.get(); }
 
+  /// Runs REPORT_SECTION, with this gradient in the estimated elements.
+  void write_report(const Vector& gradient);
+
   /// Leaves the model evaluated at an estimate, as its later sections expect. An empty one changes nothing.
   void return_to(const Estimate& estimate);
 

@@ -72,6 +72,7 @@ class Run final : public Console {
       return 0;
     }
     say(describe_roles(roles_.requests));
+    for (const Selector& each : review_.settings) say(fmt::format("Data: -set {}={}\n", each.text, each.setting.value_or("")));
     prepare();
     if (task_ && task_->has_segment()) {
       task_->follow_segment(problem_, options_.fit);
@@ -91,7 +92,7 @@ class Run final : public Console {
       if (!options_.job.only_tries_start()) problem_.model().final_calcs();
     }
     warn_of_unknown_flags();
-    if (task_) task_->finish(program_flags().unknown_flags());
+    if (task_) task_->finish();
     if (options_.prints_profile) std::cout << profile::table() << evaluation_summary();
     finish(options_.evaluates_draws || options_.timed_gradients ? "" : found_.estimate.derivative_check);
     return 0;
@@ -107,9 +108,6 @@ class Run final : public Console {
     if (options_.job.has_task) task_.emplace(review_.tracked);
     lock_results(options_);
     if (options_.jitters_own_fit()) jitter_starting_values(problem_, options_.jitter, replicate_seed());
-    // If this run fails, an older report must not pass for its own.
-    if (options_.writes_html) std::filesystem::remove(model_file(".html"));
-    if (options_.writes_json) std::filesystem::remove(model_file(".json"));
     end_stage("Reading the data");
   }
 
@@ -314,6 +312,7 @@ class Run final : public Console {
 }  // namespace admb
 
 int function_minimizer::computations() {
+  admb::remove_older_reports();  // Again, since the model may have changed its name.
   try {
     return admb::Run(*this, admb::program_options()).execute();
   } catch (const admb::MustFitAgain&) {

@@ -9,6 +9,7 @@
 #include "admb/cli/help.hpp"
 #include "admb/cli/job_folder.hpp"
 #include "admb/cli/review/review_flags.hpp"
+#include "admb/cli/review/review_job.hpp"
 #include "admb/device/choice.hpp"
 #include "admb/device/dispatch.hpp"
 #include "admb/device/profile.hpp"
@@ -79,16 +80,23 @@ void start_up(const CommandLine& flags, const char* program) {
   ad_comm::global_bparfile = nullptr;
   name_model(flags, program);
   take_part_in_jobs(program_options());
+  remove_older_reports();
   choose_device(flags);
   open_data(flags);
   watch_data_as_asked(flags, program_options().job.home.has_value());
   open_starting_values(flags);
+  if (program_options().job.has_task) take_start_from_task();
   static std::ofstream log;
   log = std::ofstream(model_file(".log"));
   ad_comm::global_logfile = &log;
 }
 
 }  // namespace
+
+void remove_older_reports() {
+  if (program_options().writes_html) std::filesystem::remove(model_file(".html"));
+  if (program_options().writes_json) std::filesystem::remove(model_file(".json"));
+}
 
 CommandLine program_flags() { return {ad_comm::argc, ad_comm::argv}; }
 

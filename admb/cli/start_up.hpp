@@ -9,4 +9,7 @@ namespace admb {
 [[nodiscard]] CommandLine program_flags();
 [[nodiscard]] const RunOptions& program_options();
 
+/// So that, if this run fails, an older report does not pass for its own.
+void remove_older_reports();
+
 }  // namespace admb

@@ -6,6 +6,7 @@
 #include "admb/densities/arguments.hpp"
 #include "admb/densities/autoregression.hpp"
 #include "admb/kernels/builtin_kernels.hpp"
+#include "admb/math/density_watch.hpp"
 #include "admb/math/kernel_functions.hpp"
 
 namespace admb {
@@ -31,6 +32,7 @@ struct Composition {
 
 struct DirichletMultinomial {
   static constexpr const char* function = "ddirmultinom";
+  static constexpr Family family = Family::dirichlet_multinomial;
   static constexpr const char* spread_name = "the concentration";
 
   [[nodiscard]] static std::optional<std::string> fault(const Composition& given) {
@@ -56,6 +58,7 @@ struct DirichletMultinomial {
 
 struct LogisticNormal {
   static constexpr const char* function = "dlogistic_normal";
+  static constexpr Family family = Family::logistic_normal;
   static constexpr const char* spread_name = "the standard deviation";
 
   [[nodiscard]] static std::optional<std::string> fault(const Composition& given) {
@@ -85,7 +88,7 @@ struct LogisticNormal {
 
 template <class Density>
 dvariable sum_over_compositions(const Density& density, const Value& observed, const Value& predicted,
-                                const Value& spread) {
+                                const Value& spread, const Scalar& correlation = 0.0) {
   const char* function = Density::function;
   require_vector_or_matrix(function, "the first argument", observed);
   if (predicted.rank() != observed.rank())
@@ -103,11 +106,12 @@ dvariable sum_over_compositions(const Density& density, const Value& observed, c
     const Value expected = has_rows ? predicted.at(i) : predicted;
     require_same_range(function, seen.storage(), expected.storage());
     if (!seen.storage()) continue;
-    const Composition given{variables_from_one(seen), variables_from_one(expected), variable_at(spread, i),
-                            seen.storage().indexmin()};
+    const dvariable own_spread = variable_at(spread, i);
+    const WatchedCall call(Density::family, {seen, expected, own_spread, correlation});
+    const Composition given{variables_from_one(call.datum()), variables_from_one(expected), own_spread, seen.storage().indexmin()};
     if (const std::optional<std::string> fault = Density::fault(given))
       return outside_domain(function, has_rows ? fmt::format("in row {}, {}", i, *fault) : *fault);
-    total += density(given);
+    total += call.give(density(given));
   }
   return total;
 }
@@ -122,7 +126,7 @@ dvariable ddirmultinom(const Value& counts, const Value& shares, const Value& co
 template <class>
 dvariable dlogistic_normal(const Value& observed, const Value& predicted, const Value& sd, const Scalar& correlation) {
   if (const auto fault = fault_of_correlation(correlation)) return outside_domain(LogisticNormal::function, *fault);
-  return sum_over_compositions(LogisticNormal{Autoregression(correlation)}, observed, predicted, sd);
+  return sum_over_compositions(LogisticNormal{Autoregression(correlation)}, observed, predicted, sd, correlation);
 }
 
 template dvariable ddirmultinom(const Value&, const Value&, const Value&);

@@ -8,6 +8,7 @@
 #include "admb/densities/arguments.hpp"
 #include "admb/densities/autoregression.hpp"
 #include "admb/densities/sparse_determinant.hpp"
+#include "admb/math/density_watch.hpp"
 #include "admb/math/linear_algebra.hpp"
 #include "admb/tape/domain_fault.hpp"
 #include "admb/tape/effects.hpp"
@@ -109,7 +110,8 @@ dvariable log_determinant_of(const SparseList& precision, LowerTriangle& lower) 
 
 template <class>
 dvariable dmvnorm(const Value& x, const Value& mean, const Value& covariance) {
-  const dvar_matrix residuals = residuals_of(x, mean);
+  const WatchedCall call(Family::multivariate_normal, {x, mean, covariance});
+  const dvar_matrix residuals = residuals_of(call.datum(), mean);
   if (residuals.size_count() == 0) return 0.0;
   const int n = residuals.colsize();
   if (covariance.rank() != 2 || covariance.storage().size() != n || first_row(covariance.storage()).size() != n)
@@ -133,8 +135,8 @@ dvariable dmvnorm(const Value& x, const Value& mean, const Value& covariance) {
   const dvariable log_volume = sum(log(diagonal(lower)));
   if (!std::isfinite(number_in(log_volume)))
     return outside_domain("dmvnorm", "the covariance is not positive definite");
-  return normal_terms(squared_distances(residuals, symmetric, lower), residuals.size_count(), dvariable(1.0)) +
-         residuals.rowsize() * log_volume;
+  return call.give(normal_terms(squared_distances(residuals, symmetric, lower), residuals.size_count(), dvariable(1.0)) +
+         residuals.rowsize() * log_volume);
 }
 
 template <class>

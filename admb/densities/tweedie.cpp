@@ -9,6 +9,7 @@
 
 #include "admb/densities/arguments.hpp"
 #include "admb/kernels/compound_poisson_kernel.hpp"
+#include "admb/math/density_watch.hpp"
 
 namespace admb {
 namespace {
@@ -57,8 +58,9 @@ dvar_vector log_tweedie_density(Table<double, 1> y, const Value& mean, const Val
   require_one_or_each(function, "the mean", mean, range);
   require_one_or_each(function, "the dispersion", dispersion, range);
   require_one_or_each(function, "the power", power, range);
+  const WatchedCall call(Family::tweedie, {y, mean, dispersion, power});
   const auto observation = [&](int i) {
-    return TweedieObservation{y.at(i).cell().value, variable_at(mean, i), variable_at(dispersion, i),
+    return TweedieObservation{call.datum().at(i).cell().value, variable_at(mean, i), variable_at(dispersion, i),
                               variable_at(power, i)};
   };
 
@@ -85,7 +87,7 @@ dvar_vector log_tweedie_density(Table<double, 1> y, const Value& mean, const Val
               series.data());
   for (std::size_t k = 0; k < series.size(); ++k)
     result(above_zero[k]) = observation(above_zero[k]).log_density(series[k], events[k], shapes[k]);
-  return result;
+  return call.give(result);
 }
 
 template dvar_vector log_tweedie_density(Table<double, 1>, const Value&, const Value&, const Value&);
@@ -93,8 +95,10 @@ template dvar_vector log_tweedie_density(Table<double, 1>, const Value&, const V
 }  // namespace admb
 
 template <class>
-dvariable dtweedie(double y, const admb::Scalar& mean, const admb::Scalar& dispersion, const admb::Scalar& power,
+dvariable dtweedie(double observed, const admb::Scalar& mean, const admb::Scalar& dispersion, const admb::Scalar& power,
                    bool as_log) {
+  const admb::WatchedCall call(admb::Family::tweedie, {observed, mean, dispersion, power});
+  const double y = call.datum().cell().value;
   const admb::TweedieObservation observation{y, mean, dispersion, power};
   if (const std::optional<std::string> fault = observation.fault()) return admb::outside_domain("dtweedie", *fault);
   dvariable log_density;
@@ -105,7 +109,7 @@ dvariable dtweedie(double y, const admb::Scalar& mean, const admb::Scalar& dispe
     const admb::Cell series = admb::kernel_at(admb::kernels::compound_poisson, "dtweedie", arguments.data());
     log_density = observation.log_density(series, arguments[0], arguments[1]);
   }
-  return as_log ? log_density : exp(log_density);
+  return as_log ? call.give(log_density) : exp(call.give(log_density));
 }
 
 template dvariable dtweedie(double, const admb::Scalar&, const admb::Scalar&, const admb::Scalar&, bool);

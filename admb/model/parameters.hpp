@@ -105,6 +105,8 @@ class initial_params {
 
  private:
   void find_starting_values();
+  void read_starting_values();
+  void take_declared_start();
   [[nodiscard]] dvar_vector natural_from(const dvar_vector& x, const prevariable& penalty) const;
   void set_from(const dvar_vector& x, const prevariable& penalty) const;
 

@@ -2,7 +2,7 @@
 
 #include <filesystem>
 
-#include "admb/analysis/profile.hpp"
+#include "admb/analysis/profile/profile.hpp"
 
 namespace admb {
 

@@ -37,13 +37,13 @@ std::vector<MohnsRho> rho_along(const std::vector<ComparedRun>& runs, const std:
     for (int peel = 1; peel < std::ssize(runs); ++peel) {
       const Series& peeled = by_run[peel][name];
       const int year = peeled.empty() ? base_end : last_year ? *last_year - peel : peeled.rbegin()->first;
-      series.years.push_back(year);
       if (year >= base_end || !peeled.contains(year) || !base.contains(year)) continue;
       total += (peeled.at(year) - base.at(year)) / base.at(year);
-      ++series.peels;
+      series.years.push_back(year);
+      series.numbers.push_back(peel);
     }
-    if (series.peels == 0) continue;
-    series.rho = total / series.peels;
+    if (series.years.empty()) continue;
+    series.rho = total / static_cast<double>(series.years.size());
     found.push_back(std::move(series));
   }
   // As numbers, N[,2] comes before N[,10].

@@ -16,8 +16,9 @@ struct ComparedRun {
 struct MohnsRho {
   std::string name;        ///< SSB, or N[,1] for a column of a matrix.
   std::size_t year_index;  ///< Which of its indices is the year, from 0.
-  std::vector<int> years;  ///< By peel. One that failed has the base fit's last year.
-  int peels = 0;           ///< That went into the mean.
+  std::vector<int> years;  ///< In which each peel that went into the mean ends.
+  std::vector<int> numbers;  ///< Of those peels.
+  
   double rho = NAN;
 };
 

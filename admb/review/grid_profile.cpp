@@ -5,7 +5,7 @@
 
 #include <algorithm>
 
-#include "admb/analysis/held_fits.hpp"
+#include "admb/analysis/profile/held_fits.hpp"
 #include "admb/base/interruption.hpp"
 #include "admb/model/procedure.hpp"
 #include "admb/review/recording.hpp"
@@ -145,6 +145,7 @@ class PulledQuantity {
 
 std::vector<Quantity> parts_at(Problem& problem, const HeldPoint& point, const Tracker* tracker) {
   if (tracker != nullptr) {
+    problem.write_report(Vector::Zero(point.x.size()));  // It may compute what is tracked.
     if (tracker->needs_sd_phase() && initial_params::sd_phase == 0) {
       const Problem::SdPhase in_phase;
       problem.objective().value(point.x);

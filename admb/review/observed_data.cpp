@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <numeric>
 
 #include "admb/graph/graph.hpp"
 #include "admb/review/recording.hpp"
@@ -89,14 +90,16 @@ struct Difference {
 };
 
 Difference difference_at(const Graph& graph, Ref ref) {
-  if (is_constant(ref) || graph.nodes[ref].kind != Node::Kind::elementary) return {};
-  const Node& node = graph.nodes[ref];
-  const Ref a = node.fields[0], b = node.fields[1];
-  if (node.op == Op::subtract && is_constant(a)) return {graph.constant(a), 1};
-  if (node.op == Op::subtract && is_constant(b)) return {graph.constant(b), -1};
-  // As in y - a - b * x. What is taken off last cannot be the datum.
-  const Difference inner = node.op == Op::subtract ? difference_at(graph, a) : Difference();
-  return inner.sign > 0 ? inner : Difference();
+  constexpr int most_further_terms = 8;  // As in y - a - b * x + c, where the datum comes first.
+  for (int terms = 0; terms <= most_further_terms && !is_constant(ref) && graph.nodes[ref].kind == Node::Kind::elementary; ++terms) {
+    const Node& node = graph.nodes[ref];
+    const Ref a = node.fields[0], b = node.fields[1];
+    if (node.op == Op::subtract && is_constant(a)) return {graph.constant(a), 1};
+    if (node.op == Op::subtract && is_constant(b) && terms == 0) return {graph.constant(b), -1};
+    if (node.op != Op::subtract && node.op != Op::add) break;
+    ref = is_constant(a) ? b : a;
+  }
+  return {};
 }
 
 /// Turns the normal densities of differences into ones of their data. A datum of 0 leaves no subtraction on the tape,
@@ -140,6 +143,12 @@ void find_data_in_differences(std::vector<SeenCall>& calls, const LinedRecording
   }
 }
 
+bool is_of_shares(const Observation& seen) {
+  const auto is_whole = [](double count) { return count == std::round(count); };
+  return (seen.family == Family::multinomial || seen.family == Family::dirichlet_multinomial) &&
+         std::accumulate(seen.data.begin(), seen.data.end(), 0.0) < 1.5 && !std::ranges::all_of(seen.data, is_whole);
+}
+
 /// Decides which of a call's elements count, and returns what keeps any from it.
 std::string weigh(SeenCall& call) {
   Observation& seen = call.observation;
@@ -149,7 +158,8 @@ std::string weigh(SeenCall& call) {
     const double weight = std::fabs(tape.adjoint(call.results[call.results.size() == 1 ? 0 : i]));
     if (weight == 0) continue;
     if (seen.difference_sign == 0 && is_computed(call))
-      return "its first argument is computed, as in a prior or a process";
+      return "its first argument is computed, and is not a datum less a prediction";
+    if (i == 0 && is_of_shares(seen)) return "its counts add up to 1 or less, so they are shares and not counts";
     seen.counts[i] = std::fabs(weight - 1) < 1e-9;
     if (!seen.counts[i]) obstacle = fmt::format("its density has a weight of {:.3g}, or is part of a mixture", weight);
   }

@@ -69,7 +69,10 @@ class Examples(ProgramTest):
     def test_infant_deaths(self):
         """The Laplace objective at the estimates, from dense matrices."""
         self.fit("infant_deaths")
-        data, (*rates, log_sd, share, rho) = self.numbers("infant_deaths.dat")[3:], self.numbers("infant_deaths.par")[:5]
+        data, (*rates, log_sd, share, rho) = (
+            self.numbers("infant_deaths.dat")[3:],
+            self.numbers("infant_deaths.par")[:5],
+        )
         risks = self.numbers("infant_deaths.par")[5:]
         space = [[(1 - share) * (i == j) for j in range(100)] for i in range(100)]
         for i, j in zip(data[400::3], data[401::3]):

@@ -102,6 +102,25 @@ class Trend(ProgramTest):
                 self.assertAlmostEqual(float(row["objective"]) - self.objective("trend"), (i % 13 / 2 - 3) ** 2 / 2, 3)
                 self.assertAlmostEqual(sum(float(cell) for cell in list(row.values())[4:]), float(row["objective"]), 3)
 
+    def test_the_profile_of_an_effect_has_the_width_of_its_standard_error(self):
+        self.fit("-random", "noise", "-lprof", "noise(1)")
+        rises = [float(row["objective"]) - self.objective("trend") for row in self.table("profile")]
+        for i, rise in enumerate(rises):
+            self.assertAlmostEqual(rise, (i / 2 - 3) ** 2 / 2, 3)
+
+    def test_a_peel_takes_its_starting_values_by_name(self):
+        template = TREND.replace("  init_vector noise", "  init_vector yearly(2011,last,-1)\n  init_vector noise")
+        self.build("pinned", template + "REPORT_SECTION\n  forecast(2011,1) = -level;\n")
+        self.write("pinned.dat", DATA)
+        self.write("pinned.pin", "9 1\n11 12 13 14 15 16 17 18\n0.25 0.5\n")
+        self.call("pinned", "-retro", "peel=2", "-lprof", "level=8:9:1", "-track", "stock,noise,forecast(2011,1)")
+        with open(self.folder / "pinned.retro.csv", newline="") as file:
+            self.assertEqual(
+                [(row["noise[1]"], row["noise[2]"]) for row in csv.DictReader(file)], [("0.25", "0.5")] * 3
+            )
+        # What REPORT_SECTION computes is there at each point of a profile.
+        self.assertAlmostEqual(float(self.read("pinned.profile.csv").splitlines()[1].split(",")[-1]), -8)
+
     def test_a_profile_keeps_the_points_before_a_crash(self):
         printed = self.fit("-lprof", "level=9:13:1", "-set", "crashes_above=0", "-track", "ahead")
         self.assertNotIn("warning", printed)
@@ -135,7 +154,7 @@ class Trend(ProgramTest):
         self.write("runs.csv", f"name,flags\nbad,-set peel=7\n{MARKUP},-fixx slope\n../up,-ind other.dat\n")
         printed = self.fit("-scenarios", "runs.csv", "-json")
         self.assertIn("too few years", printed)
-        self.assertIn("runs.csv:3: warning: the flag -fixx had no effect", printed)
+        self.assertIn(f"runs.csv:3: warning: in {MARKUP}: the flag -fixx had no effect", printed)
         rows = self.table("scenarios")
         self.assertEqual([row["scenario"] for row in rows], ["base", "bad", "'" + MARKUP, "../up"])
         self.assertEqual(rows[1]["ahead"], "NA")
@@ -239,6 +258,7 @@ class Trend(ProgramTest):
             (["-track", "first"], "is data"),
             (["-lprof", "level=-1:1:1"], "beyond the bounds"),
             (["-lprof", "level=1:2"], "FROM:TO:STEP"),
+            (["-lprof", "level=1:2:5"], "not a number of points"),
             (["-lprof", "slope=0:1e9:1e-9"], "more than 10000 points"),
             (["-lprof", "noise"], "add -free noise"),
             (["-lprof", "like_first"], "no standard error"),
@@ -251,7 +271,9 @@ class Trend(ProgramTest):
             (["-residuals", "-noest"], "need a fit"),
         ]:
             with self.subTest(flags):
-                printed = self.fit(*flags, status=1)
+                self.write("trend.json", "{}")
+                printed = self.fit("-json", *flags, status=1)
+                self.assertFalse((self.folder / "trend.json").exists())
                 self.assertIn(message, printed)
                 self.assertNotIn("Starting optimization", printed)
 

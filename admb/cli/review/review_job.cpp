@@ -5,6 +5,8 @@
 
 namespace admb {
 
+void take_start_from_task() { start_from(read_task(task_file).start); }
+
 ReviewJob::ReviewJob(const std::vector<Selector>& tracked)
     : task_(read_task(task_file)),
       names_variables_(!tracked.empty()),
@@ -33,8 +35,8 @@ void ReviewJob::note_estimate(Problem& problem, const Findings& found) {
   result_.tracked = track_estimate(problem, found, tracker_);
 }
 
-void ReviewJob::finish(std::vector<std::string> unknown_flags) {
-  result_.unknown_flags = std::move(unknown_flags);
+void ReviewJob::finish() {
+  result_.warnings = kept_warnings();
   result_.is_complete = true;
   write_result(result_file, result_);
 }

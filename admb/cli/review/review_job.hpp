@@ -5,6 +5,9 @@
 
 namespace admb {
 
+/// Before the model declares its parameters: has them start from the values of the task.
+void take_start_from_task();
+
 /// A run's part when a review has started it. It takes its task from its folder, and leaves its result there.
 class ReviewJob {
  public:
@@ -18,7 +21,7 @@ class ReviewJob {
   /// After a fit of its own, as track_estimate().
   void note_estimate(Problem& problem, const Findings& found);
   /// Once the model has run all its sections.
-  void finish(std::vector<std::string> unknown_flags);
+  void finish();
 
  private:
   ReviewTask task_;

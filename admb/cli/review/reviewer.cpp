@@ -4,6 +4,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <set>
 
 #include "admb/base/asked_flags.hpp"
 #include "admb/base/files.hpp"
@@ -54,6 +55,16 @@ std::vector<Scenario> peels_of(const Selector& peel_switch, int count) {
   return peels;
 }
 
+std::string note_of_arrays_without_rho(const std::vector<Quantity>& tracked, const std::vector<MohnsRho>& series) {
+  std::set<std::string> arrays;
+  for (const Quantity& each : tracked) {
+    if (const IndexedName name(each.name); !name.indices.empty()) arrays.insert(name.object);
+  }
+  for (const MohnsRho& each : series) arrays.erase(IndexedName(each.name).object);
+  if (arrays.empty()) return "";
+  return fmt::format("There is no rho for {}, where the peels' last years are not known or not there; see -last_year.\n", fmt::join(arrays, ", "));
+}
+
 /// A line that only some points have, by a branch, adds nothing at the others.
 void fill_in_lines(std::vector<GridProfile>& profiles) {
   const auto line_number = [](const Quantity& part) {
@@ -99,6 +110,21 @@ void check_profile(const GridProfile& profile, Findings& found) {
             "the profile of {} is lower by {:.3g} at {:g} than at the estimate, so the fit is not at the best optimum",
             profile.name, found.estimate.objective() - lowest->objective, lowest->value));
   }
+}
+
+/// Repeats the first few of a run's warnings that the base fit did not have in other numbers. Returns whether it had any.
+bool pass_on_warnings(const std::vector<std::string>& warnings, const std::vector<std::string>& of_base, const Scenario& scenario) {
+  constexpr int most_passed_on = 3;
+  const auto without_numbers = [](std::string text) {
+    std::erase_if(text, [](char c) { return std::string_view("0123456789.+-e").find(c) != std::string_view::npos; });
+    return text;
+  };
+  int count = 0;
+  for (const std::string& text : warnings) {
+    if (std::ranges::count(of_base, without_numbers(text), without_numbers) > 0) continue;
+    if (++count <= most_passed_on) warn(fmt::format("in {}: {}", scenario.name, text), scenario.place);
+  }
+  return count > 0;
 }
 
 constexpr const char* no_data_covered =
@@ -189,22 +215,26 @@ std::vector<ComparedRun> Reviewer::compare(const std::string& kind, const std::v
                                            Findings& found) const {
   std::vector<PlannedRun> planned;
   planned.reserve(scenarios.size());
-  for (const Scenario& scenario : scenarios) planned.push_back({folder_name_for(scenario.name), scenario.words});
+  const NamedStartingValues start = starting_values_from_file();
+  for (const Scenario& scenario : scenarios) {
+    const bool has_own_start = std::ranges::any_of(scenario.words, [](const std::string& word) { return word.ends_with("-binp"); });
+    const auto prepare = [&start, has_own_start](const std::filesystem::path& /*folder*/) {
+      return has_own_start ? ReviewTask() : ReviewTask{.start = start};
+    };
+    planned.push_back({folder_name_for(scenario.name), scenario.words, "", prepare});
+  }
   const RunBatch batch(kind, planned, found.estimate.objective(), options_, console_);
 
   std::vector<ComparedRun> runs{{"base", "", found.outcome(), tracked_}};
-  std::vector<std::string> unconverged;
+  const std::vector<std::string> of_base = kept_warnings();
+  std::vector<std::string> doubtful;
   for (std::size_t i = 0; i < scenarios.size(); ++i) {
     const Scenario& scenario = scenarios[i];
     ComparedRun& run = runs.emplace_back(ComparedRun{scenario.name, fmt::format("{}", fmt::join(scenario.words, " "))});
     run.failure = batch.failure(i);
     if (!run.failure.empty()) continue;
     ReviewResult result = batch.result(i).value_or(ReviewResult());
-    for (const std::string& flag : result.unknown_flags) {
-      if (std::ranges::count(scenario.words, flag) > 0)
-        warn(fmt::format("the flag {} had no effect in {}", flag, run.name), scenario.place);
-    }
-    if (!result.outcome.has_converged) unconverged.push_back(run.name);
+    if (pass_on_warnings(result.warnings, of_base, scenario) || !result.outcome.has_converged) doubtful.push_back(run.name);
     run.outcome = std::move(result.outcome);
     run.tracked = std::move(result.tracked);
   }
@@ -213,9 +243,8 @@ std::vector<ComparedRun> Reviewer::compare(const std::string& kind, const std::v
   if (const int failed = batch.failure_count(); failed > 0)
     found.further_checks.push_back(
         {"Further runs", Verdict::Level::doubtful, fmt::format("{} of {} {} failed", failed, scenarios.size(), kind)});
-  if (!unconverged.empty())
-    complain(found, "Further runs", Verdict::Level::doubtful,
-             fmt::format("{} did not converge", fmt::join(unconverged, ", ")));
+  if (!doubtful.empty())
+    found.further_checks.push_back({"Further runs", Verdict::Level::doubtful, fmt::format("{} drew warnings, or did not converge", fmt::join(doubtful, ", "))});
   return runs;
 }
 
@@ -246,7 +275,9 @@ void Reviewer::run_retrospective(Findings& found) {
                          "switch, and is it 0 in "
                          "the base fit? If it counts down, give a negative number of peels",
                          same->name, asked_.peel_switch->text));
-  } else if (retrospective.series.empty()) {
+  } else if (!retrospective.series.empty()) {
+    if (!asked_.tracked.empty()) console_.say(note_of_arrays_without_rho(tracked_, retrospective.series));
+  } else {
     warn(asked_.last_year
              ? fmt::format("there is no Mohn's rho, since no tracked array has the years before {}", *asked_.last_year)
              : "there is no Mohn's rho, since no tracked array is shorter in the peels\nhint: -track names the arrays; "

@@ -89,11 +89,11 @@ function showScenarios() {
 function showRetrospective() {
   if (!review.retrospective) return;
   const { runs, series } = review.retrospective;
-  function peels({ name, rho, years, year_index: yearIndex }) {
+  function draw({ name, rho, peels, years, year_index: yearIndex }) {
     const byRun = runs.map((run) => seriesOf(run.tracked, yearIndex - 1));
-    return card(`${name} · Mohn's rho ${figure(rho, 3)}`, overlay(runs, byRun, name, (i) => years[i - 1]));
+    return card(`${name} · Mohn's rho ${figure(rho, 3)}`, overlay(runs, byRun, name, (i) => years[peels.indexOf(i)] ?? -Infinity));
   }
-  section("retrospective", "Retrospective", series.length > 0 && pagedCards(series, peels), runTable(runs));
+  section("retrospective", "Retrospective", series.length > 0 && pagedCards(series, draw), runTable(runs));
 }
 
 // Formula 26.2.23 of Abramowitz and Stegun, which is good enough to draw with.

@@ -35,7 +35,7 @@ Json run_json(const ComparedRun& run) {
 Json retrospective_json(const Retrospective& retrospective) {
   const auto series_json = [](const MohnsRho& each) {
     return Json{{"name", each.name},
-                {"peels", each.peels},
+                {"peels", each.numbers},
                 {"rho", each.rho},
                 {"year_index", each.year_index + 1},
                 {"years", each.years}};

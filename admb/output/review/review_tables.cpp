@@ -1,6 +1,7 @@
 #include "admb/output/review/review_tables.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <unordered_map>
@@ -81,7 +82,7 @@ std::string comparison_csv(const std::vector<ComparedRun>& runs) {
 std::string rho_csv(const std::vector<MohnsRho>& series) {
   std::string text = "name,peels,rho\n";
   for (const MohnsRho& each : series)
-    text += fmt::format("{},{},{}\n", csv_name(each.name), each.peels, csv_cell(each.rho));
+    text += fmt::format("{},{},{}\n", csv_name(each.name), each.years.size(), csv_cell(each.rho));
   return text;
 }
 
@@ -140,8 +141,8 @@ std::string comparison_table(const std::vector<ComparedRun>& runs) {
 }
 
 std::string rho_table(const std::vector<MohnsRho>& series) {
-  std::vector<TableRow> rows{{"series", "peels", "Mohn's rho"}};
-  for (const MohnsRho& each : series) rows.push_back({each.name, std::to_string(each.peels), figure(each.rho, 3)});
+  std::vector<TableRow> rows{{"series", "peels", "Mohn's rho", "in the years"}};
+  for (const MohnsRho& each : series) rows.push_back({each.name, std::to_string(each.years.size()), figure(each.rho, 3), fmt::format("{}", fmt::join(each.years, " "))});
   return series.empty() ? "" : shortened_table(std::move(rows));
 }
 

@@ -4,6 +4,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <boost/algorithm/string/replace.hpp>
 #include <set>
 
 #include "admb/base/files.hpp"
@@ -107,6 +108,7 @@ std::vector<Scenario> read_scenarios(const std::string& file) {
   std::string text = read_file(input_path(file));
   if (text.find('\0') != std::string::npos) throw Error(file, "this is UTF-16 or a workbook; save it as CSV, in UTF-8");
   text.erase(0, byte_order_mark(text));
+  for (const char* curly_quote : {"\xE2\x80\x98", "\xE2\x80\x99", "\xE2\x80\x9C", "\xE2\x80\x9D"}) boost::replace_all(text, curly_quote, "'");
   std::vector<Scenario> scenarios;
   std::optional<Columns> columns;
   std::set<std::string> names{"base"};
@@ -117,6 +119,7 @@ std::vector<Scenario> read_scenarios(const std::string& file) {
     start = end + (text.compare(end, 2, "\r\n") == 0 ? 2 : 1);
     const std::string place = fmt::format("{}:{}", file, ++number);
     if (std::ranges::all_of(line, is_between_values) || without_outer_blanks(line).starts_with('#')) continue;
+    if (!columns && line.starts_with("sep=")) continue;  // For Excel.
     if (!columns && columns.emplace(line).has_heading) continue;
 
     Scenario scenario = scenario_in(cells_of(line, columns->separator), *columns, place);

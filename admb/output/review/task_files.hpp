@@ -2,6 +2,7 @@
 
 #include <filesystem>
 
+#include "admb/model/starting_values.hpp"
 #include "admb/review/review.hpp"
 
 /// The files through which a run and the further runs of its review talk.
@@ -24,10 +25,11 @@ struct ReviewTask {
   RunIdentity identity;
   ProfileSegment segment;  ///< It has no values unless the run is to follow one, from the fit in base_fit_file.
   std::vector<SimulatedLine> data;
+  NamedStartingValues start;
 
   template <class Archive>
   void store(Archive& archive) {
-    archive(identity, segment, data);
+    archive(identity, segment, data, start);
   }
 };
 
@@ -37,11 +39,11 @@ struct ReviewResult {
   FitOutcome outcome;
   std::vector<Quantity> tracked;
   std::vector<GridPoint> points;
-  std::vector<std::string> unknown_flags;
+  std::vector<std::string> warnings;
 
   template <class Archive>
   void store(Archive& archive) {
-    archive(identity, is_complete, outcome, tracked, points, unknown_flags);
+    archive(identity, is_complete, outcome, tracked, points, warnings);
   }
 };
 

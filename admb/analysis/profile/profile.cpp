@@ -1,8 +1,8 @@
-#include "admb/analysis/profile.hpp"
+#include "admb/analysis/profile/profile.hpp"
 
 #include <fmt/format.h>
 
-#include "admb/analysis/held_fits.hpp"
+#include "admb/analysis/profile/held_fits.hpp"
 
 namespace admb {
 namespace {

@@ -1,4 +1,4 @@
-#include "admb/analysis/held_effects.hpp"
+#include "admb/analysis/profile/held_effects.hpp"
 
 namespace admb {
 namespace {

@@ -3,7 +3,7 @@
 #include <map>
 #include <set>
 
-#include "admb/analysis/held_effects.hpp"
+#include "admb/analysis/profile/held_effects.hpp"
 #include "admb/analysis/problem.hpp"
 #include "admb/model/procedure.hpp"
 #include "admb/optimise/profile_curve.hpp"
