@@ -72,7 +72,8 @@ class Run final : public Console {
       return 0;
     }
     say(describe_roles(roles_.requests));
-    for (const Selector& each : review_.settings) say(fmt::format("Data: -set {}={}\n", each.text, each.setting.value_or("")));
+    for (const Selector& each : review_.settings)
+      say(fmt::format("Data: -set {}={}\n", each.text, each.setting.value_or("")));
     prepare();
     if (task_ && task_->has_segment()) {
       task_->follow_segment(problem_, options_.fit);

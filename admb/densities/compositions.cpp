@@ -108,7 +108,8 @@ dvariable sum_over_compositions(const Density& density, const Value& observed, c
     if (!seen.storage()) continue;
     const dvariable own_spread = variable_at(spread, i);
     const WatchedCall call(Density::family, {seen, expected, own_spread, correlation});
-    const Composition given{variables_from_one(call.datum()), variables_from_one(expected), own_spread, seen.storage().indexmin()};
+    const Composition given{variables_from_one(call.datum()), variables_from_one(expected), own_spread,
+                            seen.storage().indexmin()};
     if (const std::optional<std::string> fault = Density::fault(given))
       return outside_domain(function, has_rows ? fmt::format("in row {}, {}", i, *fault) : *fault);
     total += call.give(density(given));

@@ -135,8 +135,9 @@ dvariable dmvnorm(const Value& x, const Value& mean, const Value& covariance) {
   const dvariable log_volume = sum(log(diagonal(lower)));
   if (!std::isfinite(number_in(log_volume)))
     return outside_domain("dmvnorm", "the covariance is not positive definite");
-  return call.give(normal_terms(squared_distances(residuals, symmetric, lower), residuals.size_count(), dvariable(1.0)) +
-         residuals.rowsize() * log_volume);
+  return call.give(
+      normal_terms(squared_distances(residuals, symmetric, lower), residuals.size_count(), dvariable(1.0)) +
+      residuals.rowsize() * log_volume);
 }
 
 template <class>

@@ -14,11 +14,11 @@ struct ComparedRun {
 
 /// Mohn's rho for one series: the mean, over the peels, of (peel - base) / base in the last year of each peel.
 struct MohnsRho {
-  std::string name;        ///< SSB, or N[,1] for a column of a matrix.
-  std::size_t year_index;  ///< Which of its indices is the year, from 0.
-  std::vector<int> years;  ///< In which each peel that went into the mean ends.
+  std::string name;          ///< SSB, or N[,1] for a column of a matrix.
+  std::size_t year_index;    ///< Which of its indices is the year, from 0.
+  std::vector<int> years;    ///< In which each peel that went into the mean ends.
   std::vector<int> numbers;  ///< Of those peels.
-  
+
   double rho = NAN;
 };
 

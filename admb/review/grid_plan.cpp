@@ -27,7 +27,8 @@ std::vector<double> grid_of(const Selector& selector) {
   if (numbers.size() != 3 || numbers[2] == 0) throw selector.error("a grid is FROM:TO:STEP, as in 0.1:0.3:0.05");
   const double step = std::copysign(numbers[2], numbers[1] - numbers[0]);
   const double steps = std::floor((numbers[1] - numbers[0]) / step + 1e-6);
-  if (steps == 0 && numbers[0] != numbers[1]) throw selector.error("the step is longer than the grid; it is a length, not a number of points");
+  if (steps == 0 && numbers[0] != numbers[1])
+    throw selector.error("the step is longer than the grid; it is a length, not a number of points");
   if (!(steps < GridRequest::most_points))
     throw selector.error(fmt::format("that is more than {} points", GridRequest::most_points));
   std::vector<double> values;

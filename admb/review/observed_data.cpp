@@ -91,7 +91,8 @@ struct Difference {
 
 Difference difference_at(const Graph& graph, Ref ref) {
   constexpr int most_further_terms = 8;  // As in y - a - b * x + c, where the datum comes first.
-  for (int terms = 0; terms <= most_further_terms && !is_constant(ref) && graph.nodes[ref].kind == Node::Kind::elementary; ++terms) {
+  for (int terms = 0;
+       terms <= most_further_terms && !is_constant(ref) && graph.nodes[ref].kind == Node::Kind::elementary; ++terms) {
     const Node& node = graph.nodes[ref];
     const Ref a = node.fields[0], b = node.fields[1];
     if (node.op == Op::subtract && is_constant(a)) return {graph.constant(a), 1};

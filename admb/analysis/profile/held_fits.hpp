@@ -3,8 +3,8 @@
 #include <map>
 #include <set>
 
-#include "admb/analysis/profile/held_effects.hpp"
 #include "admb/analysis/problem.hpp"
+#include "admb/analysis/profile/held_effects.hpp"
 #include "admb/model/procedure.hpp"
 #include "admb/optimise/profile_curve.hpp"
 

@@ -62,7 +62,9 @@ std::string note_of_arrays_without_rho(const std::vector<Quantity>& tracked, con
   }
   for (const MohnsRho& each : series) arrays.erase(IndexedName(each.name).object);
   if (arrays.empty()) return "";
-  return fmt::format("There is no rho for {}, where the peels' last years are not known or not there; see -last_year.\n", fmt::join(arrays, ", "));
+  return fmt::format(
+      "There is no rho for {}, where the peels' last years are not known or not there; see -last_year.\n",
+      fmt::join(arrays, ", "));
 }
 
 /// A line that only some points have, by a branch, adds nothing at the others.
@@ -112,8 +114,10 @@ void check_profile(const GridProfile& profile, Findings& found) {
   }
 }
 
-/// Repeats the first few of a run's warnings that the base fit did not have in other numbers. Returns whether it had any.
-bool pass_on_warnings(const std::vector<std::string>& warnings, const std::vector<std::string>& of_base, const Scenario& scenario) {
+/// Repeats the first few of a run's warnings that the base fit did not have in other numbers. Returns whether it had
+/// any.
+bool pass_on_warnings(const std::vector<std::string>& warnings, const std::vector<std::string>& of_base,
+                      const Scenario& scenario) {
   constexpr int most_passed_on = 3;
   const auto without_numbers = [](std::string text) {
     std::erase_if(text, [](char c) { return std::string_view("0123456789.+-e").find(c) != std::string_view::npos; });
@@ -217,7 +221,8 @@ std::vector<ComparedRun> Reviewer::compare(const std::string& kind, const std::v
   planned.reserve(scenarios.size());
   const NamedStartingValues start = starting_values_from_file();
   for (const Scenario& scenario : scenarios) {
-    const bool has_own_start = std::ranges::any_of(scenario.words, [](const std::string& word) { return word.ends_with("-binp"); });
+    const bool has_own_start =
+        std::ranges::any_of(scenario.words, [](const std::string& word) { return word.ends_with("-binp"); });
     const auto prepare = [&start, has_own_start](const std::filesystem::path& /*folder*/) {
       return has_own_start ? ReviewTask() : ReviewTask{.start = start};
     };
@@ -234,7 +239,8 @@ std::vector<ComparedRun> Reviewer::compare(const std::string& kind, const std::v
     run.failure = batch.failure(i);
     if (!run.failure.empty()) continue;
     ReviewResult result = batch.result(i).value_or(ReviewResult());
-    if (pass_on_warnings(result.warnings, of_base, scenario) || !result.outcome.has_converged) doubtful.push_back(run.name);
+    if (pass_on_warnings(result.warnings, of_base, scenario) || !result.outcome.has_converged)
+      doubtful.push_back(run.name);
     run.outcome = std::move(result.outcome);
     run.tracked = std::move(result.tracked);
   }
@@ -244,7 +250,8 @@ std::vector<ComparedRun> Reviewer::compare(const std::string& kind, const std::v
     found.further_checks.push_back(
         {"Further runs", Verdict::Level::doubtful, fmt::format("{} of {} {} failed", failed, scenarios.size(), kind)});
   if (!doubtful.empty())
-    found.further_checks.push_back({"Further runs", Verdict::Level::doubtful, fmt::format("{} drew warnings, or did not converge", fmt::join(doubtful, ", "))});
+    found.further_checks.push_back({"Further runs", Verdict::Level::doubtful,
+                                    fmt::format("{} drew warnings, or did not converge", fmt::join(doubtful, ", "))});
   return runs;
 }
 

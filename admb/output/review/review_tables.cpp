@@ -142,7 +142,9 @@ std::string comparison_table(const std::vector<ComparedRun>& runs) {
 
 std::string rho_table(const std::vector<MohnsRho>& series) {
   std::vector<TableRow> rows{{"series", "peels", "Mohn's rho", "in the years"}};
-  for (const MohnsRho& each : series) rows.push_back({each.name, std::to_string(each.years.size()), figure(each.rho, 3), fmt::format("{}", fmt::join(each.years, " "))});
+  for (const MohnsRho& each : series)
+    rows.push_back({each.name, std::to_string(each.years.size()), figure(each.rho, 3),
+                    fmt::format("{}", fmt::join(each.years, " "))});
   return series.empty() ? "" : shortened_table(std::move(rows));
 }
 

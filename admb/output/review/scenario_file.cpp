@@ -108,7 +108,8 @@ std::vector<Scenario> read_scenarios(const std::string& file) {
   std::string text = read_file(input_path(file));
   if (text.find('\0') != std::string::npos) throw Error(file, "this is UTF-16 or a workbook; save it as CSV, in UTF-8");
   text.erase(0, byte_order_mark(text));
-  for (const char* curly_quote : {"\xE2\x80\x98", "\xE2\x80\x99", "\xE2\x80\x9C", "\xE2\x80\x9D"}) boost::replace_all(text, curly_quote, "'");
+  for (const char* curly_quote : {"\xE2\x80\x98", "\xE2\x80\x99", "\xE2\x80\x9C", "\xE2\x80\x9D"})
+    boost::replace_all(text, curly_quote, "'");
   std::vector<Scenario> scenarios;
   std::optional<Columns> columns;
   std::set<std::string> names{"base"};
