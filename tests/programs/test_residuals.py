@@ -65,37 +65,47 @@ class Residuals(ProgramTest):
         with open(self.folder / f"m.{name}.csv", newline="") as file:
             return list(csv.DictReader(file))
 
-    def departures(self, form, rows):
+    def departures(self, form, draw_rows):
         """Four statistics, each scaled so that standard normal, independent residuals exceed 1 once in a thousand."""
-        self.printed = self.run_on(form, rows, "-residuals")
-        z = [float(row["residual"]) for row in self.table("residuals")]
+        data_sets, z = 5, []
+        for seed in range(1, data_sets + 1):
+            self.rows = draw_rows()
+            self.printed = self.run_on(form, self.rows, "-residuals", "-replicate_seed", str(seed))
+            z += [float(row["residual"]) for row in self.table("residuals")]
         n, mean, variance = len(z), statistics.fmean(z), statistics.pvariance(z)
-        self.assertEqual(n, N * (4 if form in (3, 4) else 1))
+        self.assertEqual(n, data_sets * N * (4 if form in (3, 4) else 1))
         lagged = sum((a - mean) * (b - mean) for a, b in zip(z, z[1:])) / n / variance
         distance = max(abs(statistics.NormalDist().cdf(x) - (i + 0.5) / n) for i, x in enumerate(sorted(z)))
         scaled = [mean / 3.3, (variance - 1) / 3.3 / math.sqrt(2), lagged / 3.3, distance / 1.95]
         return [abs(each) * math.sqrt(n) for each in scaled]
 
+    def clumped_counts(self):
+        return [self.poisson(self.chance.gammavariate(2, 2)) for _ in range(N)]
+
+    def clumped_compositions(self):
+        return [self.composition(10) for _ in range(N)]
+
+    def noisy_walk(self, zigzag=0):
+        walk = itertools.accumulate(self.chance.gauss(0, 0.3) for _ in range(N))
+        return [level + self.chance.gauss(0, 0.5) + zigzag * (-1) ** i for i, level in enumerate(walk)]
+
     def test_counts(self):
-        self.assertLess(max(self.departures(1, [self.poisson(1.5) for _ in range(N)])), 1)
+        self.assertLess(max(self.departures(1, lambda: [self.poisson(1.5) for _ in range(N)])), 1)
         self.assertIn("m.tpl:24: not covered: its density has a weight of 0.5", self.printed)
-        clumped = [self.poisson(self.chance.gammavariate(2, 2)) for _ in range(N)]
-        self.assertLess(max(self.departures(2, clumped)), 1)
-        self.assertGreater(max(self.departures(1, clumped)), 3)
+        self.assertLess(max(self.departures(2, self.clumped_counts)), 1)
+        self.assertGreater(max(self.departures(1, self.clumped_counts)), 3)
 
     def test_compositions(self):
-        self.assertLess(max(self.departures(3, [self.composition() for _ in range(N)])), 1)
-        clumped = [self.composition(10) for _ in range(N)]
-        self.assertLess(max(self.departures(4, clumped)), 1)
-        self.assertGreater(max(self.departures(3, clumped)), 3)
+        self.assertLess(max(self.departures(3, lambda: [self.composition() for _ in range(N)])), 1)
+        self.assertLess(max(self.departures(4, self.clumped_compositions)), 1)
+        self.assertGreater(max(self.departures(3, self.clumped_compositions)), 3)
+        self.assertIn("shares and not counts", self.run_on(3, [SHARES] * N, "-residuals"))
 
     def test_a_state_space_model(self):
-        walk = list(itertools.accumulate(self.chance.gauss(0, 0.3) for _ in range(N)))
-        seen = [level + self.chance.gauss(0, 0.5) for level in walk]
-        self.assertLess(max(self.departures(5, seen)), 1)
-        self.assertEqual([float(row["observed"]) for row in self.table("residuals")], seen)
+        self.assertLess(max(self.departures(5, self.noisy_walk)), 1)
+        self.assertEqual([float(row["observed"]) for row in self.table("residuals")], self.rows)
         self.assertIn("m.tpl:22: not covered: its first argument is computed", self.printed)
-        self.assertGreater(max(self.departures(5, [y + (-1) ** i for i, y in enumerate(seen)])), 3)
+        self.assertGreater(max(self.departures(5, lambda: self.noisy_walk(zigzag=1))), 3)
 
     def test_a_self_test_finds_the_sampling_distribution(self):
         """The log of a Poisson mean has a standard error of 1 / sqrt(total), and next to no bias."""
@@ -111,11 +121,7 @@ class Residuals(ProgramTest):
         self.assertEqual(self.read("m.simulation.csv"), first)
 
     def test_a_self_test_of_compositions_and_of_differences(self):
-        walk = itertools.accumulate(self.chance.gauss(0, 0.3) for _ in range(N))
-        for form, rows in [
-            (4, [self.composition(10) for _ in range(N)]),
-            (5, [x + self.chance.gauss(0, 0.5) for x in walk]),
-        ]:
+        for form, rows in [(4, self.clumped_compositions()), (5, self.noisy_walk())]:
             self.run_on(form, rows, "-simulate", "20")
             for row in self.table("simulation"):
                 self.assertLess(abs(float(row["bias"])), 3.3 * float(row["mean_se"]) / math.sqrt(20), row)
