@@ -96,8 +96,11 @@ std::optional<Vector> Correction::terms_at(const Vector& u) {
   const Vector& terms = program.compute(InnerProblem::block_terms);
   if (finder_.always_checks()) return finder_.is_current(x_, u) ? std::optional(terms) : std::nullopt;
   if (!problem_.has_guards) return terms;
-  for (const auto stage : {InnerProblem::gradient, InnerProblem::hessian, InnerProblem::whole}) program.compute(stage);
-  return program.outputs(InnerProblem::whole)[InnerProblem::guards] == 0 ? std::optional(terms) : std::nullopt;
+  if (problem_.route == Route::derived_graph) {  // Its guards may share nodes with the derivatives.
+    program.compute(InnerProblem::gradient);
+    program.compute(InnerProblem::hessian);
+  }
+  return program.compute(InnerProblem::whole)[InnerProblem::guards] == 0 ? std::optional(terms) : std::nullopt;
 }
 
 bool Correction::integrate() {

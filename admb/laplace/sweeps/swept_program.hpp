@@ -6,7 +6,8 @@
 namespace admb {
 
 /// The stages of an InnerProblem with one block and a dense Hessian, whose derivatives are not written out but found by
-/// sweeps. It takes no more room than the recording, and is made in a time that does not grow with the effects.
+/// sweeps. It takes no more room than the recording, and is made in a time that does not grow with the effects. Its
+/// last stage needs only the first.
 class SweptProgram final : public InnerProgram {
  public:
   /// The graph's root must list the guards and the objective.
