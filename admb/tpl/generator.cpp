@@ -126,13 +126,17 @@ class Generator {
   std::string header() {
     out_.write("// Translated from a template; changes here will be lost.\n#pragma once\n#include <contrib.h>\n");
     out_.write(unoptimised_definition);
-    out_.write("class model_data : public ad_comm {\n public:\n  [[gnu::cold]] model_data(int argc, char* argv[]);");
+    // GCC takes a constructor's attributes only from its declaration.
+    out_.write(fmt::format(
+        "class model_data : public ad_comm {{\n public:\n  {}[[gnu::cold]] model_data(int argc, char* argv[]);",
+        attribute_of(model_.data)));
     write_members(model_.data, "model_data");
+    out_.write("};\n\nclass model_parameters : public model_data, public function_minimizer {\n public:");
     out_.write(
-        "};\n\nclass model_parameters : public model_data, public function_minimizer {\n public:\n"
-        "  [[gnu::cold]] model_parameters(int argc, char* argv[]);\n  void userfunction() override;\n  void "
-        "set_runtime() override;\n"
-        "  void report(const dvector& gradients) override;");
+        fmt::format("  {}[[gnu::cold]] model_parameters(int argc, char* argv[]);", attribute_of(model_.parameters)));
+    out_.write(
+        "  void userfunction() override;\n  void set_runtime() override;\n  void report(const dvector& gradients) "
+        "override;");
     for (const Hook& hook : hooks) out_.write(fmt::format("  void {}() override;", hook.function));
     for (const Tally& tally : tallies)
       out_.write(fmt::format("  void {}();\n  dvariable {};", tally.function, tally.total));
@@ -149,10 +153,8 @@ class Generator {
     for (const CodeLine& line : code_of("GLOBALS")) out_.copy(line);
     out_.write(fmt::format("#include \"{}\"\n", header_name));
 
-    out_.write(attribute_of(model_.data));
     out_.write("model_data::model_data(int argc, char* argv[]) : ad_comm(argc, argv) {");
     write_declarations(model_.data);
-    out_.write(attribute_of(model_.parameters));
     out_.write(
         "model_parameters::model_parameters(int argc, char* argv[]) : model_data(argc, argv) "
         "{\nadmb::follow_data(\"\");");
