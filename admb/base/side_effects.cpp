@@ -9,6 +9,7 @@
 #include <utility>
 #include <vector>
 
+#include "admb/base/number_output.hpp"
 #include "admb/base/platform.hpp"
 #include "admb/base/platform/null_device.hpp"
 #include "admb/base/side_effect_watch.hpp"
@@ -46,13 +47,25 @@ class NotingNumbers final : public std::num_put<char> {
   using num_put::do_put;
   ADMB_NOTING(long)
   ADMB_NOTING(unsigned long)
-  ADMB_NOTING(double)
 #undef ADMB_NOTING
+  iter_type do_put(iter_type out, std::ios_base& format, char fill, double number) const override;
 };
+
+/// The locale that every stream starts with. It is never destroyed, since a model's own destructors may write.
+const std::locale& noting_locale() {
+  static const std::locale& locale = *new std::locale(std::locale::classic(), new NotingNumbers);
+  return locale;
+}
+
+NotingNumbers::iter_type NotingNumbers::do_put(iter_type out, std::ios_base& format, char fill, double number) const {
+  note_number_on(format);
+  if (const auto end = put_quickly(out, format, fill, number, noting_locale())) return *end;
+  return num_put::do_put(out, format, fill, number);
+}
 
 struct Installation {
   Installation() {
-    std::locale::global(std::locale(std::locale(), new NotingNumbers));
+    std::locale::global(noting_locale());
     for (std::ostream* stream : {&std::cout, &std::cerr, &std::clog}) stream->imbue(std::locale());
   }
   std::ios_base::Init standard_streams;
