@@ -9,6 +9,7 @@
 #include "admb/arrays/walk.hpp"
 #include "admb/base/error.hpp"
 #include "admb/simd/threads.hpp"
+#include "admb/tape/rules.hpp"
 
 namespace admb {
 namespace {
@@ -24,10 +25,43 @@ Value row_of(const Value& x, int offset) {
 
 bool is_simple(const Value& x) { return x.rank() == 0 || (x.rank() == 1 && x.kind() != Kind::integer); }
 
+template <Op op>
+[[gnu::always_inline]] inline void map_numbers(const Value& a, const Value& b, std::span<double> to) {
+  const auto fill = [to](auto left, auto right) {
+    for (std::size_t i = 0; i < to.size(); ++i) to[i] = rules::Rule<op>::value(left(i), right(i));
+  };
+  const auto each = [](const Value& x) { return [run = x.storage().run<double>()](std::size_t i) { return run[i]; }; };
+  const auto same = [](const Value& x) { return [number = x.cell().value](std::size_t /*i*/) { return number; }; };
+  if (a.rank() == 0) return fill(same(a), each(b));
+  if (b.rank() == 0) return fill(each(a), same(b));
+  fill(each(a), each(b));
+}
+
+/// Arithmetic on a vector of ages takes less time than choosing vector instructions for it. Returns whether it was
+/// that.
+[[gnu::always_inline]] inline bool map_few_numbers(Op op, const Value& a, const Value& b, std::span<double> to) {
+  constexpr std::size_t few = 16;
+  if (to.size() > few || a.kind() != Kind::number || b.kind() != Kind::number) return false;
+  switch (op) {
+#define ADMB_CASE(name)              \
+  case Op::name:                     \
+    map_numbers<Op::name>(a, b, to); \
+    return true;
+    ADMB_CASE(add)
+    ADMB_CASE(subtract)
+    ADMB_CASE(multiply)
+    ADMB_CASE(divide)
+#undef ADMB_CASE
+    default:
+      return false;
+  }
+}
+
 /// For vectors, none of them of integers: the commonest case by far.
 [[gnu::always_inline]] inline void map_simple(Op op, const Value& a, const Value& b, Kind kind, const Storage& to) {
   if (a.rank() > 0 && b.rank() > 0) require_same_range(name_of(op), a.storage(), b.storage());
   if (kind == Kind::variable) return apply(op, operand_of(a), operand_of(b), to.size(), to.run<Cell>());
+  if (map_few_numbers(op, a, b, run_of<double>(to))) return;
   apply(op, operand_of(a), operand_of(b), to.size(), to.run<double>());
 }
 
@@ -102,6 +136,24 @@ void assign_vector(const Storage& to, Kind kind, const Value& from) {
   }
 }
 
+[[gnu::noinline]] void assign_in_general(const Value& to, const Value& from) {
+  const Storage& target = to.storage();
+  if (from.rank() > 0 && !target) {
+    // ADMB shares here for all but vectors of numbers and of variables, and models can tell.
+    const bool shares = from.kind() == to.kind() && (to.rank() > 1 || to.kind() == Kind::integer);
+    if (shares) return const_cast<Storage&>(target).shallow_copy(from.storage());
+    const_cast<Storage&>(target).allocate_like(to.kind(), from);
+  }
+  if (from.rank() > 0) require_same_range("assignment", target, from.storage());
+  if (to.rank() == 1) return assign_vector(target, to.kind(), from);
+  for (int i = 0; i < target.size(); ++i) {
+    const Value row = row_of(to, i);
+    if (from.rank() > 0 && row.rank() == 1 && !row.storage())
+      const_cast<Storage&>(row.storage()).allocate_like(row.kind(), row_of(from, i));
+    assign(row, row_of(from, i));
+  }
+}
+
 int checked_size(std::size_t count) {
   if (count >= INT_MAX)
     throw Error(fmt::format("one operation on {} elements is past the limit of {}", count, INT_MAX - 1));
@@ -153,20 +205,10 @@ void Flat::flatten(const Value& x) {
 
 void assign(const Value& to, const Value& from) {
   const Storage& target = to.storage();
-  if (from.rank() > 0 && !target) {
-    // ADMB shares here for all but vectors of numbers and of variables, and models can tell.
-    const bool shares = from.kind() == to.kind() && (to.rank() > 1 || to.kind() == Kind::integer);
-    if (shares) return const_cast<Storage&>(target).shallow_copy(from.storage());
-    const_cast<Storage&>(target).allocate_like(to.kind(), from);
-  }
-  if (from.rank() > 0) require_same_range("assignment", target, from.storage());
-  if (to.rank() == 1) return assign_vector(target, to.kind(), from);
-  for (int i = 0; i < target.size(); ++i) {
-    const Value row = row_of(to, i);
-    if (from.rank() > 0 && row.rank() == 1 && !row.storage())
-      const_cast<Storage&>(row.storage()).allocate_like(row.kind(), row_of(from, i));
-    assign(row, row_of(from, i));
-  }
+  const bool is_plain_copy = to.rank() == 1 && from.rank() == 1 && to.kind() == from.kind() && target.size() > 0 &&
+                             target.size() == from.storage().size() && target.indexmin() == from.storage().indexmin();
+  if (!is_plain_copy) return assign_in_general(to, from);
+  std::memmove(target.run<void>(), from.storage().run<void>(), target.size() * element_bytes(to.kind()));
 }
 
 void map(Op op, const Value& a, const Value& b, Storage& result) {

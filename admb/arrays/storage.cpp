@@ -56,7 +56,7 @@ constinit thread_local Pool pool{};
   return block;
 }
 
-Block* take_block(std::size_t payload_bytes, std::size_t owners, int rows) {
+[[gnu::always_inline]] inline Block* take_block(std::size_t payload_bytes, std::size_t owners, int rows) {
   const std::size_t last_byte = payload_bytes + sizeof(Block) - 1;
   int shift = std::countr_zero(small_step);
   auto size_class = static_cast<std::uint32_t>(last_byte >> shift);
@@ -95,17 +95,29 @@ std::string range_and_name(const Storage& array) {
   return fmt::format("the range {}..{}{}", array.indexmin(), array.indexmax(), name.empty() ? "" : " of " + name);
 }
 
-int bound(const Value& x) {
+// The messages are made apart, so that the checks are short enough to inline.
+
+[[noreturn, gnu::noinline]] void refuse_bound(const Value& x) {
   if (x.rank() != 0) throw Error("an array's bound is itself an array, with more levels than lie outside it");
-  const double number = x.cell().value;
-  if (!(number > INT_MIN && number < INT_MAX)) throw Error(fmt::format("{} cannot be an array's bound", number));
-  return static_cast<int>(number);
+  throw Error(fmt::format("{} cannot be an array's bound", x.cell().value));
+}
+
+[[noreturn, gnu::noinline]] void refuse_size(long long size) {
+  throw Error(fmt::format("an array with {} elements at one level is past the limit of {}", size, INT_MAX - 1));
+}
+
+[[noreturn, gnu::noinline]] void refuse_part(const Storage& whole, int low, int high) {
+  throw Error(fmt::format("the part {}..{} is outside {}", low, high, range_and_name(whole)));
+}
+
+int bound(const Value& x) {
+  if (x.rank() != 0 || !(x.cell().value > INT_MIN && x.cell().value < INT_MAX)) refuse_bound(x);
+  return static_cast<int>(x.cell().value);
 }
 
 std::pair<int, int> low_and_size(const Value& low, const Value& high) {
   const long long size = 1LL + bound(high) - bound(low);
-  if (size >= INT_MAX)
-    throw Error(fmt::format("an array with {} elements at one level is past the limit of {}", size, INT_MAX - 1));
+  if (size >= INT_MAX) refuse_size(size);
   return size > 0 ? std::pair{bound(low), static_cast<int>(size)} : std::pair{1, 0};
 }
 
@@ -253,9 +265,7 @@ double* Storage::lay_over(double* numbers, int rank, const int* lows, const int*
 
 void Storage::view(const Storage& whole, std::size_t element_bytes, int low, int high) {
   if (high < low) return;
-  if (low < whole.indexmin() || high > whole.indexmax()) {
-    throw Error(fmt::format("the part {}..{} is outside {}", low, high, range_and_name(whole)));
-  }
+  if (low < whole.indexmin() || high > whole.indexmax()) refuse_part(whole, low, high);
   add_owner(block_ = whole.block_);
   first_ = whole.run<char>() + (low - whole.low_) * element_bytes;
   low_ = low;
