@@ -9,6 +9,7 @@
 #include "admb/analysis/effects/penalised_start.hpp"
 #include "admb/analysis/quantities.hpp"
 #include "admb/base/interruption.hpp"
+#include "admb/base/work_memory.hpp"
 #include "admb/hessian/covariance.hpp"
 #include "admb/model/procedure.hpp"
 #include "admb/objective/hessian.hpp"
@@ -182,7 +183,7 @@ Fit minimise_penalised_phase(Problem& problem, const FitRequest& request, Deriva
 /// The point along the Newton step, whole or shortened, at which the gradient is smaller; nothing if there is none.
 std::optional<Point> newton_step(Replay& replay, const Point& at, int& evaluations) {
   CheckedHessian hessian = checked_hessian(replay, at);
-  const Curvature curvature = invert_hessian(std::move(hessian.matrix), hessian.is_exact);
+  const Curvature curvature = invert_hessian(hessian.matrix, hessian.is_exact);
   if (!curvature.covariance || !curvature.flat.empty()) {
     warn("-hess_step stops, because the Hessian is not positive definite there");
     return std::nullopt;
@@ -229,6 +230,7 @@ Fit polish_phase(Problem& problem, const PolishRequest& newton, Path& path) {
 }  // namespace
 
 Estimate fit(Problem& problem, const FitRequest& request) {
+  const KeepingWorkMemory for_hessians;
   DerivativeCheck check([&](const Vector& x) { warn_of_drift(problem.objective(), x); });
   const PenalisedStart penalised_start;
   Estimate estimate = run_phases(problem, request, [&](Path& path) {

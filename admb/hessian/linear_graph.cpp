@@ -1,12 +1,10 @@
 #include "admb/hessian/linear_graph.hpp"
 
 #include <algorithm>
-#include <memory>
 #include <numeric>
 #include <ranges>
 #include <utility>
 
-#include "admb/base/platform.hpp"
 #include "admb/hessian/direction_block.hpp"
 #include "admb/simd/threads.hpp"
 
@@ -16,8 +14,7 @@ namespace admb {
 template <class Directions>
 class LinearGraph::Sweep {
  public:
-  explicit Sweep(const LinearGraph& graph)
-      : graph_(graph), tangents_(allocate(graph.node_count())), moves_(graph.node_count()) {}
+  explicit Sweep(const LinearGraph& graph) : graph_(graph), tangents_(graph.node_count()), moves_(graph.node_count()) {}
 
   /// Finds every node's derivative in these input nodes.
   void forward(std::span<const std::uint32_t> inputs) {
@@ -39,7 +36,7 @@ class LinearGraph::Sweep {
 
   /// Carries C times the tangents back to the inputs, but only through nodes whose `last` is at least `first`.
   void backward(const AdjointLayout& layout, std::span<const std::uint32_t> last, std::uint32_t first) {
-    if (!adjoints_) adjoints_ = allocate(layout.place_count);
+    adjoints_.resize(layout.place_count);
     adjoint_places_ = layout.places.data();
     pulled_.resize(graph_.node_count());
     simd::with_best_instructions([&] {
@@ -72,23 +69,12 @@ class LinearGraph::Sweep {
   }
 
  private:
-  using Blocks = std::unique_ptr<Directions[]>;
   enum Adjoint : std::uint16_t { empty, filled, unwanted };
-
-  [[nodiscard]] Blocks allocate(std::size_t count) const {
-    Blocks blocks(new Directions[count]);
-    platform::prefer_large_pages(blocks.get(), count * sizeof(Directions));
-    return blocks;
-  }
-
-  [[nodiscard]] std::span<const Term> edges(std::uint32_t node) const {
-    return {graph_.edges_.data() + graph_.edge_ends_[node - 1], graph_.edges_.data() + graph_.edge_ends_[node]};
-  }
 
   void follow_edges(std::uint32_t node) {
     Directions total = Directions::zero();
     bool moves = false;
-    for (const Term edge : edges(node)) {
+    for (const Term edge : graph_.edges_of(node)) {
       if (moves_[edge.node] == 0) continue;
       total.add(edge.scale, tangents_[edge.node]);
       moves = true;
@@ -111,7 +97,7 @@ class LinearGraph::Sweep {
     if (pulled_[node] == unwanted || (pulled_[node] == empty && !bends)) return;
     if (bends) pull(node, graph_.diagonal_[node], tangents_[node]);
     const Directions from = adjoints_[adjoint_places_[node]];
-    for (const Term edge : edges(node)) pull(edge.node, edge.scale, from);
+    for (const Term edge : graph_.edges_of(node)) pull(edge.node, edge.scale, from);
   }
 
   void multiply(const Product& product) {
@@ -156,10 +142,10 @@ class LinearGraph::Sweep {
   }
 
   const LinearGraph& graph_;
-  Blocks tangents_, adjoints_;
+  WorkVector<Directions> tangents_, adjoints_;
   const std::uint32_t* adjoint_places_ = nullptr;
-  std::vector<std::uint16_t> moves_, pulled_;  // Not bytes, whose stores could alias anything.
-  std::vector<std::uint32_t> moving_rows_;     ///< Of a product's differentials, in one column.
+  WorkVector<std::uint16_t> moves_, pulled_;  // Not bytes, whose stores could alias anything.
+  std::vector<std::uint32_t> moving_rows_;    ///< Of a product's differentials, in one column.
   std::vector<Directions> gathered_;
 };
 
@@ -195,12 +181,11 @@ void LinearGraph::sweep_all_inputs(std::span<const std::uint32_t> order, const T
 }
 
 std::vector<std::uint32_t> LinearGraph::inputs_by_reach() const {
-  std::vector<double> paths(node_count(), 1);
+  WorkVector<double> paths(node_count(), 1);
   std::uint32_t node = node_count();
   const auto count_down_to = [&](std::uint32_t limit) {
     for (; node > limit; --node) {
-      for (std::size_t e = edge_ends_[node - 2]; e < edge_ends_[node - 1]; ++e)
-        paths[edges_[e].node] += paths[node - 1];
+      for (const Term edge : edges_of(node - 1)) paths[edge.node] += paths[node - 1];
     }
   };
   for (auto product = products_.rbegin(); product != products_.rend(); ++product) {
@@ -215,14 +200,13 @@ std::vector<std::uint32_t> LinearGraph::inputs_by_reach() const {
   return order;
 }
 
-std::vector<std::uint32_t> LinearGraph::last_inputs(std::span<const std::uint32_t> order) const {
-  std::vector<std::uint32_t> last(node_count());
+WorkVector<std::uint32_t> LinearGraph::last_inputs(std::span<const std::uint32_t> order) const {
+  WorkVector<std::uint32_t> last(node_count(), 0);
   for (std::uint32_t rank = 0; rank < inputs_; ++rank) last[order[rank]] = rank;
   std::uint32_t node = inputs_ + 1;
   const auto follow_up_to = [&](std::uint32_t limit) {
     for (; node < limit; ++node) {
-      for (std::size_t e = edge_ends_[node - 1]; e < edge_ends_[node]; ++e)
-        last[node] = std::max(last[node], last[edges_[e].node]);
+      for (const Term edge : edges_of(node)) last[node] = std::max(last[node], last[edge.node]);
     }
   };
   for (const Product& product : products_) {
@@ -238,7 +222,7 @@ std::vector<std::uint32_t> LinearGraph::last_inputs(std::span<const std::uint32_
 
 LinearGraph::AdjointLayout LinearGraph::lay_out_adjoints() const {
   constexpr std::uint32_t none = UINT32_MAX;
-  AdjointLayout layout{std::vector<std::uint32_t>(node_count(), none), 0};
+  AdjointLayout layout{WorkVector<std::uint32_t>(node_count(), none), 0};
   std::vector<std::uint32_t> vacant;
   const auto give_place = [&](std::uint32_t node) {
     if (layout.places[node] != none) return;
@@ -251,7 +235,7 @@ LinearGraph::AdjointLayout LinearGraph::lay_out_adjoints() const {
     while (node > limit) {
       for (give_place(--node); curvature != curvatures_.rend() && curvature->later == node; ++curvature)
         give_place(curvature->earlier);
-      for (std::size_t e = edge_ends_[node - 1]; e < edge_ends_[node]; ++e) give_place(edges_[e].node);
+      for (const Term edge : edges_of(node)) give_place(edge.node);
       if (vacates) vacant.push_back(layout.places[node]);
     }
   };
@@ -272,15 +256,18 @@ LinearGraph::AdjointLayout LinearGraph::lay_out_adjoints() const {
 /// those of a model's early years, the backward sweep can then skip all that depends on them alone.
 void LinearGraph::hessian(double* result) const {
   const std::vector<std::uint32_t> order = inputs_by_reach();
-  const std::vector<std::uint32_t> last = last_inputs(order);
+  const WorkVector<std::uint32_t> last = last_inputs(order);
   const AdjointLayout layout = lay_out_adjoints();
+  std::fill_n(result, std::size_t{inputs_} * inputs_, 0.0);
   sweep_all_inputs(order, [&](auto& sweep, std::uint32_t first, int count) {
     sweep.backward(layout, last, first);
     for (int direction = 0; direction < count; ++direction) {
       const std::size_t i = order[first + direction] - 1;
-      for (const std::uint32_t input : std::span(order).subspan(first + direction))
-        result[i * inputs_ + input - 1] = result[(input - std::size_t{1}) * inputs_ + i] =
-            sweep.adjoint(input, direction);
+      for (const std::uint32_t input : std::span(order).subspan(first + direction)) {
+        // A large Hessian is mostly zeros, and its mirror image is slow to write.
+        if (const double element = sweep.adjoint(input, direction); element != 0)
+          result[i * inputs_ + input - 1] = result[(input - std::size_t{1}) * inputs_ + i] = element;
+      }
     }
   });
 }
@@ -301,57 +288,6 @@ double LinearGraph::work() const {
   for (const Product& product : products_)
     total += static_cast<double>(product.differentials.size()) * product.results.rows;
   return 2 * total;
-}
-
-void LinearGraph::prune() {
-  std::vector<std::uint32_t> renamed(node_count());  // First whether a node is needed, then its new number.
-  std::fill_n(renamed.begin(), inputs_ + 1, 1);
-  for (const Term output : outputs_) renamed[output.node] = 1;
-  for (const Curvature& curvature : curvatures_) renamed[curvature.earlier] = renamed[curvature.later] = 1;
-  for (std::uint32_t node = 0; node < node_count(); ++node) renamed[node] |= diagonal_[node] != 0 ? 1 : 0;
-  std::uint32_t node = node_count();
-  const auto mark_sources_down_to = [&](std::uint32_t limit) {
-    for (; node > limit; --node) {
-      for (std::size_t e = edge_ends_[node - 2]; renamed[node - 1] != 0 && e < edge_ends_[node - 1]; ++e)
-        renamed[edges_[e].node] = 1;
-    }
-  };
-  for (auto product = products_.rbegin(); product != products_.rend(); ++product) {
-    mark_sources_down_to(product->end());
-    const std::span results(&renamed[product->results.first], product->end() - product->results.first);
-    if (std::ranges::find(results, 1) == results.end()) product->differentials.clear();
-    if (!product->differentials.empty()) std::ranges::fill(results, 1);
-    for (const Term term : product->differentials) renamed[term.node] = 1;
-  }
-  mark_sources_down_to(1);
-  std::erase_if(products_, [](const Product& product) { return product.differentials.empty(); });
-
-  std::uint32_t kept = 0;
-  std::size_t edges_kept = 0;
-  for (std::size_t old = 0, edge = 0; old < renamed.size(); ++old) {
-    const std::size_t end = edge_ends_[old];
-    if (renamed[old] != 0) {
-      for (; edge < end; ++edge) edges_[edges_kept++] = {renamed[edges_[edge].node], edges_[edge].scale};
-      edge_ends_[kept] = edges_kept;
-      diagonal_[kept] = diagonal_[old];
-      renamed[old] = kept++;
-    }
-    edge = end;
-  }
-  edges_.resize(edges_kept);
-  edges_.shrink_to_fit();
-  edge_ends_.resize(kept);
-  diagonal_.resize(kept);
-  for (Term& output : outputs_) output.node = renamed[output.node];
-  std::vector<std::size_t> places(kept + 1);
-  for (const Curvature& curvature : curvatures_) ++places[renamed[curvature.later] + 1];
-  std::partial_sum(places.begin(), places.end(), places.begin());
-  for (const auto& [earlier, later, weight] : std::exchange(curvatures_, std::vector<Curvature>(curvatures_.size())))
-    curvatures_[places[renamed[later]]++] = {renamed[earlier], renamed[later], weight};
-  for (Product& product : products_) {
-    product.results.first = renamed[product.results.first];
-    for (Term& term : product.differentials) term.node = renamed[term.node];
-  }
 }
 
 }  // namespace admb

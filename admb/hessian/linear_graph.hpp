@@ -57,32 +57,39 @@ class LinearGraph {
     [[nodiscard]] std::uint32_t end() const { return results.first + results.rows * results.columns; }
   };
 
-  /// With the inputs alone, and room for a tape of so many slots.
-  LinearGraph(std::size_t inputs, std::size_t slots);
+  /// With the inputs alone, and room for so many nodes.
+  LinearGraph(std::size_t inputs, std::size_t room);
 
-  [[nodiscard]] std::uint32_t node_count() const { return static_cast<std::uint32_t>(diagonal_.size()); }
-  /// Drops the nodes that lead to no output and no second-order term: among them, the sums that end most objectives.
-  void prune();
+  [[nodiscard]] std::uint32_t node_count() const { return static_cast<std::uint32_t>(edge_ends_.size()); }
+  [[nodiscard]] std::span<const Term> edges_of(std::uint32_t node) const {
+    return {edges_.data() + edge_ends_[node - 1], edges_.data() + edge_ends_[node]};
+  }
+  /// For each node, the later node that all its effect passes through, and by what factor. That is itself if it must
+  /// stay, and node 0 if it leads to no output and no second-order term. Drops the products that lead to none.
+  [[nodiscard]] WorkVector<Term> find_heirs();
+  /// Leaves only the nodes that must stay. The others, such as the steps of a long sum, give their edges to their
+  /// heirs.
+  void condense();
   /// Where a backward sweep keeps each node's adjoint. A node that is done with gives up its place, which is still in
   /// the cache, to another.
   struct AdjointLayout {
-    std::vector<std::uint32_t> places;  ///< By node.
+    WorkVector<std::uint32_t> places;  ///< By node.
     std::uint32_t place_count;
   };
   [[nodiscard]] AdjointLayout lay_out_adjoints() const;
   /// The input nodes, from the one with the most paths through the graph.
   [[nodiscard]] std::vector<std::uint32_t> inputs_by_reach() const;
   /// For each node, the last place in `order` of an input that it depends on.
-  [[nodiscard]] std::vector<std::uint32_t> last_inputs(std::span<const std::uint32_t> order) const;
+  [[nodiscard]] WorkVector<std::uint32_t> last_inputs(std::span<const std::uint32_t> order) const;
   template <class Task>
   void sweep_all_inputs(std::span<const std::uint32_t> order, const Task& task) const;
 
-  std::uint32_t inputs_ = 0;            ///< They are nodes 1 to inputs_.
-  std::vector<std::size_t> edge_ends_;  ///< By node.
-  std::vector<Term> edges_;
+  std::uint32_t inputs_ = 0;             ///< They are nodes 1 to inputs_.
+  WorkVector<std::uint32_t> edge_ends_;  ///< By node.
+  WorkVector<Term> edges_;
   std::vector<Product> products_;
-  std::vector<double> diagonal_;       ///< Of C, by node.
-  std::vector<Curvature> curvatures_;  ///< C's other elements, once for each pair; once pruned, by their later node.
+  WorkVector<double> diagonal_;       ///< Of C, by node; empty for a Jacobian.
+  WorkVector<Curvature> curvatures_;  ///< C's other elements, once for each pair; once condensed, by their later node.
   std::vector<Term> outputs_;
   std::deque<std::vector<double>> kept_;
 };

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <vector>
 
+#include "admb/base/work_memory.hpp"
 #include "admb/tape/tape.hpp"
 
 namespace admb {
@@ -91,7 +92,7 @@ class Linearisation {
   explicit Linearisation(bool wants_curvature) : wants_curvature_(wants_curvature) {}
   ~Linearisation() = default;
 
-  std::vector<Term> terms_;  ///< By slot.
+  WorkVector<Term> terms_;  ///< By slot.
 
  private:
   bool wants_curvature_;
