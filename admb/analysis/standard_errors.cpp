@@ -56,6 +56,9 @@ Matrix symmetrised(Matrix square) {
   return square;
 }
 
+/// Its columns serve as rows, which spares a large matrix a slow copy.
+dmatrix copy_of_symmetric(const Matrix& symmetric) { return from_eigen(symmetric.transpose(), 1, 1); }
+
 /// ADMB's method stops by the gradient alone, and a small gradient can lie far from the minimum, as with data in
 /// millions.
 void warn_if_short_of_minimum(const PhaseResult& last, const Matrix& covariance) {
@@ -216,7 +219,7 @@ void fill_covariance_matrix(const dmatrix& matrix, const Uncertainty& result) {
 }
 
 void show_to_model(Problem& problem, const Uncertainty& result) {
-  problem.model().get_hessian_inverse().shallow_copy(from_eigen(result.covariance->matrix, 1, 1));
+  problem.model().get_hessian_inverse().shallow_copy(copy_of_symmetric(result.covariance->matrix));
   problem.show_log_determinant(result.log_determinant);
   const double* errors = result.errors.data() + result.errors.size() - result.derived.size();
   for (Reported* each : Reported::all()) errors = each->take_errors(errors);
@@ -257,7 +260,8 @@ Uncertainty standard_errors(Problem& problem, const Estimate& estimate, const Ch
   result.jacobian = whole_jacobian(derived.in_parameters, derived.in_effects, q);
   for (const Reported* each : Reported::all())
     result.reported.push_back({each->reported_name(), element_count(each->reported_value())});
-  problem.model().get_hessian().shallow_copy(from_eigen(symmetrised(hessian.matrix), 1, 1));
+  problem.model().get_hessian().shallow_copy(hessian.is_exact ? copy_of_symmetric(hessian.matrix)
+                                                              : copy_of_symmetric(symmetrised(hessian.matrix)));
   const bool has_errors = is_usable(curvature, problem.namer());
   if (curvature.covariance)
     result.covariance = {std::move(*curvature.covariance), bound_map == BoundMap::logistic, slopes};

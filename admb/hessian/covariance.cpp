@@ -72,33 +72,38 @@ Eigenpair least_eigenpair(const CholeskyFactor& factor, int iterations) {
   return pair;
 }
 
-Curvature invert_hessian(Matrix hessian, bool is_exact) {
+Curvature invert_hessian(const Matrix& hessian, bool is_exact) {
   Curvature result;
   const Eigen::Index n = hessian.rows();
   Matrix asymmetry;
   if (!is_exact) asymmetry = (hessian - hessian.transpose()).cwiseAbs() / 2;
-  symmetrise(hessian);
+  Matrix symmetric = hessian;
+  symmetrise(symmetric);
   for (Eigen::Index i = 0; i < n; ++i) {
-    if (!hessian.col(i).allFinite()) result.flat.push_back(i);
-    if (!hessian.col(i).isZero(0)) continue;
+    if (!symmetric.col(i).allFinite()) result.flat.push_back(i);
+    if (!symmetric.col(i).isZero(0)) continue;
     result.unused.push_back(i);
-    hessian(i, i) = unused_curvature;
+    symmetric(i, i) = unused_curvature;
   }
   if (!result.flat.empty()) return result;
 
-  const Vector unit = hessian.diagonal().unaryExpr([](double d) { return d == 0 ? 1 : 1 / std::sqrt(std::fabs(d)); });
-  hessian = unit.asDiagonal() * hessian * unit.asDiagonal();
-  if (const auto factor = CholeskyFactor::of(hessian)) {
+  const Vector diagonal = symmetric.diagonal();
+  const Vector unit = diagonal.unaryExpr([](double d) { return d == 0 ? 1 : 1 / std::sqrt(std::fabs(d)); });
+  symmetric = unit.asDiagonal() * symmetric * unit.asDiagonal();
+  if (auto factor = CholeskyFactor::of(std::move(symmetric))) {
     const Eigenpair least = least_eigenpair(*factor, iterations_for_verdict);
     const bool is_singular = !(least.value > rounding_in_eigenvalues(n));
     const bool may_be_singular =
         !is_exact && least.value < differencing_error(unit.asDiagonal() * asymmetry * unit.asDiagonal(), least.vector);
     if (is_singular || may_be_singular) result.flat = heaviest(least.vector);
     if (is_singular) return result;
-    result.covariance = factor->inverse();
     result.log_determinant = 2 * factor->pivots().array().log().sum();
+    result.covariance = std::move(*factor).inverse();
   } else {
-    invert_indefinite(hessian, result);
+    // The attempt has used up the matrix, which is quicker to make again than always to copy.
+    symmetric = (hessian + hessian.transpose()) / 2;
+    symmetric.diagonal() = diagonal;
+    invert_indefinite(unit.asDiagonal() * symmetric * unit.asDiagonal(), result);
     if (!result.covariance) return result;
   }
   *result.covariance = unit.asDiagonal() * *result.covariance * unit.asDiagonal();
@@ -107,8 +112,14 @@ Curvature invert_hessian(Matrix hessian, bool is_exact) {
 }
 
 void symmetrise(Matrix& square) {
-  for (Eigen::Index j = 0; j < square.cols(); ++j) {
-    for (Eigen::Index i = 0; i < j; ++i) square(i, j) = square(j, i) = (square(i, j) + square(j, i)) / 2;
+  constexpr Eigen::Index tile = 32;  // A square of this size and its mirror image stay in the cache.
+  for (Eigen::Index left = 0; left < square.cols(); left += tile) {
+    for (Eigen::Index top = 0; top <= left; top += tile) {
+      for (Eigen::Index j = left; j < std::min(left + tile, square.cols()); ++j) {
+        for (Eigen::Index i = top; i < std::min(top + tile, j); ++i)
+          square(i, j) = square(j, i) = (square(i, j) + square(j, i)) / 2;
+      }
+    }
   }
 }
 

@@ -21,7 +21,7 @@ struct Curvature {
 /// Inverts a Hessian, scaled to a unit diagonal so that the verdict does not depend on the parameters' units. It counts
 /// as positive definite only if its least eigenvalue then stands out from its errors. Pass one that was made from
 /// differences as it is, not symmetrised: its asymmetry shows how large those errors are.
-[[nodiscard]] Curvature invert_hessian(Matrix hessian, bool is_exact = true);
+[[nodiscard]] Curvature invert_hessian(const Matrix& hessian, bool is_exact = true);
 
 /// Replaces a matrix with the mean of itself and its transpose.
 void symmetrise(Matrix& square);

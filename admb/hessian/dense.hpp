@@ -1,17 +1,17 @@
 #pragma once
 
 #include <optional>
+#include <vector>
 
 #include "admb/base/matrix.hpp"
 
 /// The dense algebra of a large Hessian, on all threads, with results that do not depend on their number.
 ///
-/// Eigen's is compiled for the baseline processor and one thread, and takes several times as long. OpenBLAS is 1.5 to
-/// 2.5 times as fast on one thread. But with more, its results change with their number; and linked statically it adds
-/// 26 MB to every model, and a second to every build, which is more than it saves on a thousand parameters.
+/// Eigen's is compiled for the baseline processor and one thread, and takes several times as long. OpenBLAS's results
+/// change with the number of threads; and linked statically it adds 26 MB to every model, and a second to every build.
 namespace admb {
 
-/// A symmetric matrix as U'U, with U upper triangular.
+/// A symmetric matrix as U'U, with U upper triangular. The zeros outside a band cost almost nothing.
 class CholeskyFactor {
  public:
   /// Reads the upper triangle. Nothing unless the matrix is positive definite.
@@ -20,12 +20,15 @@ class CholeskyFactor {
   [[nodiscard]] Vector pivots() const { return upper_.diagonal(); }
   [[nodiscard]] Matrix upper() const { return upper_.triangularView<Eigen::Upper>(); }
   [[nodiscard]] Vector solve(const Vector& right_side) const;
-  [[nodiscard]] Matrix inverse() const;
+  [[nodiscard]] Matrix inverse() const& { return CholeskyFactor(*this).inverse(); }
+  /// In the place of the factor.
+  [[nodiscard]] Matrix inverse() &&;
 
  private:
-  explicit CholeskyFactor(Matrix upper) : upper_(std::move(upper)) {}
+  explicit CholeskyFactor(Matrix symmetric);
 
-  Matrix upper_;  ///< What lies below the diagonal has no meaning.
+  Matrix upper_;                         ///< What lies below the diagonal has no meaning.
+  std::vector<std::size_t> first_rows_;  ///< Each column is 0 above its own.
 };
 
 /// a' b

@@ -14,7 +14,7 @@ using RowMatrix = Eigen::Matrix<double, Eigen::Dynamic, Eigen::Dynamic, Eigen::R
   return result;
 }
 
-[[nodiscard]] inline dmatrix from_eigen(const RowMatrix& m, int first_row, int first_column) {
+[[nodiscard]] inline dmatrix from_eigen(const Eigen::Ref<const RowMatrix>& m, int first_row, int first_column) {
   dmatrix result(first_row, first_row + m.rows() - 1, first_column, first_column + m.cols() - 1);
   for (int i = 0; i < m.rows(); ++i) Eigen::RowVectorXd::Map(result.begin()[i].begin(), m.cols()) = m.row(i);
   return result;

@@ -75,9 +75,11 @@ bool is_borne_out(const Matrix& hessian, Objective& objective, Replay* replay, c
   // Truncation spoils a long step and rounding a short one, so the Hessian stands if either bears it out.
   for (const double length : {1e-6, 1e-8, 1e-4}) {
     const Vector step = length * scales.cwiseProduct(random_direction(at.x.size(), 1));
-    const Vector size = hessian.cwiseAbs() * step.cwiseAbs();
+    const Vector expected = hessian * step;
+    Vector size = Vector::Zero(step.size());
+    for (Eigen::Index j = 0; j < step.size(); ++j) size += (hessian.col(j) * step[j]).cwiseAbs();
     const auto agrees = [&](const Vector& slope) {
-      return ((slope - hessian * step).array().abs() <= 1e-4 * size.array() + 1e-9 * length).all();
+      return ((slope - expected).array().abs() <= 1e-4 * size.array() + 1e-9 * length).all();
     };
     // Only two sides show a corner at the estimate. A replay that agrees on one side can serve for the other.
     const Vector ahead = objective.evaluate(at.x + step).gradient;

@@ -22,9 +22,12 @@ void append_vector(PartialFile& file, const Vector& values) {
 /// What admodel.hes and admodel.cov start with.
 void append_matrix(PartialFile& file, const Matrix& matrix, bool is_logistic, const Vector& slopes) {
   file.append(bytes_of_int(matrix.rows()));
-  constexpr Eigen::Index rows_a_piece = 64;
-  for (Eigen::Index first = 0; first < matrix.rows(); first += rows_a_piece)
-    append_vector(file, matrix.middleRows(first, std::min(rows_a_piece, matrix.rows() - first)).transpose().reshaped());
+  constexpr Eigen::Index rows_a_piece = 16;
+  for (Eigen::Index first = 0; first < matrix.rows(); first += rows_a_piece) {
+    const Matrix rows = matrix.middleRows(first, std::min(rows_a_piece, matrix.rows() - first));
+    const Matrix piece = rows.transpose();
+    file.append(bytes_of({piece.data(), static_cast<std::size_t>(piece.size())}));
+  }
   file.append(bytes_of_int(is_logistic ? 1 : 0));
   append_vector(file, slopes);
 }

@@ -4,6 +4,7 @@
 #include <array>
 
 #include "admb/simd/lanes.hpp"
+#include "admb/simd/matrix_product.hpp"
 
 namespace admb {
 namespace {
@@ -40,6 +41,11 @@ void add_block(double weight, Runs a, Runs b, std::size_t length, double* result
 }  // namespace
 
 void add_dot_products(double weight, Runs a, Runs b, std::size_t length, double* result, std::size_t stride) {
+  constexpr std::size_t least_runs_to_copy = 48;  // With fewer, copying them for a product does not pay.
+  if (std::min(a.count, b.count) >= least_runs_to_copy) {
+    return add_matrix_product(weight, MatrixView::by_columns(b.first, b.stride).transposed(),
+                              MatrixView::by_columns(a.first, a.stride), {b.count, length, a.count}, result, stride);
+  }
   constexpr std::size_t longest = 512, most_runs = 48;  // So that this much of `a` stays in the cache.
   simd::with_best_instructions([=] {
     for (std::size_t k = 0; k < length; k += longest) {
