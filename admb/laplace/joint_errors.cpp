@@ -92,11 +92,21 @@ Matrix JointErrors::covariance(const std::vector<Eigen::Index>& chosen) const {
   const Matrix through = through_parameters_(Eigen::indexing::all, chosen);
   Matrix result = transposed_product(through, transposed_product(covariance_, through));
   const Matrix in_sums = sparse_.in_sums(chosen, Eigen::indexing::all);
+  std::vector<Eigen::Index> with_effects;
   for (Eigen::Index j = 0; j < result.cols(); ++j) {
-    if (effects_of(chosen[j]).empty() && in_sums.row(j).isZero(0)) continue;
-    const Vector solved = factor_.solve(sparse_.row(chosen[j]));
-    result.col(j) += in_sums * (sparse_.of_sums.transpose() * solved);
-    for (Eigen::Index i = 0; i < result.rows(); ++i) result(i, j) += product(chosen[i], solved.data());
+    if (!effects_of(chosen[j]).empty() || !in_sums.row(j).isZero(0)) with_effects.push_back(j);
+  }
+  for (std::span<const Eigen::Index> left = with_effects; !left.empty();) {
+    const std::span<const Eigen::Index> some = left.first(std::min<std::size_t>(left.size(), widest_panel));
+    left = left.subspan(some.size());
+    Matrix solved(effects_, some.size());
+    for (Eigen::Index k = 0; k < solved.cols(); ++k) solved.col(k) = sparse_.row(chosen[some[k]]);
+    solved = factor_.solve_each(std::move(solved));
+    for (Eigen::Index k = 0; k < solved.cols(); ++k) {
+      auto column = result.col(some[k]);
+      if (in_sums.cols() > 0) column += in_sums * (sparse_.of_sums.transpose() * solved.col(k));
+      for (const Eigen::Index i : with_effects) column[i] += product(chosen[i], solved.col(k).data());
+    }
   }
   return result;
 }

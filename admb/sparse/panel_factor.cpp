@@ -5,40 +5,20 @@
 #include <cmath>
 #include <utility>
 
-#include "admb/simd/lanes.hpp"
+#include "admb/base/platform.hpp"
 #include "admb/sparse/panels.hpp"
 
 namespace admb {
 namespace {
 
 using PanelNumbers = std::vector<double, boost::alignment::aligned_allocator<double, alignof(PanelSquare)>>;
-using PanelRow = std::array<double, widest_panel>;
-using simd::Lanes;
 
-/// products[i] = (row i) . x
-template <Index stride>
-void multiply_rows(const double* rows, Index count, const PanelRow& x, double* products) {
-  for (Index i = 0; i < count; ++i, rows += stride) {
-    Lanes sum = Lanes::load(rows) * Lanes::load(x.data());
-#pragma GCC unroll 3
-    for (Index c = Lanes::count; c < stride; c += Lanes::count) sum += Lanes::load(rows + c) * Lanes::load(&x[c]);
-    products[i] = sum.sum();
-  }
-}
-
-/// The sum of y[numbers[i]] * (row i), from the last row up.
-template <Index stride>
-PanelRow combine_rows(const double* rows, std::span<const Index> numbers, const double* y) {
-  std::array<Lanes, stride / Lanes::count> sums;
-  sums.fill(0.0);
-  for (std::size_t i = numbers.size(); i-- > 0;) {
-#pragma GCC unroll 4
-    for (std::size_t v = 0; v < sums.size(); ++v)
-      sums[v] += y[numbers[i]] * Lanes::load(rows + i * stride + v * Lanes::count);
-  }
-  PanelRow total{};
-  std::memcpy(total.data(), sums.data(), sizeof sums);
-  return total;
+/// A pass reaches all over the factor, and on small pages would spend much of its time finding them.
+void make_room(PanelNumbers& numbers, std::size_t count) {
+  if (numbers.size() == count) return;
+  numbers.reserve(count);
+  platform::prefer_large_pages(numbers.data(), count * sizeof(double));
+  numbers.resize(count);
 }
 
 class PanelFactor final : public TriangularFactor {
@@ -52,7 +32,7 @@ class PanelFactor final : public TriangularFactor {
   void factorise(const double* entries, std::span<const double> shift, double least_share,
                  std::span<double> pivots) override {
     const Panels& at = *panels_;
-    values_.resize(at.costs.fill);
+    make_room(values_, at.costs.fill);
     at.for_each(Panels::Direction::forward, at.costs.factorising, [&](Index number, const PanelProgress& progress) {
       const Panel& panel = at.list[number];
       double* const own = &values_[panel.start];
@@ -69,14 +49,16 @@ class PanelFactor final : public TriangularFactor {
         progress.wait_for(link.source);
         update(link);
       }
-      finish(panel, floors, &pivots[panel.first_column]);
+      factorise_panel(panel.shape(), own, floors, &pivots[panel.first_column]);
     });
   }
 
   void solve_forward(std::span<double> y) const override {
     const Panels& at = *panels_;
     // Each panel leaves here what its rows take from y, for the panels of those rows to collect.
-    const auto owed = std::make_unique_for_overwrite<double[]>(at.costs.fill / half_panel);  // NOLINT(*-c-arrays)
+    thread_local std::vector<double> work_space;
+    std::vector<double>& owed = work_space;  // The caller's, on any thread.
+    owed.resize(std::max(owed.size(), at.costs.fill / half_panel));
     const auto owed_by = [&](const Panel& panel) { return &owed[panel.start / half_panel]; };
     at.for_each(Panels::Direction::forward, at.costs.solving / 2, [&](Index number, const PanelProgress& progress) {
       const Panel& panel = at.list[number];
@@ -87,24 +69,11 @@ class PanelFactor final : public TriangularFactor {
           y[at.rows[source.row_start + i]] -= owed_by(source)[i];
       }
       const std::span<double> own = y.subspan(panel.first_column, panel.width);
-      double* const products = owed_by(panel) + panel.width;
-      const Index below = panel.height - panel.width;
       if (std::ranges::all_of(own, [](double each) { return each == 0; })) {
-        std::fill_n(products, below, 0.0);
-        return;
+        std::fill_n(owed_by(panel), panel.height, 0.0);
+      } else {
+        solve_panel_forward(panel.shape(), row_of(panel, 0), own.data(), owed_by(panel));
       }
-      PanelRow x{};
-      for (Index c = 0; c < panel.width; ++c) {
-        const double* row = row_of(panel, c);
-        double rest = own[c];
-        for (Index j = 0; j < c; ++j) rest -= row[j] * x[j];
-        own[c] = x[c] = rest * (1 / row[c]);
-      }
-      simd::with_best_instructions([&] {
-        if (panel.stride() == half_panel)
-          return multiply_rows<half_panel>(row_of(panel, panel.width), below, x, products);
-        multiply_rows<widest_panel>(row_of(panel, panel.width), below, x, products);
-      });
     });
   }
 
@@ -120,6 +89,40 @@ class PanelFactor final : public TriangularFactor {
         for (Index j = c; j-- > 0;) known[j] += solved * row[j];
       }
     });
+  }
+
+  void solve_together(std::span<PanelRow> y) const override {
+    const Panels& at = *panels_;
+    const auto is_zero = [](const PanelRow& row) { return row == PanelRow{}; };
+    for (const Panel& panel : at.list) {
+      const std::span<PanelRow> own = y.subspan(panel.first_column, panel.width);
+      if (std::ranges::all_of(own, is_zero)) continue;
+      solve_square_forward(panel.shape(), row_of(panel, 0), own.data());
+      subtract({.results = y[0].data(),
+                .result_rows = {at.rows_of(panel).data() + panel.width, 0, widest_panel},
+                .factors = row_of(panel, panel.width),
+                .factor_rows = evenly(panel.stride()),
+                .factor_terms = evenly(1),
+                .terms = own[0].data(),
+                .row_count = panel.height - panel.width,
+                .term_count = panel.width,
+                .columns = widest_panel});
+    }
+    std::vector<PanelRow> gathered(at.counting.size());
+    for (auto panel = at.list.rbegin(); panel != at.list.rend(); ++panel) {
+      std::ranges::transform(at.rows_of(*panel).subspan(panel->width), gathered.begin(),
+                             [&](Index row) { return y[row]; });
+      subtract({.results = y[panel->first_column].data(),
+                .result_rows = evenly(widest_panel),
+                .factors = row_of(*panel, panel->width),
+                .factor_rows = evenly(1),
+                .factor_terms = evenly(panel->stride()),
+                .terms = gathered[0].data(),
+                .row_count = panel->width,
+                .term_count = panel->height - panel->width,
+                .columns = widest_panel});
+      solve_square_backward(panel->shape(), row_of(*panel, 0), &y[panel->first_column]);
+    }
   }
 
   void multiply_transposed(std::span<double> y) const override {
@@ -143,7 +146,7 @@ class PanelFactor final : public TriangularFactor {
   void pass_back(std::span<const double> diagonal_seeds) override {
     const Panels& at = *panels_;
     const bool has_seeds = std::exchange(has_seeds_, false);
-    adjoints_.resize(values_.size());
+    make_room(adjoints_, values_.size());
     at.for_each(Panels::Direction::backward, 2 * at.costs.factorising,
                 [&](Index number, const PanelProgress& progress) {
                   const Panel& panel = at.list[number];
@@ -157,7 +160,7 @@ class PanelFactor final : public TriangularFactor {
                     pull_back(*link);
                   }
                   pass_back_below_square(panel);
-                  pass_back_in_square(panel);
+                  pass_back_in_square(panel.shape(), row_of(panel, 0), own);
                 });
   }
 
@@ -185,11 +188,7 @@ class PanelFactor final : public TriangularFactor {
 
   /// The product of y with a panel's rows from one on.
   [[nodiscard]] PanelRow combined(const Panel& panel, Index from, std::span<const double> y) const {
-    const std::span<const Index> numbers = panels_->rows_of(panel).subspan(from);
-    return simd::with_best_instructions([&] {
-      if (panel.stride() == half_panel) return combine_rows<half_panel>(row_of(panel, from), numbers, y.data());
-      return combine_rows<widest_panel>(row_of(panel, from), numbers, y.data());
-    });
+    return combine_rows(row_of(panel, from), panel.stride(), panels_->rows_of(panel).subspan(from), y.data());
   }
 
   /// Takes from the target the product of the source's rows with those of them that are the target's columns.
@@ -217,30 +216,6 @@ class PanelFactor final : public TriangularFactor {
               .row_count = source.height - link.first,
               .term_count = source.width,
               .columns = high - low});
-  }
-
-  /// Factorises a panel that has had all its updates.
-  void finish(const Panel& panel, const PanelRow& floors, double* pivots) {
-    const std::size_t stride = panel.stride();
-    double* const square = &values_[panel.start];
-    PanelSubstitution substitution{.width = panel.width, .stride = panel.stride(), .is_forward = true};
-    for (std::size_t c = 0; c < panel.width; ++c) {
-      const double diagonal = square[c * stride + c];
-      const bool holds = diagonal > floors[c] && diagonal < HUGE_VAL;
-      const double inverse = holds ? 1 / diagonal : 0;
-      pivots[c] = holds ? std::sqrt(diagonal) : 0;
-      substitution.scales[c] = pivots[c] * inverse;
-      double* const multipliers = &substitution.multipliers[c * stride];
-      for (std::size_t i = c + 1; i < panel.width; ++i) {
-        double* const row = square + i * stride;
-        multipliers[i] = row[c] * inverse;
-        for (std::size_t j = c + 1; j <= i; ++j) row[j] -= row[c] * multipliers[j];
-        row[c] *= substitution.scales[c];
-      }
-      square[c * stride + c] = holds ? pivots[c] : 1;
-      std::fill(square + c * stride + c + 1, square + (c + 1) * stride, 0.0);
-    }
-    substitute(substitution, square + panel.width * stride, panel.height - panel.width);
   }
 
   /// Takes from the source's seeds the product of its rows of L with the target's part of Z, which counts twice: as it
@@ -271,40 +246,16 @@ class PanelFactor final : public TriangularFactor {
   void pass_back_below_square(const Panel& panel) {
     const Index count = panel.height - panel.width;
     if (count == 0) return;
-    PanelSubstitution substitution{.width = panel.width, .stride = panel.stride(), .is_forward = false};
-    for (Index c = 0; c < panel.width; ++c) {
-      const double* row = row_of(panel, c);
-      substitution.scales[c] = 1 / row[c];
-      for (Index j = 0; j < c; ++j) substitution.multipliers[c * panel.stride() + j] = row[j] * substitution.scales[c];
-    }
-    double* const below = &adjoints_[start_of_row(panel, panel.width)];
-    substitute(substitution, below, count);
+    divide_by_square(panel.shape(), row_of(panel, 0), &adjoints_[panel.start]);
     subtract({.results = &adjoints_[panel.start],
               .result_rows = evenly(panel.stride()),
-              .factors = below,
+              .factors = &adjoints_[start_of_row(panel, panel.width)],
               .factor_rows = evenly(1),
               .factor_terms = evenly(panel.stride()),
               .terms = row_of(panel, panel.width),
               .row_count = panel.width,
               .term_count = count,
               .columns = panel.stride()});
-  }
-
-  void pass_back_in_square(const Panel& panel) {
-    const std::size_t stride = panel.stride();
-    const double* const factor = row_of(panel, 0);
-    double* const square = &adjoints_[panel.start];
-    for (std::size_t c = panel.width; c-- > 0;) {
-      const double inverse = 1 / factor[c * stride + c];
-      double on_diagonal = square[c * stride + c];
-      for (std::size_t i = c + 1; i < panel.width; ++i) {
-        double rest = square[i * stride + c];
-        for (std::size_t k = c + 1; k < panel.width; ++k) rest -= square[i * stride + k] * factor[k * stride + c];
-        square[i * stride + c] = square[c * stride + i] = rest * inverse;
-        on_diagonal -= rest * inverse * factor[i * stride + c];
-      }
-      square[c * stride + c] = on_diagonal * inverse;
-    }
   }
 
   std::shared_ptr<const Panels> panels_;

@@ -12,6 +12,7 @@ namespace admb {
 
 constexpr Index half_panel = 8, widest_panel = 16;
 
+struct alignas(64) PanelRow : std::array<double, widest_panel> {};
 /// Rows with the stride of the panel that they are used with.
 struct alignas(64) PanelSquare : std::array<double, std::size_t{widest_panel} * widest_panel> {};
 
@@ -36,14 +37,27 @@ struct PanelProduct {
 };
 void subtract(const PanelProduct& product);
 
-/// Substitution in a triangle, for each of many rows: for each c below `width`, in turn, takes row[c] times row c of
-/// the multipliers from the row. Then it multiplies the row by `scales`.
-struct PanelSubstitution {
-  PanelSquare multipliers{};
-  std::array<double, widest_panel> scales{};
-  Index width, stride;
-  bool is_forward;  ///< c rises, and each row of multipliers is 0 up to its diagonal. Otherwise both are reversed.
+/// `height` rows of `width` numbers, each padded to `stride`. The first `width` of them make a square on the diagonal.
+struct PanelShape {
+  Index width, height, stride;
 };
-void substitute(const PanelSubstitution& substitution, double* rows, Index count);
+
+/// Turns a panel of A, less its updates, into one of L. A pivot whose square is not above its floor is given as 0, and
+/// its column becomes that of the identity.
+void factorise_panel(PanelShape shape, double* rows, const PanelRow& floors, double* pivots);
+
+/// Multiplies the adjoints below the square, from the right, by the inverse of the factor's square.
+void divide_by_square(PanelShape shape, const double* factor, double* adjoints);
+/// Replaces a square G by the whole symmetric Z for which Z L equals G on and below the diagonal.
+void pass_back_in_square(PanelShape shape, const double* factor, double* adjoints);
+
+/// Solves with the square for x, in place, and puts the product of each lower row i with that in products[i].
+void solve_panel_forward(PanelShape shape, const double* factor, double* x, double* products);
+/// The sum of y[numbers[i]] * (row i).
+[[nodiscard]] PanelRow combine_rows(const double* rows, Index stride, std::span<const Index> numbers, const double* y);
+
+/// These solve with the square, or with its transpose, for 16 vectors at once.
+void solve_square_forward(PanelShape shape, const double* factor, PanelRow* x);
+void solve_square_backward(PanelShape shape, const double* factor, PanelRow* x);
 
 }  // namespace admb

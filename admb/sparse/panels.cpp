@@ -15,19 +15,6 @@ Index as_index(std::size_t count) {
   return static_cast<Index>(count);
 }
 
-/// Sorts items by a key below `key_count`, keeping the order of equals, and says where each key starts.
-template <class Item, class Key>
-std::vector<Index> sort_by_counting(std::vector<Item>& items, std::size_t key_count, const Key& key) {
-  std::vector<Index> starts(key_count + 2);
-  for (const Item& item : items) ++starts[key(item) + 2];
-  std::partial_sum(starts.begin(), starts.end(), starts.begin());
-  std::vector<Item> sorted(items.size());
-  for (const Item& item : items) sorted[starts[key(item) + 1]++] = item;
-  items = std::move(sorted);
-  starts.pop_back();
-  return starts;
-}
-
 /// What a supernode costs in a fit, in units of one number that it holds.
 double supernode_cost(Index width, Index rows_below) {
   constexpr double overhead = 100, multiplications_a_number = 60;
@@ -207,12 +194,12 @@ void place_entries(std::span<const Position> pattern, Panels& panels) {
 }
 
 double factorising_time(const Panels& panels, Index number) {
-  constexpr double time_a_column = 30, time_a_link = 30, time_a_number = 1, time_a_multiplication = 0.05;
+  constexpr double time_a_column = 30, time_a_link = 30, time_a_number = 1, time_a_multiplication = 0.06;
   const Panel& panel = panels.list[number];
   const double height = panel.height;
-  return time_a_column * panel.stride() + time_a_link * static_cast<double>(panels.links_from(number).size()) +
-         height *
-             (time_a_number * panel.stride() + time_a_multiplication * widest_panel / 2 * panel.width * height / 8);
+  const auto links = static_cast<double>(panels.links_from(number).size());
+  return (time_a_column + time_a_number * height) * panel.stride() + time_a_link * links +
+         time_a_multiplication * panel.width * height * height / 2;
 }
 
 /// Small subtrees need nothing from outside, and are taken whole. The panels above them are taken one by one, the
@@ -254,7 +241,7 @@ void share_out(Panels& panels) {
 }  // namespace
 
 Panels::Panels(const Adjacency& graph, std::span<const Position> pattern, const Elimination& elimination) {
-  constexpr double solving_time_a_number = 0.8;
+  constexpr double solving_time_a_number = 0.9;
   const Supernodes supernodes(graph, elimination);
   places = places_in(supernodes.order);
   cut_into_panels(graph, supernodes, *this);

@@ -4,7 +4,6 @@
 #include <functional>
 #include <thread>
 
-#include "admb/sparse/panel_products.hpp"
 #include "admb/sparse/triangular_factor.hpp"
 
 namespace admb {
@@ -19,6 +18,7 @@ struct Panel {
   Index skipped;    ///< The columns of its supernode that come before it.
 
   [[nodiscard]] Index stride() const { return width > half_panel ? widest_panel : half_panel; }
+  [[nodiscard]] PanelShape shape() const { return {width, height, stride()}; }
 };
 
 /// Some rows of one panel are columns of a later one, which it therefore updates.

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <numeric>
 #include <span>
 #include <vector>
 
@@ -31,5 +32,18 @@ struct Adjacency {
 
 /// By number, its place in an order of all the numbers from 0.
 [[nodiscard]] std::vector<Index> places_in(std::span<const Index> order);
+
+/// Sorts items by a key below `key_count`, keeping the order of equals, and says where each key starts.
+template <class Item, class Key>
+std::vector<Index> sort_by_counting(std::vector<Item>& items, std::size_t key_count, const Key& key) {
+  std::vector<Index> starts(key_count + 2);
+  for (const Item& item : items) ++starts[key(item) + 2];
+  std::partial_sum(starts.begin(), starts.end(), starts.begin());
+  std::vector<Item> sorted(items.size());
+  for (const Item& item : items) sorted[starts[key(item) + 1]++] = item;
+  items = std::move(sorted);
+  starts.pop_back();
+  return starts;
+}
 
 }  // namespace admb

@@ -227,6 +227,12 @@ std::vector<Index> breadth_first(const Adjacency& graph, Index start, std::vecto
 }
 
 std::vector<Side> find_separator(const Adjacency& graph, bool is_thorough) {
+  // Where every vertex is a few steps from every other, as with crossed effects, any separator is huge.
+  constexpr Index least_span = 7, least_size_for_span = 1000;
+  if (graph.size() >= least_size_for_span) {
+    std::vector<Index> distances(graph.size(), no_index);
+    if (distances[breadth_first(graph, 0, distances).back()] < least_span) return {};
+  }
   const Multiplicities ones{std::vector<Index>(graph.size(), 1), {}};
   CutFinder finder(graph, ones);
   Cut best = finder.by_levels(is_thorough ? 3 : 1);

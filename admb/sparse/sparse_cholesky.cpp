@@ -14,17 +14,6 @@ std::size_t count_within(Index size, std::span<const Position> pattern) {
   return std::ranges::partition_point(pattern, [&](Position entry) { return entry.row < size; }) - pattern.begin();
 }
 
-std::unique_ptr<TriangularFactor> cheaper_factor(Index size, std::span<const Position> pattern, std::size_t most_fill) {
-  constexpr double least_work_for_panels = 40;  // Multiplications a column.
-  const Adjacency graph(size, pattern);
-  const Elimination elimination = Elimination::best(graph, most_fill);
-  if (elimination.work > least_work_for_panels * size) {
-    std::unique_ptr<TriangularFactor> by_panels = factor_by_panels(graph, pattern, elimination);
-    if (by_panels->costs().factorising < costs_by_columns(elimination).factorising) return by_panels;
-  }
-  return factor_by_columns(graph, pattern, elimination);
-}
-
 bool are_equal(const Vector& a, const Vector& b) { return a.size() == b.size() && a == b; }
 
 }  // namespace
@@ -33,7 +22,7 @@ SparseCholesky::SparseCholesky(Index size, std::span<const Position> pattern, In
     : size_(size),
       pattern_(std::make_shared<const std::vector<Position>>(pattern.begin(), pattern.end())),
       sparse_entries_(count_within(size, pattern)),
-      triangle_(cheaper_factor(size, pattern_of_sparse(), most_fill)),
+      triangle_(cheapest_factor(size, pattern_of_sparse(), most_fill)),
       update_(triangle_->places(), dense_rows, pattern.subspan(sparse_entries_)),
       triangle_pivots_(size) {}
 
@@ -132,6 +121,27 @@ Vector SparseCholesky::solved_backward(Vector y) const {
 }
 
 Vector SparseCholesky::solve(const Vector& b) const { return solved_backward(solved_forward(b)); }
+
+Matrix SparseCholesky::solve_each(Matrix columns) const {
+  constexpr Eigen::Index least_together = 6;
+  const std::span<const Index> places = triangle_->places();
+  Eigen::Index first = 0;
+  std::vector<PanelRow> rows;
+  while (dense_rows() == 0 && columns.cols() - first >= least_together) {
+    const Eigen::Index count = std::min<Eigen::Index>(widest_panel, columns.cols() - first);
+    rows.assign(size_, {});
+    for (Index row = 0; row < size_; ++row) {
+      for (Eigen::Index k = 0; k < count; ++k) rows[places[row]][k] = columns(row, first + k);
+    }
+    triangle_->solve_together(rows);
+    for (Index row = 0; row < size_; ++row) {
+      for (Eigen::Index k = 0; k < count; ++k) columns(row, first + k) = rows[places[row]][k];
+    }
+    first += count;
+  }
+  for (; first < columns.cols(); ++first) columns.col(first) = solve(columns.col(first));
+  return columns;
+}
 
 Vector SparseCholesky::colour(const Vector& z) const { return solved_backward(permuted(z)); }
 

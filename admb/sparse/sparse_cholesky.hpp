@@ -35,6 +35,8 @@ class SparseCholesky {
   [[nodiscard]] double pivot(Index row) const { return pivots_[row]; }
   [[nodiscard]] double log_determinant() const { return 2 * pivots_.array().log().sum(); }
   [[nodiscard]] Vector solve(const Vector& b) const;
+  /// For each column. With 16 or more, that takes a fraction of as many solves.
+  [[nodiscard]] Matrix solve_each(Matrix columns) const;
   /// L^-T z, which has covariance A^-1 if z is white.
   [[nodiscard]] Vector colour(const Vector& z) const;
   /// L^-1 b, which turns a gradient in colour(z) into one in z.
@@ -73,16 +75,6 @@ class SparseCholesky {
   [[nodiscard]] double solving_time() const { return triangle_->costs().solving; }
 
  private:
-  /// A pointer that copies what it points to.
-  struct OwnedTriangle : std::unique_ptr<TriangularFactor> {
-    explicit OwnedTriangle(std::unique_ptr<TriangularFactor> triangle) : unique_ptr(std::move(triangle)) {}
-    OwnedTriangle(const OwnedTriangle& other) : unique_ptr(other->copy()) {}
-    OwnedTriangle(OwnedTriangle&&) = default;
-    OwnedTriangle& operator=(const OwnedTriangle& other) { return *this = OwnedTriangle(other); }
-    OwnedTriangle& operator=(OwnedTriangle&&) = default;
-    ~OwnedTriangle() = default;
-  };
-
   [[nodiscard]] std::span<const Position> pattern_of_sparse() const { return {pattern_->data(), sparse_entries_}; }
   /// Of S with a shift. Returns the rows that failed.
   std::vector<Index> factorise_sparse(const Vector& shift, double least_share);
@@ -99,7 +91,7 @@ class SparseCholesky {
   Index size_;
   std::shared_ptr<const std::vector<Position>> pattern_;
   std::size_t sparse_entries_;
-  OwnedTriangle triangle_;
+  OwnedFactor triangle_;
   LowRankUpdate update_;
   Vector entries_, shift_;  ///< Of the last matrix.
   std::vector<Index> failures_;

@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "admb/sparse/elimination.hpp"
+#include "admb/sparse/panel_products.hpp"
 
 namespace admb {
 
@@ -37,6 +38,8 @@ class TriangularFactor {
   virtual void solve_forward(std::span<double> y) const = 0;
   virtual void solve_backward(std::span<double> y) const = 0;
   virtual void multiply_transposed(std::span<double> y) const = 0;
+  /// Replaces each of the 16 columns of y by A^-1 times it.
+  virtual void solve_together(std::span<PanelRow> y) const = 0;
 
   /// Makes G 0.
   virtual void clear_seeds() = 0;
@@ -50,12 +53,29 @@ class TriangularFactor {
   [[nodiscard]] virtual std::optional<double> adjoint(Position position) const = 0;
 };
 
-/// Works on one column at a time, which is best if they are short, as for groups and time series.
+/// A pointer that copies what it points to.
+struct OwnedFactor : std::unique_ptr<TriangularFactor> {
+  OwnedFactor() = default;
+  explicit OwnedFactor(std::unique_ptr<TriangularFactor> factor) : unique_ptr(std::move(factor)) {}
+  OwnedFactor(const OwnedFactor& other) : unique_ptr(other ? other->copy() : nullptr) {}
+  OwnedFactor(OwnedFactor&&) = default;
+  OwnedFactor& operator=(const OwnedFactor& other) { return *this = OwnedFactor(other); }
+  OwnedFactor& operator=(OwnedFactor&&) = default;
+  ~OwnedFactor() = default;
+};
+
+/// In the best order that is found, and in the cheaper of the forms below. Throws std::length_error if L would have
+/// more than `most_fill` entries.
+[[nodiscard]] std::unique_ptr<TriangularFactor> cheapest_factor(Index size, std::span<const Position> pattern,
+                                                                std::size_t most_fill);
+
+/// Works on the first `count` columns one at a time, which is best if they are short, as for groups and time series.
+/// Any others go into panels.
 [[nodiscard]] std::unique_ptr<TriangularFactor> factor_by_columns(const Adjacency& graph,
                                                                   std::span<const Position> pattern,
-                                                                  const Elimination& elimination);
-/// What that would cost.
-[[nodiscard]] TriangularFactor::Costs costs_by_columns(const Elimination& elimination);
+                                                                  const Elimination& elimination, Index count);
+/// What columns with so many entries below the diagonal cost in that form.
+[[nodiscard]] TriangularFactor::Costs costs_by_columns(std::span<const Index> heights);
 
 /// Works on dense panels of columns, with matrix products and threads. Throws std::length_error if L is too large.
 [[nodiscard]] std::unique_ptr<TriangularFactor> factor_by_panels(const Adjacency& graph,

@@ -32,6 +32,6 @@ TEST_CASE("a lattice takes less work by dissection than by minimum degree, even 
   for (Index cell = 0; cell <= side * side; ++cell) pattern.push_back({side * side, cell});
   const Adjacency graph(side * side + 1, pattern);
   const std::optional<Elimination> by_degree = Elimination::in_order(graph, minimum_degree_order(graph), SIZE_MAX);
-  CHECK(Elimination::best(graph, SIZE_MAX).work < by_degree.value_or(Elimination{}).work);
+  CHECK(work_of(Elimination::best(graph, SIZE_MAX).heights) < work_of(by_degree.value_or(Elimination{}).heights));
   CHECK_THROWS_AS(std::ignore = Elimination::best(graph, pattern.size()), std::length_error);
 }

@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "admb/simd/threads.hpp"
+#include "admb/simd/wide_lanes.hpp"
 #include "tests/sparse/patterns.hpp"
 #include "tests/support/helpers.hpp"
 
@@ -29,6 +30,7 @@ std::size_t check_against_dense(Index size, const Linked& is_linked) {
   CHECK((coloured * coloured.transpose() - inverse).norm() < 1e-12);
   const Vector b = Vector::LinSpaced(size, -1, 2);
   CHECK((factor.solve(b) - inverse * b).norm() < 1e-12);
+  CHECK((factor.solve_each(Matrix::Identity(size, size)) - inverse).norm() < 1e-12);
   CHECK(factor.log_determinant() == near(2 * half_log_determinant, 1e-12, 1));
   CHECK((factor.colour_transposed(b) - coloured.transpose() * b).norm() < 1e-12);
   CHECK((factor.whiten(coloured * b) - b).norm() < 1e-12);
@@ -73,6 +75,9 @@ TEST_CASE("blocks, bands and an arrow are factorised with no fill") {
 TEST_CASE("crossed, dense and random patterns agree with a dense factorisation") {
   check_against_dense(90, [](Index i, Index j) { return j < 20 && i >= 20 && (i + j) % 3 != 0; });
   check_against_dense(150, [](Index, Index) { return true; });
+  // Pairs of short columns that are scattered over a dense block, and a few that stand alone.
+  check_against_dense(
+      260, [](Index i, Index j) { return i < 100 || (i < 250 && (j < 100 ? i * (j + 3) % 37 == 1 : i / 2 == j / 2)); });
   for (Index size = 5; size < 100; size += 9) {
     CAPTURE(size);
     check_against_dense(size, [random = std::mt19937(size)](Index, Index) mutable { return random() % 12 == 0; });
@@ -80,8 +85,10 @@ TEST_CASE("crossed, dense and random patterns agree with a dense factorisation")
 }
 
 TEST_CASE("seeded patterns of wide bands, clusters and scattered links agree with a dense factorisation") {
+  const int widest = simd::widest_lanes;
   for (unsigned seed = 1; seed <= 24; ++seed) {
     CAPTURE(seed);
+    simd::widest_lanes = std::min(widest, 2 << (seed - 1) / 8);
     std::mt19937 random(seed);
     const Index size = 60 + random() % 140;
     const Index band = seed % 2 * (random() % 30);
@@ -94,6 +101,7 @@ TEST_CASE("seeded patterns of wide bands, clusters and scattered links agree wit
       return std::max(a, b) - std::min(a, b) <= band || a / cluster == b / cluster || random() % rarity == 0;
     });
   }
+  simd::widest_lanes = widest;
 }
 
 TEST_CASE("a dissected lattice is factorised and inverted with the same bits on any number of threads") {
