@@ -33,10 +33,12 @@ class Newton {
     terms_ = terms_at(u_);
     find_gradient();
     if (reuses_factors && problem_.factor->is_positive()) step_with_old_factor(std::nullopt);
+    double last_damping = 0;
     for (int rounds = 0, shakes = 0;; ++rounds) {
       program_.compute(InnerProblem::hessian);
-      const Damping damping = factorise_with_damping(problem_, bounds_, u_, gradient_);
+      const Damping damping = factorise_with_damping(problem_, bounds_, u_, gradient_, last_damping);
       if (damping.failure) return ended(Ending::not_finite, *damping.failure);
+      last_damping = damping.share;
 
       const Vector step = -problem_.factor->solve(gradient_);
       const bool has_settled = stopping_rule.has_settled(problem_, u_, gradient_, step);
@@ -72,6 +74,7 @@ class Newton {
   /// its derivative in the parameters.
   void step_with_old_factor(std::optional<double> last_promise) {
     constexpr int most_steps = 30;
+    constexpr double most_promise = 100;  // Ten standard errors away, an old factor is more likely to mislead.
     const ReuseRule rule(problem_);
     if (last_promise && !rule.is_worth_a_look(*last_promise)) return;
     StepHistory history;
@@ -79,7 +82,7 @@ class Newton {
     for (int count = 0; count < most_steps; ++count) {
       const Vector step = history.step(*problem_.factor, gradient_);
       const double promise = promise_of(step);
-      if (!std::isfinite(promise) || promise < ReuseRule::close_enough) return;
+      if (!(promise < most_promise) || promise < ReuseRule::close_enough) return;
       if (!last_promise) first_promise = promise;
       if (last_promise && !rule.pays_to_go_on(first_promise, *last_promise, promise)) return;
 
@@ -202,7 +205,8 @@ double Bounds::longest_share(const Vector& u, const Vector& step) const {
   return share;
 }
 
-Damping factorise_with_damping(InnerProblem& problem, const Bounds& bounds, const Vector& u, const Vector& gradient) {
+Damping factorise_with_damping(InnerProblem& problem, const Bounds& bounds, const Vector& u, const Vector& gradient,
+                               double last_share) {
   constexpr double least_damping = 1e-4;
   constexpr double growth = 8;
   constexpr double most_damping = 1e40;  // Only an entry that is not finite needs more.
@@ -225,13 +229,16 @@ Damping factorise_with_damping(InnerProblem& problem, const Bounds& bounds, cons
   scales = (scales > 0).select(scales, 1);
   Vector by_block = Vector::Zero(problem.block_count);
   std::vector<Index> failures = damping.effects;
-  for (double share = least_damping; !failures.empty(); share *= growth) {
+  // Each of several blocks should get no more than it needs itself.
+  const double first_share = problem.block_count == 1 ? std::max(least_damping, last_share / growth) : least_damping;
+  for (double share = first_share; !failures.empty(); share *= growth) {
     if (share > most_damping) return {{}, failures[0]};
     for (const Index effect : failures) by_block[problem.blocks[effect]] = share;
     const Eigen::ArrayXd shares = problem.spread(by_block);
     Vector shift = (shares > 0).select(diagonal.abs() - diagonal + shares * scales, 0.0);
     if (of_barrier.size() > 0) shift += of_barrier;
     failures = problem.factor->factorise(hessian, shift);
+    damping.share = share;
   }
   return damping;
 }

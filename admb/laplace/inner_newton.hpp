@@ -42,12 +42,13 @@ struct InnerFit {
 struct Damping {
   std::vector<Index> effects;           ///< Those whose pivots were not positive without it.
   std::optional<Eigen::Index> failure;  ///< An effect whose derivatives are not finite, so that there is no factor.
+  double share = 0;                     ///< The most that any block took, of its effects' curvature.
 };
 
 /// Factorises the Hessian that the problem's program holds for u, with the barrier. It adds Marquardt's damping to just
-/// those blocks that are not positive definite.
+/// those blocks that are not positive definite. `last_share` is that of the step before, which says where to start.
 [[nodiscard]] Damping factorise_with_damping(InnerProblem& problem, const Bounds& bounds, const Vector& u,
-                                             const Vector& gradient);
+                                             const Vector& gradient, double last_share = 0);
 
 /// Says when successive Newton steps have come to an end.
 class StoppingRule {

@@ -147,6 +147,14 @@ std::optional<Matrix> Laplace::rough_hessian(const Vector& x) {
   return found ? std::optional(std::move(found->matrix)) : std::nullopt;
 }
 
+std::optional<Matrix> Laplace::shape(const Vector& x) {
+  constexpr double noticeable_time = 1e6;  // Of a mode.
+  constexpr Eigen::Index most_parameters = 200;
+  if (finder_.is_swept() || time() < noticeable_time || x.size() > most_parameters) return std::nullopt;
+  if (!(finder_.is_mode_at(x) || finder_.find(x)) || finder_.corners().size() > 0) return std::nullopt;
+  return hessian_at_fixed_effects(finder_, x);
+}
+
 std::optional<Matrix> Laplace::hessian(const Vector& x) {
   const bool may_be_swept = finder_.is_swept() || finder_.counts().compilations == 0;
   if (!may_be_swept || quadrature_.is_wanted() || !finder_.find(x)) return std::nullopt;

@@ -22,6 +22,8 @@ class Laplace : public Objective::Computed {
   /// Only where the derivatives come from sweeps, and the mode lies on no corner; see outer_hessian.hpp.
   [[nodiscard]] std::optional<Matrix> rough_hessian(const Vector& x) override;
   [[nodiscard]] std::optional<Matrix> hessian(const Vector& x) override;
+  /// The joint objective's Hessian in the parameters, for a derived graph whose modes take a noticeable time.
+  [[nodiscard]] std::optional<Matrix> shape(const Vector& x) override;
 
   /// Whether the model's own code bears out a result. If not, it checks every later one.
   [[nodiscard]] bool confirms(const Point& point);

@@ -51,6 +51,26 @@ std::optional<HessianAtMode> hessian_at_mode(ModeFinder& finder, const Vector& x
   return HessianAtMode{joint->matrix.topLeftCorner(n, n) + transposed_product(across, slopes), std::move(slopes)};
 }
 
+std::optional<Matrix> hessian_at_fixed_effects(ModeFinder& finder, const Vector& x) {
+  constexpr double step_length = 1e-7;  // In the units of natural_scales().
+  InnerProgram& program = *finder.problem().program;
+  const auto slopes_at = [&](const Vector& parameters) {
+    program.set_parameters(parameters);
+    program.set_effects(finder.mode());
+    for (std::size_t stage = 0; stage <= InnerProblem::whole; ++stage) program.compute(stage);
+    program.seed(InnerProblem::whole, Vector::Ones(1));
+    program.effect_slopes(InnerProblem::whole);
+    return program.parameter_slopes();
+  };
+  const Vector steps = step_length * natural_scales(x, {});
+  const Vector here = slopes_at(x);
+  Matrix hessian(x.size(), x.size());
+  for (Eigen::Index i = 0; i < x.size(); ++i)
+    hessian.col(i) = (slopes_at(x + steps[i] * Vector::Unit(x.size(), i)) - here) / steps[i];
+  if (!hessian.allFinite() || (hessian.diagonal().array() == 0).any()) return std::nullopt;
+  return (hessian + hessian.transpose()) / 2;
+}
+
 std::optional<Matrix> laplace_hessian(ModeFinder& finder, const Vector& x) {
   // In the units of natural_scales(), and at least in standard errors. They balance truncation against rounding.
   constexpr double step_length = 1e-6, least_step = 1e-8;

@@ -2,8 +2,9 @@
 
 #include "admb/laplace/mode_finder.hpp"
 
-/// Second derivatives in the parameters, for effects so few that a dense matrix over them and the parameters is cheap.
-/// The finder must have just found the mode at x, on no corner. Each gives nothing if it is not finite there.
+/// Second derivatives in the parameters, all but the last for effects so few that a dense matrix over them and the
+/// parameters is cheap. The finder must have just found the mode at x, on no corner. Each gives nothing if it is not
+/// finite there.
 namespace admb {
 
 struct HessianAtMode {
@@ -18,5 +19,9 @@ struct HessianAtMode {
 /// for which the mode is predicted, so that a row costs no Newton step and no run of the model. It knows nothing of
 /// what a value() hides. It leaves the finder's program at another point.
 [[nodiscard]] std::optional<Matrix> laplace_hessian(ModeFinder& finder, const Vector& x);
+
+/// That of the joint objective with the effects held at their mode, by forward differences on the finder's program,
+/// which it leaves at another point. Nothing if a parameter has no curvature.
+[[nodiscard]] std::optional<Matrix> hessian_at_fixed_effects(ModeFinder& finder, const Vector& x);
 
 }  // namespace admb

@@ -46,6 +46,9 @@ class Objective {
     [[nodiscard]] virtual double time() const = 0;
     /// A matrix near enough to the Hessian to be a minimiser's metric, if one costs no more than a few evaluations.
     [[nodiscard]] virtual std::optional<Matrix> rough_hessian(const Vector& /*x*/) { return std::nullopt; }
+    /// A matrix that shows the parameters' units and how they go together, though it may curve far more than the
+    /// objective, if it costs no more than a few evaluations.
+    [[nodiscard]] virtual std::optional<Matrix> shape(const Vector& /*x*/) { return std::nullopt; }
     /// The Hessian, if there is a cheaper way to it than by differences of evaluations. Those must yet bear it out.
     [[nodiscard]] virtual std::optional<Matrix> hessian(const Vector& /*x*/) { return std::nullopt; }
 

@@ -25,7 +25,7 @@ QuasiNewton::QuasiNewton(Point start, int memory)
 
 bool QuasiNewton::is_stuck() const {
   // Without a Hessian, learning the curvature can take an idle step for each parameter.
-  const Eigen::Index patience = 20 + (factor_ ? 0 : best_.x.size());
+  const Eigen::Index patience = 20 + (has_hessian() ? 0 : best_.x.size());
   return failures_ >= 2 || idle_iterations_ >= patience || best_.steepest() == 0;
 }
 
@@ -64,6 +64,8 @@ Vector QuasiNewton::newton_direction() const {
   }
   if (factor_) {
     d = factor_->solve(d);
+    if (is_only_shape_ && !steps_.empty())
+      d /= steps_.back().inverse_curvature * steps_.back().y.dot(factor_->solve(steps_.back().y));
   } else {
     d.array() *= diagonal_scale() * units_.array().square();
   }
@@ -88,7 +90,8 @@ void QuasiNewton::start_search() {
   const double slope = direction_.dot(best_.gradient);
   double step = std::min(1.0, reach_ / length_of(direction_));
   // Without a Hessian the direction's length says little, so expect a little more than the last step gained.
-  if (!factor_ && last_decrease_ > LineSearch::noise(best_.f)) step = std::min(step, 2.5 * last_decrease_ / -slope);
+  if (!has_hessian() && last_decrease_ > LineSearch::noise(best_.f))
+    step = std::min(step, 2.5 * last_decrease_ / -slope);
   search_.emplace(best_.f, slope, step);
 }
 
@@ -169,9 +172,15 @@ void QuasiNewton::use_hessian(Matrix hessian) {
     if (!factor) continue;
     damping_ = damping;
     factor_ = std::make_shared<const CholeskyFactor>(std::move(*factor));
+    is_only_shape_ = false;
     steps_.clear();
     return;
   }
+}
+
+void QuasiNewton::use_shape(Matrix shape) {
+  use_hessian(std::move(shape));
+  is_only_shape_ = true;
 }
 
 }  // namespace admb

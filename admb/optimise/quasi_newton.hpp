@@ -46,6 +46,8 @@ class QuasiNewton {
   void rescale(Vector units, double reach);
   /// Between line searches, replaces the metric with the Hessian at best(), damped until it is positive definite.
   void use_hessian(Matrix hessian);
+  /// The same for a matrix that only has the Hessian's shape. The latest step then gives it its size.
+  void use_shape(Matrix shape);
 
  private:
   struct Step {
@@ -53,6 +55,7 @@ class QuasiNewton {
     double inverse_curvature;
   };
 
+  [[nodiscard]] bool has_hessian() const { return factor_ && !is_only_shape_; }
   [[nodiscard]] Vector newton_direction() const;
   [[nodiscard]] double diagonal_scale() const;
   [[nodiscard]] double length_of(const Vector& step) const;
@@ -65,6 +68,7 @@ class QuasiNewton {
   std::size_t memory_;
   std::deque<Step> steps_;
   std::shared_ptr<const CholeskyFactor> factor_;
+  bool is_only_shape_ = false;  ///< The factor.
   double damping_ = 0;
   Vector least_curvatures_;
   Vector direction_;

@@ -310,3 +310,24 @@ TEST_CASE("a mode that old factors lead to is that of a fresh search, and takes 
   CHECK(last.f == near(expected.f, 1e-12));
   CHECK((last.gradient - expected.gradient).norm() < 1e-8);
 }
+
+TEST_CASE("a large problem gives the minimiser the joint Hessian in its parameters as a shape") {
+  constexpr int q = 10000;
+  const dvector counts = counts_of(q);
+  const Joint joint = [&](auto& a, auto& b, auto& u) {
+    return sum(exp(100 * a + u)) - counts * (100 * a + u) + exp(a + b) * norm2(u);
+  };
+  Laplace laplace(model_of(joint, Vector::Zero(q)), {}, false);
+  const Vector x{{0.004, 0.7}};
+  const Point before = laplace.evaluate(x);
+  const Vector u = laplace.finder().mode();
+  Matrix expected = Matrix::Constant(2, 2, std::exp(x.sum()) * u.squaredNorm());
+  expected(0, 0) += 1e4 * (100 * x[0] + u.array()).exp().sum();
+  const Matrix shape = laplace.shape(x).value_or(Matrix::Zero(2, 2));
+  CHECK((shape.array() / expected.array() - 1).abs().maxCoeff() < 1e-3);  // It comes from forward differences.
+  CHECK(laplace.evaluate(x).gradient.isApprox(before.gradient, 1e-9));
+
+  Laplace small(model_of([](auto& a, auto& b, auto& v) { return exp(a + b) * norm2(v); }, Vector::Zero(3)), {}, false);
+  REQUIRE(small.evaluate(x).is_finite());
+  CHECK(!small.shape(x));
+}
