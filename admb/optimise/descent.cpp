@@ -39,7 +39,7 @@ void Descent::run() {
   if (options_.first_hessian != nullptr) now_.method.use_hessian(*options_.first_hessian);
   if (dispatch::SinglePrecision::is_available() && objective_.is_recorded() && !is_finished())
     descend_in_single_precision();
-  if (!objective_.is_recorded() && options_.memory == 0 && !is_finished()) {
+  if (!objective_.is_recorded() && options_.first_hessian == nullptr && options_.memory == 0 && !is_finished()) {
     if (std::optional<Matrix> shape = objective_.computed()->shape(best().x)) now_.method.use_shape(std::move(*shape));
   }
   descend();
