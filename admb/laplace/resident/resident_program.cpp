@@ -152,8 +152,8 @@ const Vector& ResidentProgram::compute(std::size_t stage) {
   computed_parts_ = std::max(computed_parts_, stage + 2);
   // Wrong results can keep Newton's method going for thousands of steps, so a long search is checked as it goes.
   constexpr std::size_t stages_of_long_search = 64;
-  const bool is_suspect =
-      ++stages_at_parameters_ >= stages_of_long_search && std::has_single_bit(stages_at_parameters_);
+  ++stages_at_parameters_;
+  const bool is_suspect = stages_at_parameters_ >= stages_of_long_search && std::has_single_bit(stages_at_parameters_);
   if (!device_ || !(dispatch::is_audit_due(&results) || is_suspect)) return results;
   const Vector of_device = results;
   on_host([&] {
