@@ -173,7 +173,7 @@ void check_and_copy(const NpyReader& reader, const Value& array) {
 
 bool names_npy_file(const cifstream& in) {
   constexpr std::size_t ending = 4;
-  const std::string_view word = next_word(in).text;
+  const std::string_view word = in.has_value() ? next_word(in).text : "";
   if (word.size() <= ending) return false;
   const std::string_view extension = word.substr(word.size() - ending);
   return equal_but_for_case(extension, ".npy") || equal_but_for_case(extension, ".npz");
