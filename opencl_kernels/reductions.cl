@@ -51,21 +51,22 @@ __kernel void weigh_rows(__global const real* matrix, long matrix_at, long strid
 // A sparse matrix times a vector. Row r has the terms from starts[r] to before starts[r + 1], and gives element
 // targets[r] of the result, or adds to it. Without weights all are 1, and without targets they count upwards. Without
 // members, the terms are neighbouring parts of a long sum, whose rounding errors are carried along.
-__kernel void sparse_product(int rows, __global const real* from, __global const uint* members,
+__kernel void sparse_product(int rows, int rows_an_item, __global const real* from, __global const uint* members,
                              __global const real* weights, __global const uint* starts, int adds,
                              __global const uint* targets, __global real* to, long to_at) {
-  const int row = get_global_id(0);
-  if (row >= rows) return;
-  const uint end = starts[row + 1];
-  running_sum sum = empty_sum();
-  if (!members) {
-    for (uint k = starts[row]; k < end; ++k) sum = careful_plus(sum, from[k]);
-  } else if (!weights) {
-    for (uint k = starts[row]; k < end; ++k) sum = sum_plus(sum, from[members[k]]);
-  } else {
-    for (uint k = starts[row]; k < end; ++k) sum = sum_plus(sum, weights[k] * from[members[k]]);
+  const long first_row = get_global_id(0) * rows_an_item;
+  for (long row = first_row; row < min((long)rows, first_row + rows_an_item); ++row) {
+    const uint end = starts[row + 1];
+    running_sum sum = empty_sum();
+    if (!members) {
+      for (uint k = starts[row]; k < end; ++k) sum = careful_plus(sum, from[k]);
+    } else if (!weights) {
+      for (uint k = starts[row]; k < end; ++k) sum = sum_plus(sum, from[members[k]]);
+    } else {
+      for (uint k = starts[row]; k < end; ++k) sum = sum_plus(sum, weights[k] * from[members[k]]);
+    }
+    const real total = sum.total + sum.error;
+    __global real* place = to + to_at + (targets ? targets[row] : row);
+    *place = adds ? *place + total : total;
   }
-  const real total = sum.total + sum.error;
-  __global real* place = to + to_at + (targets ? targets[row] : row);
-  *place = adds ? *place + total : total;
 }

@@ -50,7 +50,6 @@ RowSegments::RowSegments(OpenClQueue& queue, std::vector<std::uint32_t> bounds, 
 }
 
 void RowSegments::cut(std::vector<std::uint32_t> bounds) {
-  constexpr std::uint32_t longest = 256;  // Rows that one work-item takes; a longer segment is cut, in levels.
   count = bounds.size() - 1;
   starts = send_list(queue_, bounds);
   while (std::ranges::adjacent_find(bounds, [](auto a, auto b) { return b - a > longest; }) != bounds.end()) {
@@ -90,9 +89,12 @@ void RowSegments::multiply(const DeviceArray& vector, bool adds, DevicePlace res
   const DeviceArray* from = &vector;
   bool is_first = true;
   const auto launch = [&](std::size_t rows, const DeviceArray& bounds, bool is_last, DevicePlace to) {
-    queue_.launch(queue_.reduction("sparse_product"), rows, static_cast<int>(rows), *from, is_first ? members : none,
-                  is_first ? weights_ : none, bounds, is_last && adds ? 1 : 0, is_last ? targets : none, to.array,
-                  to.first);
+    // On a CPU, starting a work-group costs as much as its short rows do.
+    constexpr std::size_t many_rows = 1 << 13;
+    const int rows_an_item = !queue_.is_gpu && rows >= many_rows ? 32 : 1;
+    queue_.launch(queue_.reduction("sparse_product"), round_up(rows, rows_an_item) / rows_an_item,
+                  static_cast<int>(rows), rows_an_item, *from, is_first ? members : none, is_first ? weights_ : none,
+                  bounds, is_last && adds ? 1 : 0, is_last ? targets : none, to.array, to.first);
     from = &to.array;
     is_first = false;
   };

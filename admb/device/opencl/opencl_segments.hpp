@@ -16,6 +16,8 @@ struct DevicePlace {
 /// are folded in pieces first, so that a few groups still fill the device.
 class RowSegments {
  public:
+  static constexpr std::uint32_t longest = 256;  ///< Rows that one work-item takes; a longer segment is cut, in levels.
+
   /// The groups of an operation.
   RowSegments(OpenClQueue& queue, const RowOperation& grouped);
   /// For each row that `picks` names, the places where it does so. Such a segment's target is that row.

@@ -112,7 +112,7 @@ class DeviceSweeps final : public ResidentSweeps {
         queue_.write(adjoints_, segment.first_output, weights);
       for (auto launch = segment.launches.rbegin(); launch != segment.launches.rend(); ++launch) {
         if (!launch->sums) run_steps(reverse_, *launch);
-        if (launch->transposed) launch->transposed->multiply(adjoints_, true, {adjoints_, 0});
+        for (RowSegments& part : launch->transposed) part.multiply(adjoints_, true, {adjoints_, 0});
         if (launch->sums) queue_.clear(adjoints_, launch->first, launch->count);
       }
       queue_.read(adjoints_, segment.first_input, slopes);
@@ -127,7 +127,8 @@ class DeviceSweeps final : public ResidentSweeps {
   struct Launch {
     std::size_t first = 0, count = 0;  ///< Its steps, or the places of its sums.
     std::size_t elements = 0;          ///< Of its longest step.
-    std::optional<RowSegments> sums, transposed;
+    std::optional<RowSegments> sums;
+    std::vector<RowSegments> transposed;
   };
   struct Segment {
     Place first_input, first_output;
@@ -160,7 +161,22 @@ class DeviceSweeps final : public ResidentSweeps {
       if (has_weights) weights[k] = share.weight;
     });
     for (const Place target : targets) rows[target] = no_row;
-    launch.transposed.emplace(queue_, std::move(starts), sources, weights, targets);
+    // Long rows take several launches, which the many short ones need not go through.
+    for (const bool takes_long_rows : {false, true}) {
+      SweepProgram::Sums part{};
+      std::vector<Place> its_targets;
+      for (std::size_t row = 0; row < targets.size(); ++row) {
+        const std::uint32_t first = starts[row];
+        const std::uint32_t end = starts[row + 1];
+        if ((end - first > RowSegments::longest) != takes_long_rows) continue;
+        part.sources.insert(part.sources.end(), sources.begin() + first, sources.begin() + end);
+        if (has_weights) part.weights.insert(part.weights.end(), weights.begin() + first, weights.begin() + end);
+        part.starts.push_back(static_cast<std::uint32_t>(part.sources.size()));
+        its_targets.push_back(targets[row]);
+      }
+      if (!its_targets.empty())
+        launch.transposed.emplace_back(queue_, std::move(part.starts), part.sources, part.weights, its_targets);
+    }
   }
 
   void run_steps(cl::Kernel& kernel, const Launch& launch) {
