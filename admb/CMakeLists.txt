@@ -43,7 +43,7 @@ admb_layer(model USES math optimise PARTS roles)
 admb_layer(analysis USES model sampling laplace PARTS effects profile)
 admb_layer(review USES analysis)
 admb_layer(output USES review PARTS review)
-admb_layer(cli USES output process PARTS review)
+admb_layer(cli USES output process PARTS review session)
 admb_layer(signatures USES contrib densities model)
 target_include_directories(admb_signatures PRIVATE include)
 # A thousand relays, which few models call and none often, are not worth optimising.

@@ -11,13 +11,14 @@
 
 #include "admb/base/error.hpp"
 #include "admb/base/files.hpp"
+#include "admb/base/input/data_list.hpp"
 #include "admb/base/input/data_text.hpp"
 #include "admb/base/input/surplus.hpp"
 
 namespace {
 
-using admb::DataNotes, admb::ends_field, admb::is_between_values, admb::is_blank, admb::is_digit, admb::is_line_end,
-    admb::is_separator, admb::ReadTarget;
+using admb::DataList, admb::DataNotes, admb::ends_field, admb::is_between_values, admb::is_blank, admb::is_digit,
+    admb::is_line_end, admb::is_separator, admb::ReadTarget;
 
 constexpr int most_warnings = 10;
 /// More than a file of switches would lack. A model that reads on is looping until a value that will never come.
@@ -43,6 +44,11 @@ const char* thousands_mark(std::string_view word) {
   if (admb::wide_space_length(rest) > 0) return "no-break space";
   if (admb::looks_grouped(word, "'") || admb::looks_grouped(word, "\xE2\x80\x99")) return "apostrophe";
   return std::ranges::count(word, '.') > 1 && admb::looks_grouped(word, ".") ? "point" : nullptr;
+}
+
+/// The list that stands for `file`, if there is one and the target is a whole object.
+DataList* list_for(const std::string& file, const ReadTarget& target) {
+  return target.name != nullptr && target.rank == 0 ? DataList::behind(file) : nullptr;
 }
 
 }  // namespace
@@ -256,6 +262,7 @@ bool cifstream::lacks(const ReadTarget& target, const char* instead) {
 }
 
 int cifstream::integer(const ReadTarget& target) {
+  if (DataList* list = open_ ? nullptr : list_for(file_, target)) return list->integer(target.name);
   if (lacks(target, "0")) return 0;
   if (target.name == nullptr && open_ && fail() && !has_value() && ++integers_lacking_ <= most_integers_lacking) {
     if (integers_lacking_ == 1)
@@ -275,6 +282,7 @@ int cifstream::integer(const ReadTarget& target) {
 }
 
 std::string cifstream::word(const ReadTarget& target) {
+  if (DataList* list = list_for(file_, target)) return list->texts(target.name, 1)[0];
   if (lacks(target, "empty")) return "";
   const char* start = std::find_if_not(buffer_.at(), buffer_.end(), is_blank);
   buffer_.move_to(std::find_if(start, buffer_.end(), is_blank));
@@ -283,6 +291,7 @@ std::string cifstream::word(const ReadTarget& target) {
 }
 
 std::string cifstream::line(const ReadTarget& target) {
+  if (DataList* list = list_for(file_, target)) return list->texts(target.name, 1)[0];
   const char* start = std::find_if_not(buffer_.at(), buffer_.end(), is_blank);
   const char* stop = std::find_if(start, buffer_.end(), is_line_end);
   buffer_.move_to(stop);
@@ -338,6 +347,11 @@ void cifstream::require_room(double count, const ReadTarget& target) {
 }
 
 void cifstream::ran_out(const ReadTarget& target) {
+  if (DataList::behind(file_) != nullptr) {
+    throw admb::Error(
+        "the model's own code reads from its data file here, and data that are given by name serve only declarations\n"
+        "hint: give no data, so that the model reads its files");
+  }
   if (!open_)
     throw admb::Error(fmt::format("cannot read {}: the file {} is missing or unreadable", target.text(), file_));
   if (target.name == nullptr && !fail()) {

@@ -17,9 +17,9 @@
 namespace admb {
 namespace {
 
-std::filesystem::path& input_folder() {
-  static std::filesystem::path folder;
-  return folder;
+std::list<std::filesystem::path>& input_folders() {
+  static std::list<std::filesystem::path> folders;
+  return folders;
 }
 
 }  // namespace
@@ -59,12 +59,14 @@ void require_writable(const std::filesystem::path& path) {
   trial.close();
 }
 
-void seek_inputs_in(const std::filesystem::path& folder) { input_folder() = folder; }
+void seek_inputs_in(const std::filesystem::path& folder) { input_folders().push_back(folder); }
 
 std::filesystem::path input_path(const std::filesystem::path& name) {
   std::optional<std::filesystem::path> found = find_file(name);
-  if (!found && !input_folder().empty()) found = find_file(name, input_folder());
-  return found.value_or(input_folder() / name);
+  for (const std::filesystem::path& folder : input_folders()) {
+    if (!found) found = find_file(name, folder);
+  }
+  return found.value_or(input_folders().empty() ? name : input_folders().back() / name);
 }
 
 std::string csv_cell(std::string_view text) {

@@ -89,6 +89,11 @@ Checking derivatives
   -dercheck off|N    no checks, or one every N evaluations (200) besides those at each phase's ends
   -dd N              after N evaluations, compare each derivative with a finite difference
   -check             instead of fitting, do that at the starting values; this is what admb-check runs
+For the R and Python packages, each with two dashes
+  --session          instead of fitting, answer requests on standard input and output
+  --data_list FILE, --start_list FILE  the data, and starting values, by name
+  --inputs FOLDER    find the input files there
+  --end_with_parent  end when the program that started this one does
 Console
   -display 0|1|2     silent, brief, or with tables of the parameters
   -iprint N          progress every N iterations (20); 0 for none

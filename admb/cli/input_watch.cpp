@@ -7,6 +7,7 @@
 #include "admb/base/input/npy_file.hpp"
 #include "admb/base/platform.hpp"
 #include "admb/base/warnings.hpp"
+#include "admb/cli/start_up.hpp"
 #include "admb/model/input_files.hpp"
 
 namespace admb {
@@ -20,6 +21,10 @@ std::uint64_t checksum_of_inputs() {
   }
   for (const std::filesystem::path& file : npy_inputs())
     sum = checksum(std::filesystem::exists(file) ? read_file(file) : "", sum);
+  for (const char* flag : {"--data_list", "--start_list"}) {
+    if (const std::optional<std::string> list = program_flags().text(flag))
+      sum = checksum(read_file(input_path(*list)), sum);
+  }
   return sum;
 }
 

@@ -101,6 +101,14 @@ void take_part_in_jobs(const RunOptions& options) {
                               "review spread over ranks"));
 }
 
+void borrow_inputs_from(const fs::path& folder, const RunOptions& options) {
+  if (!fs::is_directory(folder)) throw Error("", fmt::format("there is no folder {}", folder.string()));
+  seek_inputs_in(folder);
+  if (options.job.home) return;  // It has the copies already.
+  static const JobFolder here = JobFolder::here_with(folder);
+  std::atexit([] { here.tidy(); });
+}
+
 void lock_results(const RunOptions& options) {
   const auto lock = [](const std::string& file) {
     if (hold_lock(file)) return;
@@ -130,7 +138,14 @@ JobFolder::JobFolder(const fs::path& path) : path_(fs::absolute(path)) {
   if (const std::string other = working_file(""); !other.empty()) copy_files(other, UINTMAX_MAX);
 }
 
-void JobFolder::copy_files(const fs::path& from, std::uintmax_t most_bytes) {
+JobFolder JobFolder::here_with(const fs::path& inputs) {
+  JobFolder here;
+  here.path_ = fs::current_path();
+  here.copy_files(inputs, most_copied_bytes, Existing::kept);
+  return here;
+}
+
+void JobFolder::copy_files(const fs::path& from, std::uintmax_t most_bytes, Existing existing) {
   for (const fs::directory_entry& entry : fs::directory_iterator(from)) {
     std::error_code is_gone;
     if (!entry.is_regular_file(is_gone) || entry.file_size(is_gone) > most_bytes ||
@@ -138,8 +153,10 @@ void JobFolder::copy_files(const fs::path& from, std::uintmax_t most_bytes) {
       continue;
     }
     const fs::path copy = path_ / entry.path().filename();
+    if (existing == Existing::kept && fs::exists(copy)) continue;
     fs::remove(copy);
     fs::copy_file(entry.path(), copy);
+    fs::permissions(copy, fs::perms::owner_write, fs::perm_options::add);  // The model may write a file of this name.
     // Set back, so that a change shows however coarse the file system's clock is.
     fs::last_write_time(copy, fs::last_write_time(copy) - std::chrono::minutes(1));
     copies_.push_back({copy, fs::last_write_time(copy)});
@@ -160,7 +177,7 @@ Job JobFolder::job(std::vector<std::string_view> dropped, const std::vector<std:
 void JobFolder::tidy() const {
   std::error_code is_gone;
   for (const auto& [path, time] : copies_) {
-    if (fs::last_write_time(path, is_gone) == time) fs::remove(path);
+    if (fs::last_write_time(path, is_gone) == time) fs::remove(path, is_gone);
   }
 }
 

@@ -12,6 +12,10 @@ namespace admb {
 /// copies that a launcher has started in one folder with no work to share, it ends all but one.
 void take_part_in_jobs(const RunOptions& options);
 
+/// For a run in a folder that is not the model's own: has it find its input files in `folder`. Small ones are copied,
+/// as for a job, until the program ends.
+void borrow_inputs_from(const std::filesystem::path& folder, const RunOptions& options);
+
 /// Keeps other runs of this model from writing the same chains or replicates, until this program ends. Throws if one
 /// is doing so.
 void lock_results(const RunOptions& options);
@@ -31,6 +35,8 @@ class JobFolder {
  public:
   /// Makes it, with copies of the small files of the current folder, since a model may open any of them.
   explicit JobFolder(const std::filesystem::path& path);
+  /// The current folder, with copies of those small files of `inputs` that it lacks.
+  [[nodiscard]] static JobFolder here_with(const std::filesystem::path& inputs);
 
   /// This run's command, less `dropped` and with `added`, as one of `count` jobs.
   [[nodiscard]] Job job(std::vector<std::string_view> dropped, const std::vector<std::string>& added, int count) const;
@@ -47,7 +53,10 @@ class JobFolder {
     std::filesystem::file_time_type time;
   };
 
-  void copy_files(const std::filesystem::path& from, std::uintmax_t most_bytes);
+  enum class Existing { replaced, kept };
+
+  JobFolder() = default;
+  void copy_files(const std::filesystem::path& from, std::uintmax_t most_bytes, Existing existing = Existing::replaced);
 
   std::filesystem::path path_;
   std::vector<Copy> copies_;

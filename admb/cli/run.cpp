@@ -15,6 +15,8 @@
 #include "admb/cli/review/review_job.hpp"
 #include "admb/cli/review/reviewer.hpp"
 #include "admb/cli/role_flags.hpp"
+#include "admb/cli/session/session.hpp"
+#include "admb/cli/session/value_list.hpp"
 #include "admb/cli/start_up.hpp"
 #include "admb/model/file_names.hpp"
 #include "admb/model/roles/model_view.hpp"
@@ -65,6 +67,8 @@ class Run final : public Console {
 
   /// Returns the exit status.
   int execute() {
+    warn_of_unused_data();
+    if (const std::optional<std::string> list = program_flags().text("--start_list")) apply_start_list(problem_, *list);
     problem_.assign_roles(roles_.requests);
     if (roles_.lists_names) {
       std::cout << object_table(summarise_objects());
@@ -75,6 +79,10 @@ class Run final : public Console {
     for (const Selector& each : review_.settings)
       say(fmt::format("Data: -set {}={}\n", each.text, each.setting.value_or("")));
     prepare();
+    if (program_flags().has("--session")) {
+      serve_session(problem_);
+      return 0;
+    }
     if (task_ && task_->has_segment()) {
       task_->follow_segment(problem_, options_.fit);
       return 0;

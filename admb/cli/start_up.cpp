@@ -10,6 +10,8 @@
 #include "admb/cli/job_folder.hpp"
 #include "admb/cli/review/review_flags.hpp"
 #include "admb/cli/review/review_job.hpp"
+#include "admb/cli/session/channel.hpp"
+#include "admb/cli/session/value_list.hpp"
 #include "admb/device/choice.hpp"
 #include "admb/device/dispatch.hpp"
 #include "admb/device/profile.hpp"
@@ -49,7 +51,10 @@ void name_model(const CommandLine& flags, const char* program) {
 }
 
 void open_data(const CommandLine& flags) {
-  if (const std::optional<std::string> named = flags.text("-ind")) {
+  if (const std::optional<std::string> list = flags.text("--data_list")) {
+    flags.refuse_beside("--data_list", {"-ind"});
+    use_data_list(*list);
+  } else if (const std::optional<std::string> named = flags.text("-ind")) {
     ad_comm::global_datafile = open_text_input(*named, "data file");
   } else {
     // A model that reads no data needs no file, so a missing one is reported only at the first read.
@@ -72,6 +77,7 @@ void start_up(const CommandLine& flags, const char* program) {
   platform::keep_freed_memory();
   if (flags.has_any({"-help", "--help", "-?"})) print_and_exit(help_text(program));
   if (flags.has_any({"-version", "--version", "-info"})) print_and_exit(version_text(program));
+  if (flags.has("--session")) Channel::open();
   static const WarningListener listener(print_and_keep_warning);
   options_of_this_run() = read_options(flags);
   bound_map = program_options().maps_by_logistic ? BoundMap::logistic : BoundMap::sine;
@@ -81,6 +87,8 @@ void start_up(const CommandLine& flags, const char* program) {
   name_model(flags, program);
   take_part_in_jobs(program_options());
   remove_older_reports();
+  if (const std::optional<std::string> inputs = flags.text("--inputs")) borrow_inputs_from(*inputs, program_options());
+  if (flags.has("--end_with_parent")) platform::end_with_parent();
   choose_device(flags);
   open_data(flags);
   watch_data_as_asked(flags, program_options().job.home.has_value());

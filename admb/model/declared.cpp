@@ -8,11 +8,18 @@
 #include "admb/arrays/npy_input.hpp"
 #include "admb/arrays/walk.hpp"
 #include "admb/base/error.hpp"
+#include "admb/base/input/data_list.hpp"
 
 objective_function_value* objective_function_value::pobjfun = nullptr;
 double objective_function_value::gmax = 0;
 
 namespace admb {
+namespace {
+
+/// Null unless the data file stands for one.
+DataList* current_data_list() { return DataList::behind(data_file().get_file_name().text()); }
+
+}  // namespace
 
 cifstream& data_file() {
   if (ad_comm::global_datafile == nullptr)
@@ -40,10 +47,16 @@ std::size_t take_shape(const Value& array, const char* name, const Value* argume
 }
 
 double read_number(const char* name) {
+  if (DataList* list = current_data_list()) return list->number(name);
   return admb::data_file().lacks({name}, "NaN") ? NAN : admb::data_file().number({name});
 }
 
 void read_data(const Value& array, const char* name, const Value* arguments, std::size_t count) {
+  if (DataList* list = current_data_list()) {
+    list->require_room(name, count_within({arguments, count}));
+    take_shape(array, name, arguments, count);
+    return list->fill(name, array);
+  }
   const bool is_from_npy = names_npy_file(admb::data_file());
   const double size = count_within({arguments, count});
   if (is_from_npy && size > 0 && std::cmp_equal(count, 2 * array.rank()))
@@ -100,6 +113,10 @@ std::vector<likeprof_params*> likeprof_params::all_profiled() {
 
 void data_adstring_array::allocate(int first, int last, const char* name) {
   admb::data_file().require_room(1.0 + last - first, {name});
+  admb::DataList* list = last < first ? nullptr : admb::current_data_list();
+  const std::vector<std::string> given =
+      list != nullptr ? list->texts(name, 1 + last - first) : std::vector<std::string>();
   adstring_array::allocate(first, last);
-  for (int i = first; i <= last; ++i) (*this)(i) = admb::data_file().word({name, 1, {i}});
+  for (int i = first; i <= last; ++i)
+    (*this)(i) = list != nullptr ? given[i - first] : admb::data_file().word({name, 1, {i}});
 }
