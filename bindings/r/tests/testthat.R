@@ -1,0 +1,4 @@
+library(testthat)
+library(admbcl)
+
+test_check("admbcl")
