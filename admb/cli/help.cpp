@@ -93,7 +93,7 @@ For the R and Python packages, each with two dashes
   --session          instead of fitting, answer requests on standard input and output
   --data_list FILE, --start_list FILE  the data, and starting values, by name
   --inputs FOLDER    find the input files there
-  --end_with_parent  end when the program that started this one does
+  --end_with_input   end at once when standard input closes
 Console
   -display 0|1|2     silent, brief, or with tables of the parameters
   -iprint N          progress every N iterations (20); 0 for none

@@ -88,7 +88,7 @@ void start_up(const CommandLine& flags, const char* program) {
   take_part_in_jobs(program_options());
   remove_older_reports();
   if (const std::optional<std::string> inputs = flags.text("--inputs")) borrow_inputs_from(*inputs, program_options());
-  if (flags.has("--end_with_parent")) platform::end_with_parent();
+  if (flags.has("--end_with_input") && !flags.has("--session") && !program_options().job.home) end_with_input();
   choose_device(flags);
   open_data(flags);
   watch_data_as_asked(flags, program_options().job.home.has_value());

@@ -37,4 +37,12 @@ void Channel::send_pulses() {
   }
 }
 
+void end_with_input() {
+  static const auto* const pipes = new platform::ParentPipes;  // The thread reads on while the program exits.
+  std::thread([] {
+    for (char ignored = 0; pipes->read(&ignored, 1);) continue;
+    std::_Exit(1);
+  }).detach();
+}
+
 }  // namespace admb

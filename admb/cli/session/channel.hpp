@@ -30,4 +30,8 @@ class Channel {
   std::atomic<bool> is_working_ = true;
 };
 
+/// For a run that is no session: ends the program at once when its standard input closes, as it does when a client is
+/// killed. What the program prints goes to standard error.
+void end_with_input();
+
 }  // namespace admb

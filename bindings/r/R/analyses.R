@@ -31,7 +31,7 @@ run_analysis <- function(x, kind, words, track, flags, quiet) {
   folder <- run_folder(session, kind)
   words <- c(
     flag_words(flags), words, selector_flags("track", track), if (inherits(x, "admb_fit")) x$flags,
-    session$flags, "--csv", "--json", "--end_with_parent"
+    session$flags, "--csv", "--json", "--end_with_input"
   )
   console <- file.path(folder, "console.txt")
   status <- run_to_end(session$program, words, folder, console, quiet)

@@ -35,8 +35,11 @@ fail_with_console <- function(status, console) {
 
 # Returns the exit status. After Ctrl-C, the program is stopped with all that it has started.
 run_to_end <- function(program, words, folder, console, quiet = TRUE) {
-  child <- processx::process$new(program, words, wd = folder, stdout = console, stderr = "2>&1")
-  on.exit(if (child$is_alive()) child$kill_tree())
+  child <- processx::process$new(program, words, wd = folder, stdin = "|", stdout = console, stderr = "2>&1")
+  on.exit({
+    if (child$is_alive()) child$kill_tree()
+    close(child$get_input_connection())
+  })
   printed <- file(console, "rb")
   on.exit(close(printed), add = TRUE)
   repeat {

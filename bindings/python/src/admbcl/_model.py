@@ -165,7 +165,7 @@ class Model:
         """Of two like flags the first counts, so the model's own come last."""
         folder = self._session.run_folder(kind)
         command = [self._session.executable, *flag_words(flags), *words, *selector_flags("track", track)]
-        command += [*self._session.flags, "--csv", "--json", "--end_with_parent"]
+        command += [*self._session.flags, "--csv", "--json", "--end_with_input"]
         status = run_to_end(command, folder, folder / "console.txt", quiet)
         run = Run(folder)
         if status != 0 or not run.file(".json").exists():

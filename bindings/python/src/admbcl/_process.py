@@ -24,14 +24,14 @@ class ModelWarning(UserWarning):
 
 
 def start(
-    command: Sequence[str | Path], folder: Path, stdin: int, stdout: int | IO[bytes], stderr: IO[bytes]
+    command: Sequence[str | Path], folder: Path, stdout: int | IO[bytes], stderr: IO[bytes]
 ) -> "subprocess.Popen[bytes]":
     """In a group of its own, so that Ctrl-C at the terminal reaches only Python."""
     try:
         return subprocess.Popen(
             command,
             cwd=folder,
-            stdin=stdin,
+            stdin=subprocess.PIPE,
             stdout=stdout,
             stderr=stderr,
             start_new_session=True,
@@ -54,9 +54,9 @@ def stop(child: "subprocess.Popen[bytes]", patience: float = 0) -> int:
 
 
 def run_to_end(command: Sequence[str | Path], folder: Path, console: Path, quiet: bool = True) -> int:
-    """Returns the exit status."""
+    """Returns the exit status. Its input stays open meanwhile, for --end_with_input."""
     with console.open("wb") as written, console.open(errors="replace", encoding="utf-8") as printed:
-        child = start(command, folder, subprocess.DEVNULL, written, written)
+        child = start(command, folder, written, written)
         try:
             while child.returncode is None:
                 try:
@@ -67,6 +67,8 @@ def run_to_end(command: Sequence[str | Path], folder: Path, console: Path, quiet
                     print(printed.read(), end="", flush=True)
         finally:
             status = stop(child)
+            assert child.stdin is not None
+            child.stdin.close()
     return status
 
 

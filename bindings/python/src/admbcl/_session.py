@@ -42,7 +42,7 @@ class Program:
         self.console = folder / "console.txt"
         self.user = os.getpid()
         with self.console.open("wb") as console:
-            self.process = start([*command, "--session"], folder, subprocess.PIPE, subprocess.PIPE, console)
+            self.process = start([*command, "--session"], folder, subprocess.PIPE, console)
         assert self.process.stdin is not None and self.process.stdout is not None
         self.requests, self.replies = self.process.stdin, self.process.stdout
         self.name = command[0]
