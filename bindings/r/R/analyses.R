@@ -80,7 +80,8 @@ admb_scenarios <- function(x, scenarios, track = NULL, flags = NULL, quiet = TRU
 }
 
 admb_retro <- function(x, switch, peels = 5, last_year = NULL, track = NULL, flags = NULL, quiet = TRUE) {
-  words <- c(selector_flags("retro", stats::setNames(peels, switch)), number_flag("--last_year", last_year, "last_year"))
+  names(peels) <- switch
+  words <- c(selector_flags("retro", peels), number_flag("--last_year", last_year, "last_year"))
   run <- run_analysis(x, "retro", words, track, flags, quiet)
   list(peels = read_table(run$folder, ".retro.csv", "scenario"), rho = read_table(run$folder, ".rho.csv", "name"))
 }

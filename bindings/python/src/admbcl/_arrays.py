@@ -25,7 +25,7 @@ def _packed(value: Any, name: str) -> list[Floats]:
     try:
         if array.dtype.kind not in "biufO":
             raise TypeError
-        numbers = np.asarray(np.ma.filled(array.astype(float), np.nan))
+        numbers = np.where(getattr(array, "mask", False), np.nan, np.asarray(array, float))
     except (TypeError, ValueError):
         raise TypeError(f"{name} must hold real numbers, and is a {type(value).__name__} of {array.dtype}") from None
     return [np.array([array.ndim, *(x for size in array.shape for x in (1, size))], float), numbers.ravel()]

@@ -27,7 +27,7 @@ def selector_flags(flag: str, selectors: Names | Mapping[str, float | None]) -> 
 
 def tie_flags(ties: Names | Iterable[Names]) -> list[str]:
     """Selectors alone are one group."""
-    groups = [ties] if isinstance(ties, str) else list(ties)
+    groups: list[Names] = [ties] if isinstance(ties, str) else list(ties)
     if groups and all(isinstance(each, str) for each in groups):
         groups = [[name for each in groups for name in listed(each)]]
     return selector_flags("tie", [",".join(listed(group)) for group in groups])

@@ -139,7 +139,7 @@ class Model:
     def report(self, par: ArrayLike | None = None, names: Names = ()) -> Report:
         """Runs PROCEDURE_SECTION, and returns these variables or data, or with no names all of PARAMETER_SECTION."""
         if isinstance(par, str):
-            par, names = None, par
+            return self.report(None, par)
         text, numbers = self._session.ask("\n".join(["report", *listed(names)]), self._vector(par))
         return Report(text.splitlines(), numbers)
 
