@@ -114,11 +114,11 @@ class PassReader {
   [[nodiscard]] Subject subject_of(Index guard) const {
     const auto stripped = [&](Range side) {
       Index slot = side.constant ? 0 : side.start;
-      for (Index e = guard; e-- > 0 && entries_[e].result >= slot && guard - e < most_tokens && slot != 0;) {
-        const Op op = entries_[e].op;
-        const bool keeps_subject = op == Op::fabs || op == Op::negate || op == Op::square;
-        if (entries_[e].result == slot && entries_[e].count == 0 && keeps_subject) slot = entries_[e].left;
-        if (slot <= inputs_ || addends_.is_read_from_afar[slot]) break;
+      for (Index back = 1; back <= std::min<std::size_t>(guard, most_tokens); ++back) {
+        const Entry& entry = entries_[guard - back];
+        if (slot <= inputs_ || entry.result < slot || addends_.is_read_from_afar[slot]) break;
+        const bool keeps_subject = entry.op == Op::fabs || entry.op == Op::negate || entry.op == Op::square;
+        if (entry.result == slot && entry.count == 0 && keeps_subject) slot = entry.left;
       }
       return slot;
     };
