@@ -1,6 +1,5 @@
 include(${PROJECT_SOURCE_DIR}/cmake/Layers.cmake)
 include(${PROJECT_SOURCE_DIR}/cmake/Embed.cmake)
-include(${PROJECT_SOURCE_DIR}/cmake/RuntimeLibraries.cmake)
 
 add_library(admb_settings INTERFACE)
 target_include_directories(admb_settings INTERFACE ${PROJECT_SOURCE_DIR} ${CMAKE_CURRENT_BINARY_DIR})
@@ -19,7 +18,8 @@ check_cxx_compiler_flag(-mtls-dialect=gnu2 ADMB_HAS_TLS_DESCRIPTORS)
 if(ADMB_HAS_TLS_DESCRIPTORS AND CMAKE_SYSTEM_NAME STREQUAL Linux)
   target_compile_options(admb_settings INTERFACE -mtls-dialect=gnu2)
 endif()
-target_link_libraries(admb_settings INTERFACE fmt::fmt Eigen3::Eigen Boost::headers FastFloat::fast_float)
+target_link_libraries(admb_settings INTERFACE fmt::fmt-header-only Eigen3::Eigen Boost::headers FastFloat::fast_float)
+include(${PROJECT_SOURCE_DIR}/cmake/ModelOptions.cmake)
 
 admb_layer(base PARTS input platform)
 admb_layer(process USES base)
@@ -55,56 +55,42 @@ admb_layer(tpl USES base)
 foreach(layer base process math contrib supplement densities model analysis review output cli tpl)
   target_compile_options(admb_${layer} PRIVATE $<$<CONFIG:Sanitized>:-O0>)
 endforeach()
-# Each file of these layers spends most of its compilation on the same headers.
-set_target_properties(admb_densities admb_analysis admb_review admb_output admb_cli PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
-set_source_files_properties(review/distribution.cpp cli/mcmc_eval.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+set_source_files_properties(base/platform/fopen.cpp base/platform/windows.cpp base/platform/windows_tls.cpp
+  base/platform/parent_pipes.cpp review/distribution.cpp cli/mcmc_eval.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 # A density is long chains of dependent arithmetic, which run a third faster when GCC interleaves them.
 set_source_files_properties(kernels/count_kernels.cpp kernels/kernel_parts.cpp kernels/continuous_kernels.cpp PROPERTIES
   COMPILE_OPTIONS $<$<CXX_COMPILER_ID:GNU>:-fschedule-insns>)
 
 target_link_libraries(admb_simd PUBLIC Threads::Threads)
-get_target_property(libraries fmt::fmt LOCATION)
 admb_embed_kernels(${CMAKE_CURRENT_BINARY_DIR}/compound_poisson_source.hpp compound_poisson)
 if(ADMB_OPENCL)
   admb_embed_kernels(${CMAKE_CURRENT_BINARY_DIR}/opencl_sources.hpp library real batch sums reductions lstm
     row_operations long_groups sweeps)
-  target_link_libraries(admb_device PUBLIC OpenCL::OpenCL ${CLBLAST_LIBRARY})
-  list(APPEND libraries ${OpenCL_LIBRARY} ${CLBLAST_LIBRARY})
+  target_include_directories(admb_device SYSTEM PRIVATE ${OPENCL_HEADERS} ${OPENCL_CPP_HEADERS} ${CLBLAST_HEADERS})
   set_source_files_properties(device/opencl/no_opencl.cpp PROPERTIES HEADER_FILE_ONLY ON)
 else()
   file(GLOB opencl_sources device/opencl/opencl_*.cpp)
   set_source_files_properties(${opencl_sources} PROPERTIES HEADER_FILE_ONLY ON)
 endif()
 
-# How a model is compiled and linked, by `admb` and by other CMake projects.
-set(model_options -fno-math-errno -fno-trapping-math -Wno-psabi -D_USE_MATH_DEFINES -DUSE_ADMB_CONTRIBS)
-admb_link_arguments(link_arguments ${libraries})
-# These have the files that a model opens by itself found by find_file(); see base/platform/fopen.cpp.
-include(CheckCXXSymbolExists)
-check_cxx_symbol_exists(__GLIBC__ cstdio ADMB_HAS_GLIBC)
-if(ADMB_HAS_GLIBC)
-  set(own_files_argument -Wl,--undefined=admb_fopen)
-  foreach(name fopen fopen64)
-    string(APPEND own_files_argument ,--defsym=${name}=admb_fopen,--export-dynamic-symbol=${name})
-  endforeach()
-endif()
-set_source_files_properties(base/platform/fopen.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
-set(model_options ${model_options} PARENT_SCOPE)
-set(link_arguments ${link_arguments} PARENT_SCOPE)
-list(JOIN model_options "\", \"" quoted_options)
-list(JOIN link_arguments "\", \"" quoted_arguments)
-file(GENERATE OUTPUT build_settings.hpp CONTENT "#pragma once
-#include <array>
-namespace admb::build_settings {
-constexpr const char* compiler = \"${CMAKE_CXX_COMPILER}\";
-constexpr std::array model_options{\"${quoted_options}\"};
-constexpr const char* own_files_argument = \"${own_files_argument}\";
-constexpr std::array link_arguments{\"${quoted_arguments}\"};
-}
-")
+foreach(name model_options link_arguments program_arguments)
+  set(${name} ${${name}} PARENT_SCOPE)
+endforeach()
+set(settings "#pragma once\n#include <string>\n#include <vector>\nnamespace admb::build_settings {\n")
+string(APPEND settings "constexpr const char* compiler = \"${CMAKE_CXX_COMPILER}\";\n")
+foreach(name model_options link_arguments program_arguments static_arguments own_files_argument)
+  list(TRANSFORM ${name} REPLACE ".+" "std::string(\"\\0\")" OUTPUT_VARIABLE quoted)
+  list(JOIN quoted ", " quoted)
+  string(APPEND settings "inline std::vector<std::string> ${name}() { return {${quoted}}; }\n")
+endforeach()
+file(GENERATE OUTPUT build_settings.hpp CONTENT "${settings}}\n")
 
 add_library(admb STATIC)
-target_link_libraries(admb PUBLIC ${library_layers})
+target_link_libraries(admb PUBLIC ${library_layers} ${link_arguments})
+target_link_options(admb INTERFACE "$<$<STREQUAL:$<TARGET_PROPERTY:TYPE>,EXECUTABLE>:${program_arguments};${manifest}>")
+if(WIN32)
+  add_dependencies(admb admb_manifest)
+endif()
 target_include_directories(admb PUBLIC include)
 install(TARGETS admb ARCHIVE DESTINATION lib)
 

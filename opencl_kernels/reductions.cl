@@ -70,3 +70,19 @@ __kernel void sparse_product(int rows, int rows_an_item, __global const real* fr
     *place = adds ? *place + total : total;
   }
 }
+
+// c = a * b + keep * c, with one work-item for each element of c, where CLBlast is missing. A layout is a matrix's
+// first place, and the steps from one row to the next and from one column to the next.
+__kernel void plain_product(int rows, int inner, int columns, __global const real* a, long4 a_layout,
+                            __global const real* b, long4 b_layout, real keep, __global real* c, long4 c_layout) {
+  const long row = get_global_id(0) % rows;
+  const long column = get_global_id(0) / rows;
+  if (column >= columns) return;
+  a += a_layout.x + row * a_layout.y;
+  b += b_layout.x + column * b_layout.z;
+  c += c_layout.x + row * c_layout.y + column * c_layout.z;
+  running_sum sum = empty_sum();
+  if (keep != 0) sum = sum_plus(sum, keep * *c);
+  for (int k = 0; k < inner; ++k) sum = sum_plus(sum, a[k * a_layout.z] * b[k * b_layout.y]);
+  *c = sum.total + sum.error;
+}

@@ -1,5 +1,11 @@
 find_package(doctest REQUIRED)
 find_package(Python3 3.9 REQUIRED COMPONENTS Interpreter)
+# These need a device with doubles. PoCL is one, but Windows and macOS may have none.
+set(has_pocl OFF)
+if(ADMB_OPENCL AND CMAKE_SYSTEM_NAME STREQUAL Linux)
+  set(has_pocl ON)
+endif()
+option(ADMB_TEST_OPENCL "Run the tests that need an OpenCL device" ${has_pocl})
 
 file(GLOB sources CONFIGURE_DEPENDS */*_test.cpp support/*.cpp)
 # Linked last, so that it comes after the library's -O2.
@@ -29,7 +35,7 @@ set(run_cases ${Python3_EXECUTABLE} ${conformance}/run.py --admb $<TARGET_FILE:a
 # Each case is built once, and then run with each set of flags.
 set(every_way --flags= "--flags=-replay never")
 set(core_ways "--flags=-replay always")
-if(ADMB_OPENCL)
+if(ADMB_TEST_OPENCL)
   list(APPEND every_way "--flags=-device opencl")
   foreach(way opencl opencl:0,1 "opencl -memory unified" "opencl -precision single")
     list(APPEND core_ways "--flags=-replay always -device ${way}")
@@ -45,20 +51,24 @@ foreach(folder ${folders})
 endforeach()
 set_tests_properties(conformance_core PROPERTIES ENVIRONMENT "POCL_DEVICES=pthread pthread")
 
-if(ADMB_OPENCL AND CMAKE_SYSTEM_NAME STREQUAL Linux)
+if(ADMB_TEST_OPENCL AND CMAKE_SYSTEM_NAME STREQUAL Linux)
   add_library(failing_driver MODULE programs/failing_driver.cpp)
-  target_link_libraries(failing_driver PRIVATE OpenCL::OpenCL ${CMAKE_DL_LIBS})
+  target_include_directories(failing_driver SYSTEM PRIVATE ${OPENCL_HEADERS})
+  target_link_libraries(failing_driver PRIVATE ${CMAKE_DL_LIBS})
   set(failing_driver $<TARGET_FILE:failing_driver>)
 endif()
 file(GLOB programs CONFIGURE_DEPENDS programs/test_*.py)
+if(WIN32)
+  list(FILTER programs EXCLUDE REGEX "test_(doubts|faults)")  # They set POSIX's limits on memory and on files.
+endif()
 foreach(file ${programs})
   get_filename_component(name ${file} NAME_WE)
   string(REPLACE "test_" "program_" test ${name})
   add_test(NAME ${test} COMMAND ${Python3_EXECUTABLE} -B -m unittest ${name} WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/programs)
-  set_tests_properties(${test} PROPERTIES ENVIRONMENT "ADMB_BIN=$<TARGET_FILE_DIR:admb_tool>;ADMB_HAS_OPENCL=$<BOOL:${ADMB_OPENCL}>;ADMB_CMAKE=${CMAKE_COMMAND};CMAKE_GENERATOR=${CMAKE_GENERATOR};ADMB_FAILING_DRIVER=${failing_driver}")
+  set_tests_properties(${test} PROPERTIES ENVIRONMENT "ADMB_BIN=$<TARGET_FILE_DIR:admb_tool>;ADMB_HAS_OPENCL=$<BOOL:${ADMB_TEST_OPENCL}>;ADMB_CMAKE=${CMAKE_COMMAND};CMAKE_GENERATOR=${CMAKE_GENERATOR};ADMB_FAILING_DRIVER=${failing_driver}")
 endforeach()
 
-if(ADMB_OPENCL)
+if(ADMB_TEST_OPENCL)
   # Oclgrind reports on standard error and leaves the exit status alone.
   find_program(OCLGRIND oclgrind)
   if(OCLGRIND)

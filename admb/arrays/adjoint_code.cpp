@@ -11,6 +11,7 @@
 
 #include "admb/arrays/walk.hpp"
 #include "admb/base/error.hpp"
+#include "admb/base/never_destroyed.hpp"
 #include "admb/tape/tape.hpp"
 
 namespace {
@@ -20,7 +21,7 @@ using admb::Index;
 using admb::tape;
 
 /// What the forward code has saved since its last set_gradient_stack. Bounds and slots are exact as doubles.
-thread_local std::vector<double> pending;
+thread_local auto& pending = admb::never_destroyed<std::vector<double>>();
 /// What the running reverse function has yet to restore.
 thread_local std::span<const double> saved;
 

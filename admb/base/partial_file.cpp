@@ -6,6 +6,7 @@
 
 #include "admb/base/files.hpp"
 #include "admb/base/platform.hpp"
+#include "admb/base/renaming.hpp"
 
 namespace admb {
 
@@ -35,9 +36,8 @@ void PartialFile::close() {
 
 void PartialFile::commit() {
   close();
-  std::error_code problem;
-  std::filesystem::rename(partial_, path_, problem);
-  if (problem) throw cannot_write(path_, problem.default_error_condition().value());
+  if (const std::error_code problem = rename_patiently(partial_, path_))
+    throw cannot_write(path_, problem.default_error_condition().value());
 }
 
 void remove_abandoned_partial_files(const std::filesystem::path& folder) {

@@ -37,11 +37,12 @@ class ChildProcess {
 
   /// Its exit status once it has ended, or 128 and the signal that ended it. Does not wait.
   [[nodiscard]] std::optional<int> status();
-  /// Asks it to end.
+  /// Asks it to end, by a SIGTERM that it can catch. On Windows it must call end_with_parent() to get that.
   void stop();
 
  private:
   std::intptr_t handle_ = 0;
+  [[maybe_unused]] void* leash_ = nullptr;  ///< What Windows needs to stop it.
   std::optional<int> status_;
 };
 
@@ -80,11 +81,19 @@ class FailingAtSizeLimit {
 /// The date and time of day, here and now.
 [[nodiscard]] std::tm local_time();
 
-/// Has this program asked to end when the one that started it does, where the system can.
+/// Has this program asked to end when the one that started it does.
 void end_with_parent();
 
 /// A function of a shared library on the program's search path, which stays loaded. Throws if either is missing.
 [[nodiscard]] void* library_function(const std::string& library, const char* name);
+
+/// The names that these libraries go by, for library_function().
+[[nodiscard]] std::vector<std::string> opencl_libraries();
+[[nodiscard]] std::vector<std::string> clblast_libraries();
+
+/// Whether a renaming that failed in this way may succeed in a moment. On Windows, a virus scanner or an indexer holds
+/// each new file open for a while.
+[[nodiscard]] bool may_be_held_briefly(const std::error_code& problem);
 
 /// Where this user's programs keep what they can make again; empty if the system names no place.
 [[nodiscard]] std::filesystem::path cache_folder();

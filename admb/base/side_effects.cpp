@@ -9,6 +9,7 @@
 #include <utility>
 #include <vector>
 
+#include "admb/base/never_destroyed.hpp"
 #include "admb/base/number_output.hpp"
 #include "admb/base/platform.hpp"
 #include "admb/base/platform/null_device.hpp"
@@ -47,6 +48,9 @@ class NotingNumbers final : public std::num_put<char> {
   using num_put::do_put;
   ADMB_NOTING(long)
   ADMB_NOTING(unsigned long)
+  ADMB_NOTING(long long)
+  ADMB_NOTING(unsigned long long)
+  ADMB_NOTING(long double)
 #undef ADMB_NOTING
   iter_type do_put(iter_type out, std::ios_base& format, char fill, double number) const override;
 };
@@ -62,15 +66,6 @@ NotingNumbers::iter_type NotingNumbers::do_put(iter_type out, std::ios_base& for
   if (const auto end = put_quickly(out, format, fill, number, noting_locale())) return *end;
   return num_put::do_put(out, format, fill, number);
 }
-
-struct Installation {
-  Installation() {
-    std::locale::global(noting_locale());
-    for (std::ostream* stream : {&std::cout, &std::cerr, &std::clog}) stream->imbue(std::locale());
-  }
-  std::ios_base::Init standard_streams;
-};
-[[gnu::init_priority(101)]] const Installation installation;  // Before the streams in a GLOBALS_SECTION are made.
 
 /// Stands between one of the console's streams and its buffer.
 class Listener final : public std::streambuf {
@@ -119,11 +114,6 @@ Console& console() {
   return only;
 }
 
-/// Notes the streams' own buffers before a model can change them.
-[[gnu::init_priority(102)]] const struct FirstLook {
-  FirstLook() { console(); }
-} first_look;
-
 std::uint64_t bytes_so_far() {
   std::cout.flush();
   std::fflush(nullptr);
@@ -135,6 +125,13 @@ void forget_stream(std::ios_base::event event, std::ios_base& stream, int /*inde
 }
 
 }  // namespace
+
+bool watch_streams() {
+  static const std::ios_base::Init standard_streams;
+  std::locale::global(noting_locale());
+  for (std::ostream* stream : console().streams) stream->imbue(noting_locale());  // That also notes their own buffers.
+  return true;
+}
 
 void note_unrepeatable(const char* deed) { last_deed = deed; }
 
@@ -159,7 +156,7 @@ void note_rewritten_file(const char* name) {
 
 SideEffects::SideEffects() : noted_before_(outputs_noted), bytes_before_(bytes_so_far()) {
   last_deed = nullptr;
-  thread_local Seen storage;
+  thread_local Seen& storage = never_destroyed<Seen>();
   storage = {};
   seen = &storage;
   for (std::size_t i = 0; i < console().streams.size(); ++i) {

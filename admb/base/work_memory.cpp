@@ -58,19 +58,22 @@ class SpareBlocks {
   int keepers_ = 0;
 };
 
-constinit SpareBlocks spare_blocks;
+SpareBlocks& spare_blocks() {
+  static SpareBlocks& only = *new SpareBlocks;  // Memory may be given back as the program ends.
+  return only;
+}
 
 bool is_worth_keeping(std::size_t bytes) { return bytes >= least_kept_bytes && bytes <= most_kept_bytes; }
 
 }  // namespace
 
-KeepingWorkMemory::KeepingWorkMemory() { spare_blocks.add_keeper(); }
+KeepingWorkMemory::KeepingWorkMemory() { spare_blocks().add_keeper(); }
 
-KeepingWorkMemory::~KeepingWorkMemory() { spare_blocks.drop_keeper(); }
+KeepingWorkMemory::~KeepingWorkMemory() { spare_blocks().drop_keeper(); }
 
 void* take_work_memory(std::size_t bytes) {
   if (is_worth_keeping(bytes)) {
-    if (WorkBlock* spare = spare_blocks.take(bytes)) return spare + 1;
+    if (WorkBlock* spare = spare_blocks().take(bytes)) return spare + 1;
     bytes += bytes / 8;  // The next Hessian is often a little larger.
   }
   auto* block = new (::operator new (sizeof(WorkBlock) + bytes, std::align_val_t{alignof(WorkBlock)})) WorkBlock{bytes};
@@ -80,7 +83,7 @@ void* take_work_memory(std::size_t bytes) {
 
 void give_back_work_memory(void* memory) noexcept {
   WorkBlock* block = static_cast<WorkBlock*>(memory) - 1;
-  if (!is_worth_keeping(block->bytes) || !spare_blocks.offer(block)) free_block(block);
+  if (!is_worth_keeping(block->bytes) || !spare_blocks().offer(block)) free_block(block);
 }
 
 }  // namespace admb

@@ -10,6 +10,7 @@
 
 #include "admb/base/files.hpp"
 #include "admb/base/platform.hpp"
+#include "admb/base/platform/windows_words.hpp"
 #include "admb/cli/start_up.hpp"
 #include "admb/model/file_names.hpp"
 #include "admb/process/launch.hpp"
@@ -26,9 +27,7 @@ constexpr std::uintmax_t most_copied_bytes = 16 << 20;
 /// What no model reads, and what a job must not mistake for its own.
 bool is_left_out(const std::string& name) {
   constexpr std::array names{"adaptation.csv", "unbounded.csv", "unbounded.lock", "rwm_lp.txt", job_console};
-  constexpr std::array endings{"",
-                               ".exe",
-                               ".obj",
+  constexpr std::array endings{".obj",
                                ".cpp",
                                ".htp",
                                ".html",
@@ -54,7 +53,7 @@ bool is_left_out(const std::string& name) {
                                ".draws.tmp",
                                ".diagnostics.csv",
                                ".replicates.csv"};
-  return std::ranges::find(names, name) != names.end() ||
+  return std::ranges::find(names, name) != names.end() || platform::without_exe(name) == model_file_name("") ||
          std::ranges::any_of(endings, [&](const char* ending) { return name == model_file_name(ending); });
 }
 

@@ -7,6 +7,7 @@
 #include <map>
 
 #include "admb/base/files.hpp"
+#include "admb/base/renaming.hpp"
 #include "admb/cli/input_watch.hpp"
 #include "admb/cli/job_folder.hpp"
 #include "admb/cli/start_up.hpp"
@@ -39,9 +40,10 @@ std::string set_replicates_aside() {
   int number = 1;
   while (fs::exists(fmt::format("{}.old{}", folder, number))) ++number;
   std::string aside = fmt::format("{}.old{}", folder, number);
-  fs::rename(folder, aside);
-  std::error_code has_no_table;
-  fs::rename(model_file(".replicates.csv"), fs::path(aside) / model_file_name(".replicates.csv"), has_no_table);
+  if (const std::error_code problem = rename_patiently(folder, aside))
+    throw cannot_write(aside, problem.default_error_condition().value());
+  // There may be no table.
+  rename_patiently(model_file(".replicates.csv"), fs::path(aside) / model_file_name(".replicates.csv"));
   return aside;
 }
 
@@ -100,9 +102,8 @@ std::map<int, std::string> run_missing(const std::vector<int>& missing, InputWat
                   "an input file was changed while the replicates ran. Those that ended before that are kept, and "
                   "the same command does the rest, or makes them all anew for the new values");
     }
-    std::error_code has_no_result;
-    if (status == 0) fs::rename(replicate_file(missing[i], ".fit"), replicate_file(missing[i], ".done"), has_no_result);
-    if (status != 0 || has_no_result) failures[missing[i]] = folder.failure(status);
+    if (status != 0 || rename_patiently(replicate_file(missing[i], ".fit"), replicate_file(missing[i], ".done")))
+      failures[missing[i]] = folder.failure(status);
     say_progress(console, "replicates", ++finished, count);
   };
   if (!run_jobs(jobs, jobs_at_once(count)))

@@ -5,6 +5,7 @@
 
 #include "admb/base/files.hpp"
 #include "admb/base/platform.hpp"
+#include "admb/base/platform/windows_words.hpp"
 #include "admb/cli/device_flags.hpp"
 #include "admb/cli/help.hpp"
 #include "admb/cli/job_folder.hpp"
@@ -43,8 +44,7 @@ void choose_device(const CommandLine& flags) {
 
 void name_model(const CommandLine& flags, const char* program) {
   std::string name = std::filesystem::path(program).filename().string();
-  if (name.ends_with(platform::program_suffix))
-    name.resize(name.size() - std::string_view(platform::program_suffix).size());
+  if (*platform::program_suffix != '\0') name.resize(platform::without_exe(name).size());
   if (const std::optional<std::string> folder = flags.text("-wd"))
     ad_comm::working_directory_path = (std::filesystem::path(*folder) / "").string();
   ad_comm::adprogram_name = working_file(name);

@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "admb/base/archive.hpp"
+#include "admb/base/never_destroyed.hpp"
 #include "admb/tape/linearisation.hpp"
 
 namespace admb {
@@ -23,7 +24,7 @@ class Determinants {
   /// The one for this pattern. An ordering costs more than a factorisation, so the last few are kept.
   static Determinants& of(Index size, std::span<const Position> pattern) {
     constexpr std::size_t most_kept = 16;
-    thread_local std::list<Determinants> kept;
+    thread_local auto& kept = never_destroyed<std::list<Determinants>>();
     const auto known =
         std::ranges::find(kept, bytes_in(pattern), [](const Determinants& each) { return bytes_in(each.pattern_); });
     if (known == kept.end()) {

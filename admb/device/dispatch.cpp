@@ -11,6 +11,7 @@
 #include <utility>
 
 #include "admb/base/error.hpp"
+#include "admb/base/never_destroyed.hpp"
 #include "admb/device/cache.hpp"
 #include "admb/device/profile.hpp"
 
@@ -32,7 +33,7 @@ struct State {
 };
 
 State& state() {
-  thread_local State instance;
+  thread_local auto& instance = never_destroyed<State>();
   return instance;
 }
 

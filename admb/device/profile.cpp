@@ -5,6 +5,8 @@
 #include <map>
 #include <tuple>
 
+#include "admb/base/never_destroyed.hpp"
+
 namespace admb::profile {
 namespace {
 
@@ -15,7 +17,8 @@ struct Usage {
 };
 
 constinit thread_local bool on = false;
-thread_local std::map<std::tuple<std::string, int, std::string>, Usage> usages;  // By work, order and device.
+thread_local auto& usages =
+    never_destroyed<std::map<std::tuple<std::string, int, std::string>, Usage>>();  // By work, order and device.
 
 }  // namespace
 

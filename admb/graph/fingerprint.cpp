@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <typeinfo>
 
+#include "admb/base/never_destroyed.hpp"
 #include "admb/graph/graph.hpp"
 #include "admb/graph/read_values.hpp"
 #include "admb/tape/scattered_sums.hpp"
@@ -80,7 +81,7 @@ class Hasher {
 
  private:
   static Hash* memory(std::size_t count) {
-    thread_local std::vector<Hash> kept;  // Fresh pages would cost as much as the hashing.
+    thread_local auto& kept = never_destroyed<std::vector<Hash>>();  // Fresh pages would cost as much as the hashing.
     if (kept.size() < count) {
       kept.clear();
       reserve(kept, count);

@@ -2,6 +2,7 @@
 // and differentiating what they wrote gives the second.
 #include <algorithm>
 
+#include "admb/base/never_destroyed.hpp"
 #include "admb/laplace/algebra.hpp"
 #include "admb/tape/jet_batch.hpp"
 #include "admb/tape/rules.hpp"
@@ -133,7 +134,7 @@ Scaled Algebra::derivative(Scaled x, Derivation& derivation) {
 
 Scaled Algebra::curvature(Ref ref, std::span<const Slope> slopes, std::size_t i, std::size_t j) {
   if (const Node node = graph_.nodes[ref]; node.kind == Kind::element) return partial_of_jet(node.fields[0], {i, j});
-  thread_local Derivation derivation;
+  thread_local auto& derivation = never_destroyed<Derivation>();
   derivation.known.assign(1, {ref, slopes[j].value()});
   for (std::size_t k = 0; k < slopes.size(); ++k)
     derivation.known.emplace_back(slopes[k].source, unit * (k == j ? 1 : 0));

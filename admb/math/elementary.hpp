@@ -197,9 +197,9 @@ inline int min(int a, int b) { return a > b ? b : a; }
 inline int max(int a, int b, int c) { return max(max(a, b), c); }
 inline double max(double a, double b) { return a > b ? a : b; }
 inline double min(double a, double b) { return a < b ? a : b; }
-inline unsigned long min(unsigned long a, unsigned long b) { return a > b ? b : a; }
+inline std::size_t min(std::size_t a, std::size_t b) { return a > b ? b : a; }
 template <class = void>
-unsigned long max(unsigned long a, unsigned long b) {
+std::size_t max(std::size_t a, std::size_t b) {
   return a < b ? b : a;
 }
 template <class = void>

@@ -4,6 +4,7 @@
 #include <map>
 #include <numbers>
 
+#include "admb/base/never_destroyed.hpp"
 #include "admb/base/replaceable.hpp"
 #include "admb/math/matrices.hpp"
 
@@ -15,7 +16,7 @@ void gauss_rule(double (*link)(int), double mass, const dvector& nodes, const dv
   admb::require_same_range("a quadrature rule", nodes, weights);
   const int n = nodes.size();
   if (n == 0) return;
-  thread_local std::map<std::pair<double, int>, Eigen::VectorXd> known;
+  thread_local auto& known = admb::never_destroyed<std::map<std::pair<double, int>, Eigen::VectorXd>>();
   Eigen::VectorXd& roots = known[{mass, n}];
   if (roots.size() == 0) {
     Eigen::VectorXd links(n - 1);

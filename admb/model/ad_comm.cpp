@@ -3,7 +3,9 @@
 
 #include <fmt/format.h>
 
+#include <list>
 #include <memory>
+#include <sstream>
 #include <utility>
 
 #include "admb/base/error.hpp"
@@ -52,7 +54,12 @@ cifstream* admb::open_text_input(const std::string& file, const char* what) {
 }
 
 uistream* admb::open_binary_input(const std::string& file, const char* what) {
-  return open_or_refuse<uistream>(file, what);
+  uistream* stream = open_or_refuse<uistream>(file, what);
+  // A fit may replace this very file, which Windows refuses while it is open. So the stream reads a copy in memory.
+  static std::list<std::stringbuf> copies;
+  stream->close();
+  static_cast<std::istream*>(stream)->rdbuf(&copies.emplace_back(read_file(input_path(file))));
+  return stream;
 }
 
 std::streampos ad_comm::change_datafile_name(const adstring& file, const std::streampos& position) {

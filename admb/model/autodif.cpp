@@ -6,6 +6,7 @@
 #include <iostream>
 
 #include "admb/arrays/array_io.hpp"
+#include "admb/base/never_destroyed.hpp"
 #include "admb/optimise/quasi_newton.hpp"
 #include "admb/tape/tape.hpp"
 
@@ -16,8 +17,8 @@ namespace {
 gradient_structure the_structure;
 grad_stack the_stack;
 DF_FILE the_saved_values;
-thread_local std::vector<admb::Cell> jacobian_results;
-thread_local std::vector<admb::Cell> inputs;
+thread_local auto& jacobian_results = admb::never_destroyed<std::vector<admb::Cell>>();
+thread_local auto& inputs = admb::never_destroyed<std::vector<admb::Cell>>();
 thread_local bool derivatives_wanted = true;
 
 void require_inputs(const char* function, int count, int room) {

@@ -5,6 +5,7 @@
 #include <filesystem>
 
 #include "admb/base/files.hpp"
+#include "admb/base/renaming.hpp"
 #include "admb/model/file_names.hpp"
 
 namespace admb {
@@ -25,9 +26,8 @@ void drop_earlier() {
 ReportFile::ReportFile() : file_(fs::absolute(model_file(phase_extension("rep"))).string()) {
   [[maybe_unused]] static const int once = std::atexit(drop_earlier);  // A model may end the program in its report.
   if (fs::is_regular_file(fs::symlink_status(file_))) {
-    std::error_code problem;
-    fs::rename(file_, file_ + ".before", problem);
-    if (problem) throw cannot_write(file_, problem.default_error_condition().value());
+    if (const std::error_code problem = rename_patiently(file_, file_ + ".before"))
+      throw cannot_write(file_, problem.default_error_condition().value());
     earlier = file_ + ".before";
   }
   stream.open(file_);
@@ -53,7 +53,7 @@ ReportFile::~ReportFile() noexcept(false) {
 void ReportFile::take_back() {
   std::error_code ignored;
   if (!earlier.empty()) {
-    fs::rename(earlier, file_, ignored);
+    rename_patiently(earlier, file_);
   } else if (fs::is_regular_file(fs::symlink_status(file_, ignored))) {
     fs::remove(file_, ignored);
   }

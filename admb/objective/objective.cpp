@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "admb/base/never_destroyed.hpp"
 #include "admb/objective/costs.hpp"
 #include "admb/tape/domain_fault.hpp"
 #include "admb/tape/tape.hpp"
@@ -63,7 +64,7 @@ Error Objective::explain(const Point& point) {
   const Index slot = value_is_finite ? tape.last_with_infinite_slope() : tape.first_non_finite(result);
   const double value = slot == 0 || value_is_finite ? result.value : tape.values()[slot];
 
-  thread_local std::string place;
+  thread_local auto& place = never_destroyed<std::string>();
   place.clear();
   if (slot != 0) {
     tape.set_alarm(slot, [] { place = template_location(); });

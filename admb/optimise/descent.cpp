@@ -9,7 +9,7 @@
 namespace admb {
 
 template <class Evaluation>
-Point Descent::audited(const Evaluation& evaluation) {
+auto Descent::audited(const Evaluation& evaluation) {
   std::optional<dispatch::Audit> audit;
   if (options_.check != nullptr) audit.emplace(options_.check->kernels());
   recording_is_lost_ = true;
@@ -112,7 +112,8 @@ bool Descent::is_stuck_at_false_wall() {
   const std::optional<Point> beyond = std::exchange(turned_down_, std::nullopt);
   if (!beyond || !method().is_stuck() || has_converged() || !replay_.is_ready()) return false;
   evaluated_at_.resize(0);
-  return !replay_.confirm(*beyond);
+  // The wall may be the replay's, or a device's.
+  return !audited([&] { return replay_.confirm(*beyond); });
 }
 
 void Descent::descend_in_single_precision() {

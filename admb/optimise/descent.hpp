@@ -80,7 +80,7 @@ class Descent {
 
   /// An evaluation during which a device's batches are compared with the host's.
   template <class Evaluation>
-  Point audited(const Evaluation& evaluation);
+  auto audited(const Evaluation& evaluation);
   Point evaluate(const Vector& x);
   /// Keeps track of the tape that a Hessian would come from.
   Point noted(Point point);

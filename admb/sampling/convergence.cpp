@@ -6,6 +6,7 @@
 #include <numeric>
 #include <unsupported/Eigen/FFT>
 
+#include "admb/base/never_destroyed.hpp"
 #include "admb/base/normal_quantile.hpp"
 #include "admb/simd/threads.hpp"
 
@@ -115,7 +116,8 @@ class HalfChains {
   /// By lag, averaged over the halves: the inverse Fourier transform of their power. Zeros pad each half to twice its
   /// length, so that its end does not wrap round to its start.
   [[nodiscard]] Numbers autocovariances(const Numbers& x) const {
-    thread_local Eigen::FFT<double> fourier({}, Eigen::FFT<double>::HalfSpectrum);  // It keeps its tables.
+    using Fourier = Eigen::FFT<double>;  // It keeps its tables.
+    thread_local auto& fourier = never_destroyed<Fourier>(Fourier::impl_type(), Fourier::HalfSpectrum);
     Numbers centred(std::bit_ceil(2 * length_));
     std::vector<Complex> spectrum;
     std::vector<Complex> power(centred.size() / 2 + 1);

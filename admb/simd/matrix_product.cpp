@@ -4,6 +4,7 @@
 #include <array>
 #include <memory>
 
+#include "admb/base/never_destroyed.hpp"
 #include "admb/simd/wide_lanes.hpp"
 
 namespace admb {
@@ -73,8 +74,8 @@ struct ProductTile {
 /// For a left matrix that fits in a piece.
 void add_product_of_piece(double weight, MatrixView left, MatrixView right, ProductShape shape, double* result,
                           std::size_t stride) {
-  thread_local const std::unique_ptr<Piece> piece(new Piece);
-  simd::with_widest_lanes([=, packed = piece->elements.data()]<class L>() {
+  thread_local auto& piece = never_destroyed<Piece>();
+  simd::with_widest_lanes([=, packed = piece.elements.data()]<class L>() {
     using Tile = ProductTile<L>;
     for (std::size_t i = 0; i < shape.rows; i += Tile::rows)
       Tile::pack(left.from(i, 0), std::min(Tile::rows, shape.rows - i), shape.inner, packed + i * shape.inner);

@@ -5,6 +5,7 @@
 #include <cmath>
 #include <utility>
 
+#include "admb/base/never_destroyed.hpp"
 #include "admb/base/platform.hpp"
 #include "admb/sparse/panels.hpp"
 
@@ -56,7 +57,7 @@ class PanelFactor final : public TriangularFactor {
   void solve_forward(std::span<double> y) const override {
     const Panels& at = *panels_;
     // Each panel leaves here what its rows take from y, for the panels of those rows to collect.
-    thread_local std::vector<double> work_space;
+    thread_local auto& work_space = never_destroyed<std::vector<double>>();
     std::vector<double>& owed = work_space;  // The caller's, on any thread.
     owed.resize(std::max(owed.size(), at.costs.fill / half_panel));
     const auto owed_by = [&](const Panel& panel) { return &owed[panel.start / half_panel]; };

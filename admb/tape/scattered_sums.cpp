@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <vector>
 
+#include "admb/base/never_destroyed.hpp"
 #include "admb/tape/linearisation.hpp"
 
 namespace admb {
@@ -11,9 +12,9 @@ namespace {
 /// result[i] is the sum of term(i, k) for k below `length`.
 template <class TermAt>
 void record_sums(std::size_t count, std::size_t length, const TermAt& term, Cell* result) {
-  thread_local std::vector<Index> starts;
-  thread_local std::vector<Index> slots;
-  thread_local std::vector<double> offsets;
+  thread_local auto& starts = never_destroyed<std::vector<Index>>();
+  thread_local auto& slots = never_destroyed<std::vector<Index>>();
+  thread_local auto& offsets = never_destroyed<std::vector<double>>();
   starts.assign(count + 1, 0);
   offsets.resize(count);
   slots.resize(std::max(slots.size(), count * length));

@@ -67,7 +67,7 @@ Words compile_command(SourceKind kind, const BuildOptions& options, const Words&
   append(command, {"-c", "-std=c++17", options.debug ? "-O0" : level});
   append(command, first_folders);
   command.push_back("-I" + installed_headers().string());
-  append(command, {build_settings::model_options.begin(), build_settings::model_options.end()});
+  append(command, build_settings::model_options());
   if (options.debug) append(command, {"-g", "-DDEBUG"});
   if (options.unchecked) append(command, {"-DADMB_UNCHECKED", "-DOPT_LIB"});
   if (options.shared_library) append(command, {"-fPIC", "-DBUILDING_DLL"});
@@ -92,7 +92,9 @@ Path installed_headers() { return installation() / "include/admb-cl"; }
 Words compiler() {
   Words chosen = words_of_setting("CXX");
   if (!chosen.empty()) return chosen;
-  return {fs::exists(build_settings::compiler) ? build_settings::compiler : "c++"};
+  if (fs::exists(build_settings::compiler)) return {build_settings::compiler};
+  const Path beside = installation() / "bin" / program_path("c++");  // As in a conda environment.
+  return {fs::exists(beside) ? beside.string() : "c++"};
 }
 
 CommandResult run_for_messages(const Words& command, const Path& scratch) {
@@ -133,13 +135,16 @@ void link(const std::vector<Path>& objects, const Path& output, const BuildOptio
   const Path libraries = installation() / "lib";
   Words command = compiler();
   if (options.shared_library) command.emplace_back("-shared");
-  if (options.static_runtime) append(command, {"-static-libstdc++", "-static-libgcc"});
+  if (options.static_runtime) append(command, build_settings::static_arguments());
   append(command, {"-o", argument(output)});
   std::ranges::transform(objects, std::back_inserter(command), argument);
   command.push_back((libraries / "libadmb.a").string());
-  append(command, {build_settings::link_arguments.begin(), build_settings::link_arguments.end()});
-  if (!options.shared_library && *build_settings::own_files_argument != '\0')
-    command.emplace_back(build_settings::own_files_argument);
+  append(command, build_settings::link_arguments());
+  if (!options.shared_library) {
+    append(command, build_settings::program_arguments());
+    append(command, build_settings::own_files_argument());
+    if (fs::exists(libraries / "admb-manifest.o")) command.push_back((libraries / "admb-manifest.o").string());
+  }
   // Under an MPI launcher the program loads that library, and otherwise never looks for it.
   if (fs::exists((libraries / "libadmb-mpi").concat(platform::library_suffix)))
     append(command, {"-Xlinker", "-rpath", "-Xlinker", libraries.string()});

@@ -16,7 +16,8 @@ enum class SourceKind { translated, handwritten };
 [[nodiscard]] Path installation();
 [[nodiscard]] Path installed_headers();
 
-/// The words that start the compiler: CXX, or else the one that built the library.
+/// The words that start the compiler: CXX, or else the one that built the library, or else a c++ beside `admb` or on
+/// the PATH.
 [[nodiscard]] Words compiler();
 
 struct CommandResult {

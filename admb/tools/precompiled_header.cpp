@@ -12,6 +12,7 @@
 
 #include "admb/base/files.hpp"
 #include "admb/base/platform.hpp"
+#include "admb/base/renaming.hpp"
 #include "admb/device/cache.hpp"
 
 namespace admb::tools {
@@ -85,7 +86,7 @@ class PrecompiledHeader {
     const CommandResult outcome = run_for_messages(command, scratch);
     std::set<std::string> files = names_in(outcome.messages, ".", ' ');
     if (outcome.status != 0 || files.empty()) return;
-    fs::rename(unfinished, compiled_);
+    if (rename_patiently(unfinished, compiled_)) return;
     files.insert({header_.string(), compiled_.string()});
     write_file(stamps_, stamps_of(files));
   }

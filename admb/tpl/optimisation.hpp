@@ -14,11 +14,14 @@ namespace admb::tpl {
 /// Whether a function is long, and so much of it writes to streams that they will take its time.
 [[nodiscard]] bool is_mostly_output(const Code& body);
 
-/// C++ that defines ADMB_UNOPTIMISED, the attribute of such a function.
+/// C++ that defines ADMB_UNOPTIMISED, the attribute of such a function. At -O0, the checks of a fortified C library
+/// give false warnings.
 inline constexpr const char* unoptimised_definition = R"(#if defined(ADMB_OPTIMISE_ALL) || !defined(__OPTIMIZE__)
 #define ADMB_UNOPTIMISED
 #elif defined(__clang__)
 #define ADMB_UNOPTIMISED [[clang::optnone]]
+#elif defined(_FORTIFY_SOURCE) && _FORTIFY_SOURCE > 0
+#define ADMB_UNOPTIMISED [[gnu::optimize("Og")]]
 #else
 #define ADMB_UNOPTIMISED [[gnu::optimize("O0")]]
 #endif

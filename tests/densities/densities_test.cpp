@@ -11,7 +11,7 @@ using admb::Vector;
 namespace {
 
 /// Of two numbers between 0 and 1, and a matrix of 2 by 4.
-using Density = std::function<dvariable(const dvariable& a, const dvariable& b, const dvar_matrix& x)>;
+using DensityOfRows = std::function<dvariable(const dvariable& a, const dvariable& b, const dvar_matrix& x)>;
 
 void check_same(const Point& found, const Point& expected) {
   // Both are exact, but for rounding and the end of Newton's method.
@@ -20,14 +20,14 @@ void check_same(const Point& found, const Point& expected) {
 }
 
 /// The Laplace objective holds the second derivatives in the effects, and its gradient the third.
-void check_to_third_order(const char* name, const Density& density, const Density& textbook) {
+void check_to_third_order(const char* name, const DensityOfRows& density, const DensityOfRows& textbook) {
   const std::string text = name;
   CAPTURE(text);
   dvector centre(1, 8);
   centre.generate([i = 0]() mutable { return std::sin(++i); });
   for (const double share_of_effects : {0.0, 0.1}) {
     CAPTURE(share_of_effects);
-    const auto joint = [&](const Density& each) -> Joint {
+    const auto joint = [&](const DensityOfRows& each) -> Joint {
       return [&](const dvariable& a, const dvariable& b, const dvar_vector& u) {
         return each(a + share_of_effects * sin(u(1)), b + share_of_effects * sin(u(6)), MAT(u, 2, 4)) +
                20.0 * norm2(u - centre);

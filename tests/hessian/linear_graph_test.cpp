@@ -11,12 +11,10 @@ namespace {
 using admb::Cell;
 using admb::tape;
 
-constexpr int inputs = RandomProgram::inputs;
-
 dvar_vector recorded_inputs() {
   tape.rewind();
-  dvar_vector x(1, inputs);
-  for (int i = 1; i <= inputs; ++i) x(i).cell() = tape.input(0.1 + 0.2 * i);
+  dvar_vector x(1, RandomProgram::inputs);
+  for (int i = 1; i <= RandomProgram::inputs; ++i) x(i).cell() = tape.input(0.1 + 0.2 * i);
   return x;
 }
 
@@ -36,12 +34,12 @@ TEST_CASE("the Jacobian of a few results of a long tape is that of reverse sweep
       total += result * result;
       outputs.insert(outputs.end(), {result.cell(), total.cell()});
     }
-    admb::Matrix jacobian(outputs.size(), inputs);
-    admb::LinearGraph::for_jacobian(tape, inputs, outputs).value().jacobian(jacobian.data());
+    admb::Matrix jacobian(outputs.size(), RandomProgram::inputs);
+    admb::LinearGraph::for_jacobian(tape, RandomProgram::inputs, outputs).value().jacobian(jacobian.data());
     for (Eigen::Index i = 0; i < jacobian.rows(); ++i) {
       tape.differentiate(outputs[i]);
       // The two add the same terms in another order.
-      CHECK(jacobian.row(i).isApprox(Eigen::RowVectorXd::Map(tape.adjoints() + 1, inputs), 1e-11));
+      CHECK(jacobian.row(i).isApprox(Eigen::RowVectorXd::Map(tape.adjoints() + 1, RandomProgram::inputs), 1e-11));
     }
   }
 }
@@ -51,7 +49,7 @@ TEST_CASE("one element of a vector needs only the elements that it came from") {
   const dvar_vector roots = sqrt(x);
   const dvariable unused = sum(roots);
   const std::array outputs{exp(roots)(2).cell()};
-  const admb::NeededSlots needed(tape, tape.entries(), inputs, outputs);
+  const admb::NeededSlots needed(tape, tape.entries(), RandomProgram::inputs, outputs);
   CHECK(needed.has(tape.position(roots(2).cell())));
   CHECK(!needed.has(tape.position(roots(3).cell())));
   CHECK(!needed.has(tape.position(unused.cell())));

@@ -35,7 +35,7 @@ Point approximated(const Joint& joint) {
   return laplace.evaluate(Vector{{0.4, 0.7}});
 }
 
-void check_same(const Point& found, const Point& expected) {
+void check_same_point(const Point& found, const Point& expected) {
   REQUIRE(found.is_finite());
   CHECK(found.f == near(expected.f, 1e-12));
   CHECK(found.gradient.isApprox(expected.gradient, 1e-9));
@@ -110,7 +110,7 @@ TEST_CASE("a device finds the same Laplace approximation as the CPU") {
   const Point expected = approximated(tangled);
   const Using use({available_backends().back()});
   profile::start();
-  check_same(approximated(tangled), expected);
+  check_same_point(approximated(tangled), expected);
   CHECK_CONTAINS(profile::table(), "sweep of the random effects");
   profile::stop();
 }
@@ -123,7 +123,7 @@ TEST_CASE("the host takes over the adjoints of a device that fails in any revers
     const Warnings warnings;
     device.reverses_left = ++failures;
     dispatch::use({&device});
-    check_same(approximated(tangled), expected);
+    check_same_point(approximated(tangled), expected);
     dispatch::use({});
   }
   CHECK(failures > 5);

@@ -14,7 +14,7 @@ namespace {
 
 using namespace admb;
 
-constexpr int inputs = 6;
+constexpr int parameter_count = 6;
 
 /// How a loop branches. Each gives a convex objective with a continuous gradient, so that a fit has one end.
 enum class Style {
@@ -38,9 +38,9 @@ enum class Style {
 constexpr int regular_styles = static_cast<int>(Style::rare_weights);
 
 /// A regression with one or two loops that branch.
-class BranchingModel {
+class RandomBranches {
  public:
-  BranchingModel(unsigned seed, std::vector<Style> styles) : styles_(std::move(styles)) {
+  RandomBranches(unsigned seed, std::vector<Style> styles) : styles_(std::move(styles)) {
     std::mt19937 random(seed);
     rows_ = std::array{24, 60, 150}[random() % 3];
     data_.allocate(1, 4, 1, rows_);
@@ -148,15 +148,15 @@ int replays_on_a_walk(const Function& function, unsigned seed, Replay::Cover cov
   Replay replay(objective, ReplayMode::always, cover);
   int replays = 0;
   for (unsigned step = 0; step < 30; ++step) {
-    const Vector x = 0.4 * random_direction(inputs, 100 * seed + step);
+    const Vector x = 0.4 * random_direction(parameter_count, 100 * seed + step);
     const Point point = replay.evaluate(x);
     if (!point.is_replayed) continue;
     ++replays;
-    const Matrix hessian = hessian_of_recording(inputs, replay.last_tape())->matrix;
+    const Matrix hessian = hessian_of_recording(parameter_count, replay.last_tape())->matrix;
     const Point expected = own.evaluate(x);
     CHECK(point.f == near(expected.f, 1e-11, 1));
     CHECK(point.gradient.isApprox(expected.gradient, 1e-10));
-    CHECK(hessian.isApprox(hessian_of_recording(inputs)->matrix, 1e-10));
+    CHECK(hessian.isApprox(hessian_of_recording(parameter_count)->matrix, 1e-10));
     if (replay.is_confirmation_due() || step == 29) CHECK(replay.confirm(point));
   }
   return replays;
@@ -173,14 +173,14 @@ TEST_CASE("loops that branch are replayed whichever way their comparisons go, an
       CAPTURE(seed);
       std::vector styles{static_cast<Style>(style)};
       if (seed > 8) styles.push_back(static_cast<Style>((style + seed) % regular_styles));
-      replays += replays_on_a_walk(BranchingModel(seed, styles), seed);
+      replays += replays_on_a_walk(RandomBranches(seed, styles), seed);
     }
     CHECK(replays > 10 * seeds);
   }
 }
 
 TEST_CASE("a sampler's replay merges no branch and follows no value") {
-  CHECK(replays_on_a_walk(BranchingModel(2, {Style::huber}), 1, Replay::Cover::guarded) == 0);
+  CHECK(replays_on_a_walk(RandomBranches(2, {Style::huber}), 1, Replay::Cover::guarded) == 0);
   CHECK(replays_on_a_walk([](const dvar_vector& x) { return value(x(1)) * norm2(x); }, 1, Replay::Cover::guarded) == 0);
 }
 
@@ -194,9 +194,9 @@ TEST_CASE("a fit of a branching model ends where it does without replay, even if
     if (seed % 3 == 0) loops.push_back(static_cast<Style>(seed / styles % styles));
     std::vector<Point> ends;
     for (const ReplayMode mode : {ReplayMode::never, ReplayMode::automatic, ReplayMode::always}) {
-      Objective objective = objective_from(BranchingModel(seed / 2, loops));
+      Objective objective = objective_from(RandomBranches(seed / 2, loops));
       Replay replay(objective, mode);
-      ends.push_back(minimise(replay, 0.5 * random_direction(inputs, seed), {.gradient_limit = 1e-7}).point);
+      ends.push_back(minimise(replay, 0.5 * random_direction(parameter_count, seed), {.gradient_limit = 1e-7}).point);
       CHECK(!ends.back().is_replayed);
       CHECK(ends.back().f == near(ends[0].f, 1e-11, 1));
       CHECK((ends.back().x - ends[0].x).norm() < 1e-5);

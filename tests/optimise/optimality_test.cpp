@@ -31,14 +31,14 @@ class Opaque final : public admb::Objective::Computed {
 };
 
 /// The ways in which a fit can come by its curvature.
-struct Route {
+struct WayToMinimum {
   const char* name;
   bool is_opaque, wants_hessian;
   int memory;
 };
-constexpr std::array routes{Route{"exact", false, true, 0}, Route{"exact, no errors", false, false, 0},
-                            Route{"limited memory", false, false, 7}, Route{"differences", true, true, 0},
-                            Route{"opaque, no errors", true, false, 0}};
+constexpr std::array routes{WayToMinimum{"exact", false, true, 0}, WayToMinimum{"exact, no errors", false, false, 0},
+                            WayToMinimum{"limited memory", false, false, 7}, WayToMinimum{"differences", true, true, 0},
+                            WayToMinimum{"opaque, no errors", true, false, 0}};
 
 struct Outcome {
   Fit fit;
@@ -46,7 +46,8 @@ struct Outcome {
   int gradients;  ///< Of an opaque function.
 };
 
-Outcome fit_by(const Route& route, const Function& function, const Vector& start, admb::FitOptions options = {}) {
+Outcome fit_by(const WayToMinimum& route, const Function& function, const Vector& start,
+               admb::FitOptions options = {}) {
   admb::Objective objective = objective_from(function);
   Opaque opaque(function);
   if (route.is_opaque) objective.delegate_to(&opaque);
@@ -64,7 +65,7 @@ Outcome fit_by(const Route& route, const Function& function, const Vector& start
 }
 
 void check_reaches(double least, const Function& function, const Vector& start) {
-  for (const Route& route : routes) {
+  for (const WayToMinimum& route : routes) {
     INFO(std::string(route.name));
     const Fit fit = fit_by(route, function, start).fit;
     CHECK(fit.ending == Fit::Ending::converged);
@@ -115,7 +116,7 @@ TEST_CASE("a regression gives least squares' estimates and errors in any units")
       }
       return rows * x(slopes + 1) + 0.5 * squares * exp(-2.0 * x(slopes + 1));
     };
-    for (const Route& route : routes) {
+    for (const WayToMinimum& route : routes) {
       INFO(std::string(route.name), ", repeat ", repeat);
       const Outcome outcome = fit_by(route, likelihood, Vector::Zero(slopes + 1));
       CHECK(outcome.fit.ending == Fit::Ending::converged);
@@ -180,7 +181,7 @@ TEST_CASE("a fit with a Hessian parts two components that start alike") {
   const Function twins = [](const dvar_vector& x) {
     return square(x(1) + x(2) - 3.0) + square(square(x(1) - x(2)) - 1.0);
   };
-  for (const Route& route : {routes[0], routes[1], routes[3]})
+  for (const WayToMinimum& route : {routes[0], routes[1], routes[3]})
     CHECK(fit_by(route, twins, Vector::Zero(2)).fit.point.f < 1e-8);
 }
 
@@ -222,7 +223,7 @@ TEST_CASE("bounds, plateaus, ridges and unused parameters are no reason to doubt
       0, [](const dvar_vector& x) { return square(x(1) * x(2) - 3.0); }, Vector{{1.0, 2.0}});
   const Function with_unused = [](const dvar_vector& x) { return cosh(x(1) - 2.0); };
   check_reaches_among_many(1, with_unused, Vector::Zero(2));
-  for (const Route& route : routes) CHECK(fit_by(route, with_unused, Vector{{0.0, 7.0}}).fit.point.x[1] == 7);
+  for (const WayToMinimum& route : routes) CHECK(fit_by(route, with_unused, Vector{{0.0, 7.0}}).fit.point.x[1] == 7);
 }
 
 TEST_CASE("parameters that only matter together get no standard errors, wherever beside their ridge a fit stops") {
@@ -233,7 +234,7 @@ TEST_CASE("parameters that only matter together get no standard errors, wherever
       return 20.0 * (mean(x) - 6.0 * log(mean(x))) + 3.0 * cosh(x(3) - 0.2 * mean(x));
     };
     for (int i = 0; i < 20; ++i) {
-      for (const Route& route : {routes[0], routes[3]}) {
+      for (const WayToMinimum& route : {routes[0], routes[3]}) {
         INFO(std::string(route.name), ", start ", i);
         const Outcome outcome = fit_by(route, poisson, Vector{{0.5 + 0.1 * i, 1.3, 0.0}});
         CHECK(outcome.fit.ending == Fit::Ending::converged);

@@ -31,6 +31,14 @@ void stall_if(const char* fault) {
 
 #define REAL(function) reinterpret_cast<decltype(&function)>(dlsym(RTLD_NEXT, #function))
 
+/// As on a machine that lacks a library.
+void* dlopen(const char* file, int mode) {
+  const char* name = file != nullptr ? file : "";
+  const bool is_hidden = (is_chosen("no CLBlast") && std::strstr(name, "libclblast") != nullptr) ||
+                         (is_chosen("no OpenCL") && std::strstr(name, "libOpenCL") != nullptr);
+  return REAL(dlopen)(is_hidden ? "a library that does not exist" : file, mode);
+}
+
 cl_int clBuildProgram(cl_program program, cl_uint count, const cl_device_id* devices, const char* options,
                       void (*notify)(cl_program, void*), void* data) {
   stall_if("endless build");

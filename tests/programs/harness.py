@@ -13,6 +13,7 @@ ROOT = Path(__file__).resolve().parents[2]
 BIN = Path(os.environ.get("ADMB_BIN", ROOT / "build/bin"))
 TOOLS = ("admb", "admb-check", "admb-bench", "tpl2cpp", "tpl2rem", "adcomp", "adlink")
 needs_opencl = unittest.skipIf(os.environ.get("ADMB_HAS_OPENCL") == "0", "built without OpenCL")
+needs_signals = unittest.skipIf(sys.platform == "win32", "Windows cannot send a program a signal")
 BROWSER = shutil.which(os.environ.get("ADMB_BROWSER", "chromium"))
 needs_browser = unittest.skipUnless(BROWSER, "there is no chromium")
 

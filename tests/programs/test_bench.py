@@ -13,7 +13,7 @@ FAILING_DRIVER = os.environ.get("ADMB_FAILING_DRIVER")
 class Bench(ProgramTest):
     def test_every_workload_is_verified_on_the_cpu(self):
         (cpu,) = json.loads(self.call("admb-bench", "-device", "cpu", "-sizes", "1500", "-json"))
-        self.assertEqual(len(cpu["workloads"]), 11 + 6 + 2 + 12)
+        self.assertEqual(len(cpu["workloads"]), 12 + 6 + 2 + 12)
         self.assertEqual(
             {(size["rows"], size["verified"]) for each in cpu["workloads"] for size in each["sizes"]}, {(1500, True)}
         )

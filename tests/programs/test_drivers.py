@@ -75,6 +75,22 @@ class FusedSums(DriverTest):
                 self.assertRegex(printed, rf"(?s)cannot be used: {query} returned -\d, CL_OUT_OF_.*1  cpu")
 
     @needs_failing_driver
+    def test_a_machine_without_opencl_has_the_cpu(self):
+        self.assertIn("There is no OpenCL device", self.call("m", "-device", "list", env=stand_in("no OpenCL")))
+        self.assertNotIn("warning", self.call("m", "-replay", "always", env=stand_in("no OpenCL")))
+
+    @needs_failing_driver
+    def test_wide_products_need_no_clblast(self):
+        rng = random.Random(2)
+        rows, columns = 300, 70
+        values = [rng.uniform(0.5, 1.5) for _ in range(rows)] + [rng.gauss(0, 0.2) for _ in range(3 * rows * columns)]
+        self.write("wider.dat", f"{rows} {columns}\n" + " ".join(f"{value:.3f}" for value in values))
+        self.assertIn("CLBlast", self.fit("-replay", "always", data="wider.dat"))
+        printed = self.fit("-replay", "always", data="wider.dat", env=stand_in("no CLBlast"))
+        self.assertNotRegex(printed, "warning|CLBlast")
+        self.assertRegex(printed, r"(?m)^fused sum +2 opencl:0 ")
+
+    @needs_failing_driver
     def test_a_kernel_gets_no_larger_groups_than_it_can_have(self):
         printed = self.fit("-replay", "always", env=stand_in("small groups"))
         self.assertNotIn("warning", printed)

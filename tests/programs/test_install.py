@@ -3,6 +3,8 @@
 import os
 import re
 import subprocess
+import sys
+import unittest
 
 from harness import BIN, ROOT, ProgramTest
 
@@ -20,13 +22,32 @@ class Installed(ProgramTest):
         cls.cmake("--install", BIN.parent, "--prefix", cls.folder / "first")
         cls.home = (cls.folder / "first").rename(cls.folder / "it's moved")
 
-    def test_it_builds_a_model_from_its_own_files_and_run_time_libraries(self):
+    def test_it_builds_a_model_from_its_own_files_alone(self):
         self.copy("models/geyser")
-        printed = self.call(self.home / "bin/admb", "geyser", env={"CXXFLAGS": "-H", "LDFLAGS": "-Wl,--trace"})
+        printed = self.call(
+            self.home / "bin/admb",
+            "geyser",
+            env={"CXXFLAGS": "-H", "LDFLAGS": "-Wl,--trace", "ADMB_CACHE": str(self.folder / "cache")},
+        )
         self.assertNotIn(str(ROOT), printed)
-        self.assertNotRegex(printed, r"(?m)include/(fmt|eigen3|boost|CL)/|lib(fmt|OpenCL|clblast)\.so$")
+        self.assertNotRegex(printed, r"(?m)include/(fmt|eigen3|boost|CL)/|lib(fmt|OpenCL|clblast)\.")
         self.call("geyser")
         self.assertAlmostEqual(self.estimates("geyser")["mean_wait"][0], 70.897, places=3)  # The sample's mean.
+
+    @unittest.skipUnless(sys.platform == "linux", "it reads ELF files")
+    def test_a_program_needs_only_the_systems_own_libraries(self):
+        needed = re.findall(
+            r"NEEDED +lib([^.]+)", subprocess.check_output(["objdump", "-p", self.home / "bin/admb-bench"], text=True)
+        )
+        self.assertIn("c", needed)
+        self.assertLessEqual(set(needed), {"c", "m", "dl", "pthread", "gcc_s", "stdc++", "c++", "c++abi", "unwind"})
+
+    @unittest.skipUnless(sys.platform == "linux", "it reads ELF files")
+    def test_no_thread_local_has_a_destructor(self):
+        """MinGW would run it on memory that has been freed."""
+        symbols = subprocess.check_output(["nm", "--undefined-only", self.home / "lib/libadmb.a"], text=True)
+        self.assertIn("__cxa_atexit", symbols)
+        self.assertNotIn("__cxa_thread_atexit", symbols)
 
     def test_its_headers_are_those_that_models_reach(self):
         headers = self.home / "include/admb-cl"

@@ -34,6 +34,17 @@ class AsIfDeclared(ProgramTest):
         done = subprocess.run(command, capture_output=True, text=True, check=False)
         self.assertEqual(done.returncode, 0, done.stdout + done.stderr)
 
+    def test_effects_that_the_template_fixes_need_to_be_freed(self):
+        self.copy("tests/conformance/random_effects/phased_effects")
+        template = self.read("staged.tpl")
+        self.write("declared.dat", self.read("staged.dat"))
+        self.build("declared", template.replace("half_z(1,2,-1)", "half_z(1,2,3)"))
+        self.call("declared")
+        self.build("staged", DECLARATION.sub(r"\1init_\2 \3", template))
+        self.assertIn("-random leaves it fixed", self.call("staged", "-random", "row_z,col_z,half_z"))
+        self.assertNotIn("leaves it fixed", self.call("staged", "-random", "row_z,col_z,half_z", "-free", "half_z"))
+        self.assertAlmostEqual(self.objective("staged"), self.objective("declared"), places=6)
+
 
 # Groups of three measurements. The data file says how the density of the groups' effects is written.
 FORMS = """

@@ -8,7 +8,7 @@ import signal
 import subprocess
 import unittest
 
-from harness import BIN, ProgramTest
+from harness import BIN, ProgramTest, needs_signals
 
 HAS_MPI = shutil.which("mpirun") and (BIN.parent / "lib/libadmb-mpi.so").exists()
 
@@ -122,6 +122,7 @@ class Replicates(ProgramTest):
         self.assertIn("an input file was changed", self.call("m", "-replicates", "3", "-threads", "1", status=1))
         self.assertEqual([file.parent.name for file in self.folder.glob("m.replicates/*/m.done")], ["0001"])
 
+    @needs_signals
     def test_a_failure_is_seen_by_a_program_that_was_told_to_ignore_its_children(self):
         self.write("failing.txt", "1")
         self.call("m", "-replicates", "1", preexec_fn=lambda: signal.signal(signal.SIGCHLD, signal.SIG_IGN))

@@ -12,7 +12,7 @@ import statistics
 import subprocess
 import unittest
 
-from harness import BIN, ProgramTest, needs_browser
+from harness import BIN, ProgramTest, needs_browser, needs_signals
 
 MARKUP = "=</script><img src=x onerror=alert(1)>"
 YEARS = range(2011, 2019)
@@ -169,6 +169,7 @@ class Trend(ProgramTest):
         self.write("trend.dat", DATA.replace("8.1", "8.2"))
         self.assertIn("0 are done already", self.fit("-scenarios", "runs.csv"))
 
+    @needs_signals
     def test_an_interruption_keeps_the_runs_that_have_ended(self):
         self.write("many.csv", "name,flags\n" + "".join(f"run{i},-fix slope={i}\n" for i in range(100)))
         command = [self.folder / "trend", "-scenarios", "many.csv", "-threads", "1"]

@@ -9,7 +9,7 @@ import struct
 import subprocess
 import time
 
-from harness import ProgramTest
+from harness import ProgramTest, needs_signals
 
 # Each element of share is Beta(2, 5), rate is exponential with its mode on the bound, and dev is normal less its mean.
 MODEL = """
@@ -204,6 +204,7 @@ class Sampling(ProgramTest):
             process.send_signal(how)
         return process.returncode
 
+    @needs_signals
     def test_an_interrupted_chain_goes_on_as_it_would_have(self):
         same = ["-mcsave", "1000", "-warmup", "2000", "-replay", "never"]
         for how, status in ((signal.SIGINT, 1), (signal.SIGKILL, -signal.SIGKILL)):

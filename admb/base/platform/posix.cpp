@@ -1,3 +1,4 @@
+// What Linux and macOS do alike; linux.cpp and macos.cpp have the rest.
 #ifndef _WIN32
 
 #include <dlfcn.h>
@@ -9,29 +10,13 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include <algorithm>
-#include <array>
 #include <cerrno>
 #include <csignal>
-#include <fstream>
 #include <iostream>
-#include <thread>
 
-#include "admb/base/platform/cores.hpp"
 #include "admb/base/platform/mapped_file.hpp"
 #include "admb/base/platform/null_device.hpp"
 #include "admb/base/platform/shared.hpp"
-
-#ifdef __GLIBC__
-#include <malloc.h>
-#endif
-#ifdef __linux__
-#include <sched.h>
-#include <sys/prctl.h>
-#endif
-#ifdef __APPLE__
-#include <mach-o/dyld.h>
-#endif
 
 extern char** environ;  // macOS does not declare it.
 
@@ -39,17 +24,6 @@ namespace admb::platform {
 
 const char* const program_suffix = "";
 const char* const library_suffix = ".so";
-
-std::filesystem::path executable_path() {
-#ifdef __APPLE__
-  std::array<char, 4096> path{};
-  auto size = static_cast<std::uint32_t>(path.size());
-  _NSGetExecutablePath(path.data(), &size);
-  return std::filesystem::canonical(path.data());
-#else
-  return std::filesystem::canonical("/proc/self/exe");
-#endif
-}
 
 static int exit_status(int status) { return WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status); }
 
@@ -96,8 +70,9 @@ void ChildProcess::stop() {
 }
 
 void* library_function(const std::string& library, const char* name) {
-  void* loaded = dlopen(library.c_str(), RTLD_NOW | RTLD_GLOBAL);
-  void* function = loaded != nullptr ? dlsym(loaded, name) : nullptr;
+  const void* loaded = dlopen(library.c_str(), RTLD_NOW | RTLD_GLOBAL);
+  // Sought among all libraries, so that a preloaded one, such as a debugger of OpenCL, comes first.
+  void* function = loaded != nullptr ? dlsym(RTLD_DEFAULT, name) : nullptr;
   if (function == nullptr) throw Error("", dlerror());
   return function;
 }
@@ -124,22 +99,6 @@ std::filesystem::path cache_folder() {
 bool is_private(const std::filesystem::path& folder) {
   struct stat facts {};
   return stat(folder.c_str(), &facts) == 0 && facts.st_uid == geteuid() && (facts.st_mode & (S_IWGRP | S_IWOTH)) == 0;
-}
-
-std::uint64_t bytes_written() {
-  std::ifstream counters("/proc/thread-self/io");
-  std::uint64_t count = 0;
-  for (std::string name; counters >> name >> count && name != "wchar:";) continue;
-  return count;
-}
-
-int usable_cores() {
-  auto cores = static_cast<int>(std::thread::hardware_concurrency());
-#ifdef __linux__
-  if (cpu_set_t allowed; sched_getaffinity(0, sizeof allowed, &allowed) == 0) cores = CPU_COUNT(&allowed);
-  cores = std::min(cores, cores_by_quota("/proc/self/cgroup", "/sys/fs/cgroup").value_or(cores));
-#endif
-  return cores;
 }
 
 std::tm local_time() {
@@ -197,27 +156,7 @@ FailingAtSizeLimit::FailingAtSizeLimit() : handler_before_(std::signal(SIGXFSZ, 
 
 FailingAtSizeLimit::~FailingAtSizeLimit() { std::signal(SIGXFSZ, handler_before_); }
 
-void end_with_parent() {
-#ifdef __linux__
-  prctl(PR_SET_PDEATHSIG, SIGTERM);
-#endif
-}
-
-void keep_freed_memory() {
-#ifdef __GLIBC__
-  mallopt(M_MMAP_THRESHOLD, 16 << 20);
-  mallopt(M_TRIM_THRESHOLD, 64 << 20);
-#endif
-}
-
-void prefer_large_pages([[maybe_unused]] void* block, [[maybe_unused]] std::size_t bytes) {
-#ifdef MADV_HUGEPAGE
-  constexpr std::size_t page = 4096;
-  constexpr std::size_t worthwhile = 4 << 20;
-  const std::size_t offset = reinterpret_cast<std::uintptr_t>(block) % page;
-  if (bytes >= worthwhile) madvise(static_cast<char*>(block) - offset, bytes + offset, MADV_HUGEPAGE);
-#endif
-}
+bool may_be_held_briefly(const std::error_code& /*problem*/) { return false; }
 
 bool is_null_device(std::FILE* file) {
   struct stat given {};

@@ -14,6 +14,7 @@
 #include "admb/base/platform/mapped_file.hpp"
 #include "admb/base/platform/null_device.hpp"
 #include "admb/base/platform/shared.hpp"
+#include "admb/base/platform/windows_words.hpp"
 
 namespace admb::platform {
 
@@ -26,41 +27,39 @@ std::filesystem::path executable_path() {
   return path;
 }
 
-/// A word as the C library's start-up code reads it back: backslashes count double before a quote.
-static std::string quoted(const std::string& word) {
-  std::string text = "\"";
-  std::size_t backslashes = 0;
-  for (const char c : word) {
-    if (c == '"') text.append(backslashes + 1, '\\');
-    backslashes = c == '\\' ? backslashes + 1 : 0;
-    text += c;
-  }
-  return text.append(backslashes, '\\') + '"';
-}
+/// Windows cannot send a program a signal. So a parent holds a mutex of this name for each child, and the child raises
+/// SIGTERM itself when it gets that: because the parent has let go, or has ended.
+static std::string name_of_leash(DWORD child) { return "Local\\admb-cl-job-" + std::to_string(child); }
 
 ChildProcess::ChildProcess(const std::vector<std::string>& words, const std::filesystem::path& folder,
                            const std::filesystem::path& console) {
   std::string line;
-  for (const std::string& word : words) line += quoted(word) + ' ';
+  for (const std::string& word : words) line += quoted_for_windows(word) + ' ';
   SECURITY_ATTRIBUTES inherited{sizeof inherited, nullptr, TRUE};
   STARTUPINFOA startup{sizeof startup};
   startup.dwFlags = STARTF_USESTDHANDLES;
+  startup.hStdInput =
+      CreateFileA("NUL", GENERIC_READ, FILE_SHARE_READ | FILE_SHARE_WRITE, &inherited, OPEN_EXISTING, 0, nullptr);
   startup.hStdOutput = startup.hStdError = CreateFileW(console.c_str(), GENERIC_WRITE, FILE_SHARE_READ, &inherited,
                                                        CREATE_ALWAYS, FILE_ATTRIBUTE_NORMAL, nullptr);
   PROCESS_INFORMATION process{};
-  const bool has_started = CreateProcessA(executable_path().string().c_str(), line.data(), nullptr, nullptr, TRUE, 0,
-                                          nullptr, folder.string().c_str(), &startup, &process) != 0;
+  const bool has_started = CreateProcessA(executable_path().string().c_str(), line.data(), nullptr, nullptr, TRUE,
+                                          CREATE_SUSPENDED, nullptr, folder.string().c_str(), &startup, &process) != 0;
   const auto code = static_cast<int>(GetLastError());
+  CloseHandle(startup.hStdInput);
   CloseHandle(startup.hStdOutput);
   if (!has_started) throw Error("", "cannot run " + words[0] + ": " + std::system_category().message(code));
-  CloseHandle(process.hThread);
   handle_ = reinterpret_cast<std::intptr_t>(process.hProcess);
+  leash_ = CreateMutexA(nullptr, TRUE, name_of_leash(process.dwProcessId).c_str());
+  ResumeThread(process.hThread);
+  CloseHandle(process.hThread);
 }
 
 ChildProcess::~ChildProcess() {
   stop();
   WaitForSingleObject(reinterpret_cast<HANDLE>(handle_), INFINITE);
   CloseHandle(reinterpret_cast<HANDLE>(handle_));
+  if (leash_ != nullptr) CloseHandle(leash_);
 }
 
 std::optional<int> ChildProcess::status() {
@@ -71,20 +70,38 @@ std::optional<int> ChildProcess::status() {
 }
 
 void ChildProcess::stop() {
-  if (!status()) TerminateProcess(reinterpret_cast<HANDLE>(handle_), 128 + SIGTERM);
+  if (status()) return;
+  if (leash_ != nullptr) {
+    ReleaseMutex(leash_);
+  } else {
+    TerminateProcess(reinterpret_cast<HANDLE>(handle_), 128 + SIGTERM);
+  }
 }
+
+void end_with_parent() {
+  const HANDLE leash = OpenMutexA(SYNCHRONIZE, FALSE, name_of_leash(GetCurrentProcessId()).c_str());
+  if (leash == nullptr) return;
+  std::thread([leash] {
+    if (WaitForSingleObject(leash, INFINITE) != WAIT_FAILED) std::raise(SIGTERM);
+  }).detach();
+}
+
+std::vector<std::string> opencl_libraries() { return {"OpenCL.dll"}; }
+
+std::vector<std::string> clblast_libraries() { return {"clblast.dll", "libclblast.dll"}; }
 
 void* library_function(const std::string& library, const char* name) {
   const HMODULE loaded = LoadLibraryA(library.c_str());
   const FARPROC function = loaded != nullptr ? GetProcAddress(loaded, name) : nullptr;
   if (function == nullptr) throw Error("", library + ": " + std::system_category().message(GetLastError()));
-  return reinterpret_cast<void*>(function);
+  return std::bit_cast<void*>(function);
 }
 
 int run(const std::vector<std::string>& command) {
   std::cout.flush();
   std::vector<std::string> words;
-  for (const std::string& word : command) words.push_back(quoted(word));  // _spawnvp joins them with blanks.
+  for (const std::string& word : command)
+    words.push_back(quoted_for_windows(word));  // _spawnvp joins them with blanks.
   const intptr_t status = _spawnvp(_P_WAIT, command[0].c_str(), pointers_to(words).data());
   if (status == -1) throw cannot_start(command[0], errno);
   return static_cast<int>(status);
@@ -144,12 +161,17 @@ MappedFile::~MappedFile() {
   if (!is_kept_ && !bytes_.empty()) UnmapViewOfFile(bytes_.data());
 }
 
-// Windows has no such limit, and takes none of these hints.
+// Windows has no such limit, and takes neither hint.
 FailingAtSizeLimit::FailingAtSizeLimit() = default;
 FailingAtSizeLimit::~FailingAtSizeLimit() = default;
-void end_with_parent() {}
 void keep_freed_memory() {}
 void prefer_large_pages(void* /*block*/, std::size_t /*bytes*/) {}
+
+// The C++ library turns a sharing violation into one of these.
+bool may_be_held_briefly(const std::error_code& problem) {
+  return problem == std::errc::permission_denied || problem == std::errc::device_or_resource_busy ||
+         problem == std::errc::io_error;
+}
 
 bool is_null_device(std::FILE* file) {
   const auto handle = reinterpret_cast<HANDLE>(_get_osfhandle(_fileno(file)));

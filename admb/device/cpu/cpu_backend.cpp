@@ -2,6 +2,7 @@
 
 #include <Eigen/Core>
 
+#include "admb/base/never_destroyed.hpp"
 #include "admb/device/backend.hpp"
 #include "admb/device/cpu/cpu_rows.hpp"
 #include "admb/simd/threads.hpp"
@@ -31,7 +32,7 @@ class CpuBackend final : public Backend {
   }
 
   Traffic evaluate(const Batch& batch) override {
-    thread_local std::vector<std::array<double, most_coefficients>> storage;
+    thread_local auto& storage = never_destroyed<std::vector<std::array<double, most_coefficients>>>();
     auto& sums = storage;  // The workers must fill this thread's vector, not their own.
     sums.resize(tile_count(batch.rows));
     for_each_tile(batch.rows, [&](std::size_t first, std::size_t last) {

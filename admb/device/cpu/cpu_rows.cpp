@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "admb/base/never_destroyed.hpp"
 #include "admb/simd/dot_products.hpp"
 #include "admb/simd/threads.hpp"
 #include "admb/simd/wide_lanes.hpp"
@@ -29,7 +30,7 @@ class Strip {
  public:
   Strip(const RowProgram& program, const RowData& data, const double* inputs)
       : program_(program), data_(data), inputs_(inputs), values_(program.steps.size()), is_uniform_(values_.size()) {
-    thread_local std::vector<double> memory;
+    thread_local auto& memory = never_destroyed<std::vector<double>>();
     memory.resize(std::max(memory.size(), (values_.size() + 1) * strip_rows + block));
     const std::size_t padding = (-reinterpret_cast<std::uintptr_t>(memory.data()) % 64) / sizeof(double);
     memory_ = memory.data() + padding;
@@ -229,7 +230,7 @@ void run_rows_on_cpu(const RowProgram& program, const RowData& data, const doubl
     places.push_back(is_summed_in_strips(output, data) ? std::exchange(sum_count, sum_count + output.size(data))
                                                        : std::exchange(kept_count, kept_count + data.rows));
   }
-  thread_local std::vector<double> storage;
+  thread_local auto& storage = never_destroyed<std::vector<double>>();
   storage.resize(std::max(storage.size(), kept_count + tile_count(data.rows) * sum_count));
   double* const kept = storage.data();
   double* const tile_sums = kept + kept_count;

@@ -51,7 +51,7 @@ Driver find_devices() {
   Driver driver;
   std::vector<cl::Platform> platforms;
   cl_uint count = 0;
-  if (clGetPlatformIDs(0, nullptr, &count) == CL_SUCCESS && count == 0) return driver;
+  if (!has_opencl() || (clGetPlatformIDs(0, nullptr, &count) == CL_SUCCESS && count == 0)) return driver;
   unless_broken("OpenCL", [&] { cl::Platform::get(&platforms); });
   for (const cl::Platform& platform : platforms) {
     std::vector<cl::Device> devices;

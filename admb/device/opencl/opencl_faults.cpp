@@ -1,7 +1,5 @@
 #include "admb/device/opencl/opencl_faults.hpp"
 
-#include <clblast_c.h>
-
 #include <algorithm>
 #include <chrono>
 #include <cstdlib>

@@ -1,16 +1,11 @@
 #pragma once
 
-#define CL_HPP_ENABLE_EXCEPTIONS
-#define CL_HPP_MINIMUM_OPENCL_VERSION 120
-#define CL_HPP_TARGET_OPENCL_VERSION 120
-#define CL_TARGET_OPENCL_VERSION 200  // For clSVMAlloc.
-#define CL_USE_DEPRECATED_OPENCL_1_2_APIS
 #include <fmt/format.h>
 
-#include <CL/opencl.hpp>
 #include <functional>
 
 #include "admb/device/backend.hpp"
+#include "admb/device/opencl/opencl_library.hpp"
 
 /// What keeps a driver's errors, and its slowness, from ending or holding up a run.
 namespace admb {

@@ -1,7 +1,5 @@
 #include "admb/device/opencl/opencl_queue.hpp"
 
-#include <clblast_c.h>
-
 #include <algorithm>
 #include <bit>
 #include <climits>
@@ -205,7 +203,7 @@ void OpenClQueue::call_library(const ProductShape& shape, const LibraryCall& cal
   const auto enqueue = [call](cl::CommandQueue& queue) {
     const int status = call(&queue());
     // CLBlast's static destructors can outlive the driver; this runs before them.
-    [[maybe_unused]] static const int registered = std::atexit([] { CLBlastClearCache(); });
+    [[maybe_unused]] static const int registered = std::atexit([] { ADMB_OF_CLBLAST(CLBlastClearCache)(); });
     if (status != CLBlastSuccess) throw cl::Error(status, "CLBlast");
   };
   if (known_products_.insert(shape).second) {
@@ -217,8 +215,20 @@ void OpenClQueue::call_library(const ProductShape& shape, const LibraryCall& cal
   ++traffic.library_products;
 }
 
+void OpenClQueue::multiply_plainly(std::size_t rows, std::size_t inner, std::size_t columns, DeviceMatrix a,
+                                   DeviceMatrix b, double keep, DeviceMatrix c) {
+  const auto layout_of = [](const DeviceMatrix& m) {
+    const auto stride = static_cast<cl_long>(m.stride);
+    return cl_long4{{static_cast<cl_long>(m.first), m.transposed ? stride : 1, m.transposed ? 1 : stride, 0}};
+  };
+  launch(reduction("plain_product"), rows * columns, static_cast<int>(rows), static_cast<int>(inner),
+         static_cast<int>(columns), a.array, layout_of(a), b.array, layout_of(b), Real{keep, is_single}, c.array,
+         layout_of(c));
+}
+
 void OpenClQueue::multiply(std::size_t rows, std::size_t inner, std::size_t columns, DeviceMatrix a, DeviceMatrix b,
                            double keep, DeviceMatrix c) {
+  if (!has_clblast()) return multiply_plainly(rows, inner, columns, a, b, keep, c);
   const auto call_of = [&](auto gemm) -> LibraryCall {
     return [=, a = LibraryMatrix(a), b = LibraryMatrix(b), c = LibraryMatrix(c)](cl_command_queue* queue) {
       return gemm(CLBlastLayoutColMajor, a.mode, b.mode, rows, columns, inner, 1, a.buffer(), a.first, a.stride,
@@ -226,11 +236,13 @@ void OpenClQueue::multiply(std::size_t rows, std::size_t inner, std::size_t colu
     };
   };
   call_library({rows, columns, inner, a.transposed, b.transposed},
-               is_single ? call_of(CLBlastSgemm) : call_of(CLBlastDgemm));
+               is_single ? call_of(ADMB_OF_CLBLAST(CLBlastSgemm)) : call_of(ADMB_OF_CLBLAST(CLBlastDgemm)));
 }
 
 void OpenClQueue::multiply_vector(std::size_t rows, std::size_t columns, DeviceMatrix a, DeviceMatrix x,
                                   DeviceMatrix y) {
+  if (!has_clblast())
+    return multiply_plainly(a.transposed ? columns : rows, a.transposed ? rows : columns, 1, a, x, 0, y);
   clear(y.array, y.first, a.transposed ? columns : rows);  // GEMV reads its result even when told to overwrite it.
   const auto call_of = [&](auto gemv) -> LibraryCall {
     return [=, a = LibraryMatrix(a), x = LibraryMatrix(x), y = LibraryMatrix(y)](cl_command_queue* queue) {
@@ -238,7 +250,8 @@ void OpenClQueue::multiply_vector(std::size_t rows, std::size_t columns, DeviceM
                   1, 0, y.buffer(), y.first, 1, queue, nullptr);
     };
   };
-  call_library({rows, columns, 0, a.transposed, false}, is_single ? call_of(CLBlastSgemv) : call_of(CLBlastDgemv));
+  call_library({rows, columns, 0, a.transposed, false},
+               is_single ? call_of(ADMB_OF_CLBLAST(CLBlastSgemv)) : call_of(ADMB_OF_CLBLAST(CLBlastDgemv)));
 }
 
 }  // namespace admb

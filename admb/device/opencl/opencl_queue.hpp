@@ -74,7 +74,7 @@ class OpenClQueue {
   void flush() { queue_.flush(); }
   void finish() { queue_.finish(); }
 
-  /// c = a * b + keep * c, by CLBlast, where c is rows x columns.
+  /// c = a * b + keep * c, where c is rows x columns: by CLBlast, if this machine has it.
   void multiply(std::size_t rows, std::size_t inner, std::size_t columns, DeviceMatrix a, DeviceMatrix b, double keep,
                 DeviceMatrix c);
   /// y = a * x, likewise, where a is rows x columns before it is transposed.
@@ -111,6 +111,8 @@ class OpenClQueue {
   /// Finishes work that runs for the first time, since some drivers compile only then.
   void run_new_work(const std::function<void(cl::CommandQueue&)>& enqueue);
   void call_library(const ProductShape& shape, const LibraryCall& call);
+  void multiply_plainly(std::size_t rows, std::size_t inner, std::size_t columns, DeviceMatrix a, DeviceMatrix b,
+                        double keep, DeviceMatrix c);
 
   cl::Device device_;
   cl::Context context_;

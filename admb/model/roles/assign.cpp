@@ -46,6 +46,10 @@ class RoleAssigner {
         if (each.leader) each = at(*each.leader);
       }
     }
+    for (const RoleRequest& request : requests) {
+      if (request.kind != RoleRequest::Kind::random) continue;
+      for (const Selector& selector : request.selectors) warn_if_left_fixed(selector);
+    }
     return std::move(assigned_);
   }
 
@@ -62,6 +66,19 @@ class RoleAssigner {
 
   void mark(const Selector& selector, bool Roles::Assignment::*role) {
     for (const Place element : selected_elements(selector)) at(leader_of(element)).*role = true;
+  }
+
+  /// A random effect with a negative phase stays at its starting value, whether it is declared or named by a flag.
+  void warn_if_left_fixed(const Selector& selector) {
+    const auto is_left_fixed = [&](Place element) {
+      const Roles::Assignment& role = at(element);
+      return !role.is_freed && !role.fixed_at && (role.leader ? role.phase_of_tie : element.parameter->phase_start) < 0;
+    };
+    if (std::ranges::none_of(selected_elements(selector), is_left_fixed)) return;
+    warn(
+        fmt::format("the template fixes {}, with a negative phase, so -random leaves it fixed\nhint: name it in -free "
+                    "as well, to integrate it out in the last phase",
+                    selector.name));
   }
 
   void fix(const Selector& selector) {

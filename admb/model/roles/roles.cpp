@@ -46,7 +46,7 @@ int Roles::phase_of(Place element) const {
   const Assignment& assignment = assignment_of(element);
   if (assignment.fixed_at) return -1;
   const int declared = assignment.leader ? assignment.phase_of_tie : element.parameter->phase_start;
-  return declared < 0 && (assignment.is_freed || assignment.is_random) ? initial_params::max_number_phases : declared;
+  return declared < 0 && assignment.is_freed ? initial_params::max_number_phases : declared;
 }
 
 int Roles::phase_of(const initial_params& parameter) const {
