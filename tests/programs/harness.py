@@ -1,7 +1,6 @@
 """Builds and runs models as a user would, in a folder of their own."""
 
 import os
-import re
 import shutil
 import subprocess
 import sys
@@ -87,16 +86,6 @@ class ProgramTest(unittest.TestCase):
         done = subprocess.run(command, capture_output=True, text=True, timeout=300, check=True)
         self.assertEqual([line for line in done.stderr.splitlines() if ":CONSOLE" in line], [])
         return done.stdout[done.stdout.index("<header>") : done.stdout.index("</main>")]
-
-    def run_commands(self, text):
-        """Runs each line of a page that starts with $, and looks in what it prints for the lines below it."""
-        steps = re.findall(r"(?m)^\$ (.*)\n((?:[^$`].*\n)*)", text)
-        self.assertEqual(len(steps), text.count("\n$ "))
-        env = {**os.environ, "PATH": f"{BIN}{os.pathsep}{os.environ['PATH']}"}
-        for command, shown in steps:
-            done = subprocess.run(command, shell=True, cwd=self.folder, env=env, capture_output=True, text=True)
-            self.assertEqual((done.returncode, done.stderr), (int("MISMATCH" in shown), ""), command)
-            self.assertIn(shown.strip(), done.stdout, command)
 
     def numbers(self, file):
         return [float(word) for line in self.read(file).splitlines() for word in line.split("#")[0].split()]
