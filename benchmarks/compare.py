@@ -5,6 +5,7 @@ docs/performance.md says how to get the peers. Without one, its rows are left ou
 """
 
 import argparse
+import array
 import os
 import re
 import shutil
@@ -19,7 +20,13 @@ from functools import partial
 from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
-MODELS = (HERE / "negbin_vector", HERE / "negbin_loop", HERE / "catch_at_age")
+MODELS = (
+    HERE / "negbin_vector",
+    HERE / "negbin_loop",
+    HERE / "catch_at_age",
+    HERE / "robust_rows",
+    HERE / "many_parameters",
+)
 ONE_THREAD = ("-threads", "1", "-device", "cpu")
 Measure = Callable[[], float]
 
@@ -56,7 +63,23 @@ def prepare(folder: Path, admb: Path) -> Path:
     for model in MODELS:
         shutil.copytree(model, folder, dirs_exist_ok=True)
         run(folder, admb, "-f", model.name)
+    for model_name, size in (("robust_rows", 100_000), ("many_parameters", 5_000)):
+        data = subprocess.check_output([sys.executable, HERE / "make_data.py", model_name, str(size)])
+        (folder / f"{model_name}.dat").write_bytes(data)
     return folder
+
+
+def with_binary_arrays(text_file: Path) -> Path:
+    """A data file of the negative binomial models whose two arrays stand in .npy files."""
+    rows, columns, *numbers = text_file.read_text().split()
+    n, p = int(rows), int(columns)
+    for name, shape, values in (("y", (n,), numbers[:n]), ("X", (n, p), numbers[n:])):
+        header = f"{{'descr': '<f8', 'fortran_order': False, 'shape': {shape}}}".ljust(117) + "\n"
+        start = b"\x93NUMPY\x01\x00" + len(header).to_bytes(2, "little") + header.encode()
+        text_file.with_name(f"{name}.npy").write_bytes(start + array.array("d", map(float, values)).tobytes())
+    binary_file = text_file.with_name("binary.dat")
+    binary_file.write_text(f"{n} {p}\ny.npy\nX.npy\n")
+    return binary_file
 
 
 def whole(folder: Path, model: str, *flags: object) -> Measure:
@@ -111,6 +134,7 @@ class Bench:
             ("`negbin_loop`, N = 100,000", "negbin_loop", self.small),
             ("`catch_at_age`", "catch_at_age", Path("catch_at_age.dat")),
             ("`catch_at_age`, `steered.dat`", "catch_at_age", Path("steered.dat")),
+            ("`robust_rows`, N = 100,000", "robust_rows", Path("robust_rows.dat")),
         ):
             ours, theirs = (whole(folder, model, "-ind", data) for folder in (self.ours, peer))
             compare(f"{label}, whole process", "s", ours, "ADMB", theirs, self.repeats)
@@ -133,14 +157,15 @@ class Bench:
                 fits = [run(self.ours, f"./{model}", "-ind", data, *ONE_THREAD) for _ in range(self.repeats)]
                 cells.append(f"{statistics.median(fit.seconds for fit in fits):.2f} s, {fits[0].megabytes:.0f} MB")
             print(f"| `{model}` | {' | '.join(cells)} |", flush=True)
-        checked = whole(self.ours, "negbin_vector", "-ind", self.large)
-        unchecked = whole(self.ours, "negbin_vector", "-ind", self.large, "-dercheck", "off")
-        share = statistics.median(1 - unchecked() / checked() for _ in range(self.repeats))
-        print(f"\nThe derivative check takes {share:.1%} of the larger `negbin_vector`.")
-        reading = statistics.median(
-            whole(self.ours, "negbin_vector", "-noest", "-ind", self.large)() for _ in range(self.repeats)
-        )
-        print(f"Reading its {self.large.stat().st_size / 1e6:.0f} MB data file takes {reading:.2f} s.")
+        many = run(self.ours, "./many_parameters", *ONE_THREAD)
+        print(f"\n`many_parameters`, 5,000, takes {many.seconds:.2f} s and {many.megabytes:.0f} MB.\n")
+
+    def in_gradients(self) -> None:
+        gradient = self.gradient("negbin_vector", 30, "-ind", self.large, *ONE_THREAD)
+        for form, data in (("text", self.large), (".npy", with_binary_arrays(self.large))):
+            fit = whole(self.ours, "negbin_vector", "-ind", data)
+            count = statistics.median(1e3 * fit() / gradient() for _ in range(self.repeats))
+            print(f"From {form}, the larger `negbin_vector` takes the time of {count:.0f} gradients.")
 
 
 def main() -> None:
@@ -176,6 +201,7 @@ def main() -> None:
             )
         bench.beside_itself(options.device)
         bench.growth()
+        bench.in_gradients()
 
 
 if __name__ == "__main__":

@@ -69,7 +69,7 @@ class Bench:
         workload = workload_of(template)
         file = self.folder / workload / f"{size}.dat"
         if not file.exists():
-            maker = "make_mixed_counts.py" if workload in ("glmm_negbin", "state_space") else "make_linked_effects.py"
+            maker = "make_mixed_counts.py" if workload in ("glmm_negbin", "state_space") else "make_data.py"
             file.write_bytes(subprocess.check_output([sys.executable, HERE / maker, workload, str(size)]))
         return file
 

@@ -69,7 +69,8 @@ class Unoptimised(ProgramTest):
         long = "".join(f"  n += {i};\n" for i in range(200))
         self.write(
             "m.tpl",
-            'DATA_SECTION\n  int n\n LOCAL_CALCS\n  char b[9]; FILE* in = fopen("m.tpl", "r"); ifstream s; s.open("x");\n'
+            "DATA_SECTION\n  int n\n LOCAL_CALCS\n"
+            '  char b[9]; FILE* in = fopen("m.tpl", "r"); ifstream s; s.open("x");\n'
             f'  if (fgets(b, 9, in) && fread(b, 1, 2, in)) snprintf(b, 9, "%d", 1);\n{long} END_CALCS\n'
             "PARAMETER_SECTION\n  objective_function_value f\nPROCEDURE_SECTION\n"
             f'FINAL_SECTION\n  n = open("m.tpl", O_RDONLY);\n{long}',

@@ -10,8 +10,7 @@ from manual import INTERPRETERS, Reader, blocks_of, is_printed, is_quoted, pages
 # The reference is generated, and has tests of its own.
 REFERENCE = {ROOT / "docs" / name for name in ("flags.md", "functions.md", "language.md")}
 REFERENCE |= set(ROOT.glob("docs/reference/*.md"))
-NOT_MARKED = {ROOT / "docs" / name for name in ("install.md", "performance.md")}
-GUIDES = [page for page in pages() if page not in REFERENCE | NOT_MARKED]
+GUIDES = [page for page in pages() if page not in REFERENCE]
 LINK = re.compile(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)")
 
 

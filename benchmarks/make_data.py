@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
-"""Writes simulated data for lattice, crossed, sam or cohorts, as a .dat file, to standard output.
+"""Writes simulated data for one of the WORKLOADS below, as a .dat file, to standard output.
 
-Usage: make_linked_effects.py MODEL N
+Usage: make_data.py WORKLOAD N
 """
 
 import math
@@ -91,4 +91,22 @@ def cohorts(years: int) -> None:
         show(row)
 
 
-{"lattice": lattice, "crossed": crossed, "sam": sam, "cohorts": cohorts}[sys.argv[1]](int(sys.argv[2]))
+def robust_rows(rows: int) -> None:
+    """An exponential curve with an offset, and errors of which one in ten is wild."""
+    print(rows)
+    for _ in range(rows):
+        x, offset = rng.uniform(0, 3), rng.gauss(0, 1)
+        show([x, offset, 1 + 2 * math.exp(0.5 * x) + offset + rng.gauss(0, 5 if rng.random() < 0.1 else 0.7)])
+
+
+def many_parameters(levels: int) -> None:
+    """Ten counts for each step of an autoregressive log mean."""
+    print(levels)
+    level = 0.0
+    for _ in range(levels):
+        level = 0.99 * level + rng.gauss(0, 0.1)
+        show(poisson(math.exp(1 + level)) for _ in range(10))
+
+
+WORKLOADS = {maker.__name__: maker for maker in (lattice, crossed, sam, cohorts, robust_rows, many_parameters)}
+WORKLOADS[sys.argv[1]](int(sys.argv[2]))
