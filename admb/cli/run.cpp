@@ -160,6 +160,7 @@ class Run final : public Console {
     }
     if (options_.finds_errors && !found_.estimate.parameters.empty()) find_errors(options_.finds_hessian);
     if (found_.effect_checks) check_variance_estimates(*found_.effect_checks, found_.parameters());
+    if (found_.has_errors()) warn_of_effects_on_bounds();
     warn_of_freed_parameters(problem_, found_.estimate, found_.parameters());
     if (options_.writes_html || options_.writes_json || review_.writes_table || !review_.tracked.empty() ||
         !review_.profiled.empty())

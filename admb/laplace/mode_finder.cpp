@@ -100,7 +100,8 @@ bool ModeFinder::compile() {
   } catch (const std::length_error&) {
     throw Error(
         "",
-        fmt::format("the {} random effects are too densely linked: their Hessian has over 100,000,000 entries\n"
+        fmt::format("the {} random effects are too densely linked: their Hessian would have over 100,000,000 "
+                    "entries, or its factor over 1,000,000,000\n"
                     "hint: a running sum of many effects links them all inside a nonlinear term, as do many long sums",
                     model_.start.size()));
   }

@@ -67,7 +67,7 @@ class Reader:
     built: dict[tuple[str, str], tuple[bytes, str]] = {}
 
     def __init__(self, folder):
-        folder.mkdir()
+        folder.mkdir(exist_ok=True)
         self.folder = folder
         self.env = {**os.environ, "MODELS": str(ROOT / "models"), "ADMB_DEVICE": ""}
         self.env["PATH"] = f"{BIN.resolve()}{os.pathsep}{os.environ['PATH']}"

@@ -79,6 +79,13 @@ class Effects(ProgramTest):
         self.fit(bounds, "-isb", "500", ys=Y[:8])
         self.assertAlmostEqual(self.objective("m"), integrated(*self.numbers("m.par")[:2], bounds, Y[:8]), delta=0.15)
 
+    def test_modes_that_a_bound_holds_are_counted(self):
+        printed = self.fit((-1, 1))
+        centre, sd = self.numbers("m.par")[:2]
+        held = [i for i, y in enumerate(Y, 1) if abs(y - centre) / (1 + 1 / sd**2) > 1]
+        self.assertIn(f"a bound holds the mode of u({held[0]}) and {len(held) - 1} more", printed)
+        self.assertNotIn("a bound holds", self.fit(WIDE))
+
     def test_the_profile_of_a_curved_function_of_all_the_effects(self):
         def profile(log_growth):
             def cost(centre, sd):

@@ -14,6 +14,7 @@ import unittest
 from collections import defaultdict
 
 from harness import ROOT, TOOLS, ProgramTest
+from manual import Block, Reader
 
 PAGES = [
     *(ROOT / "docs" / name for name in ("language.md", "functions.md", "flags.md")),
@@ -84,7 +85,8 @@ class Reference(ProgramTest):
                     files["snippets.tpl"] += f"{definitions}FUNCTION {name}\n{body}"
                     files["snippets.tpl"] += f"PRELIMINARY_CALCS_SECTION\n  {name}();\n"
                 elif language == "console":
-                    cls.commands += re.findall(r"(?m)^\$ .*\n(?:[^$].*\n)*", code)
+                    steps = re.findall(r"(?m)^\$ .*\n(?:[^$].*\n)*", code)
+                    cls.commands += [Block(f"{page.name}:{first_line}", None, None, language, step) for step in steps]
         for name, contents in files.items():
             cls.write(name, RECORDER + contents if name.endswith(".tpl") else contents)
         cls.call("admb", "average")
@@ -104,9 +106,10 @@ class Reference(ProgramTest):
         # Without optimisation, this long template builds in a fraction of the time.
         self.call("admb", "-g", "snippets", env={"CXXFLAGS": "-w -g0"})
         self.assertNotIn("warning", self.call("snippets", "-noest"))
+        reader = Reader(self.folder)
         for command in self.commands:
-            if "Rscript" not in command:
-                self.run_commands("\n" + command)
+            if "Rscript" not in command.text:
+                reader.run_console(command)
         found = defaultdict(list)
         for line in self.read("values.txt").splitlines():
             place, _, value = line.partition(" ")
@@ -120,7 +123,9 @@ class Reference(ProgramTest):
         with self.subTest("the examples in R"):
             if not shutil.which("Rscript"):
                 raise unittest.SkipTest("there is no R")
-            self.run_commands("\n" + "".join(command for command in self.commands if "Rscript" in command))
+            for command in self.commands:
+                if "Rscript" in command.text:
+                    reader.run_console(command)
 
     def test_every_function_has_an_entry_and_nothing_generated_is_stale(self):
         done = subprocess.run([sys.executable, ROOT / "scripts/reference", "--check"], capture_output=True, text=True)

@@ -92,7 +92,7 @@ class Trend(ProgramTest):
 
     def test_any_variable_is_profiled_with_or_without_effects(self):
         """In a linear normal model the profile rises by z^2 / 2."""
-        for roles in ([], ["-random", "noise"]):
+        for roles in ([], ["-random", "noise", "-free", "noise"]):
             self.fit("-lprof", "ahead,slope", "-lprof", "level", *roles)
             estimates, rows = self.estimates("trend"), self.table("profile")
             self.assertEqual(len(rows), 39)
@@ -103,7 +103,7 @@ class Trend(ProgramTest):
                 self.assertAlmostEqual(sum(float(cell) for cell in list(row.values())[4:]), float(row["objective"]), 3)
 
     def test_the_profile_of_an_effect_has_the_width_of_its_standard_error(self):
-        self.fit("-random", "noise", "-lprof", "noise(1)")
+        self.fit("-random", "noise", "-free", "noise", "-lprof", "noise(1)")
         rises = [float(row["objective"]) - self.objective("trend") for row in self.table("profile")]
         for i, rise in enumerate(rises):
             self.assertAlmostEqual(rise, (i / 2 - 3) ** 2 / 2, 3)
@@ -224,7 +224,7 @@ class Trend(ProgramTest):
 
     def test_the_tidy_table(self):
         self.fit(
-            "-csv", "-track", "forecast(2012),ahead", "-free", "noise(1)", "-fix", "noise(1)=0", "-random", "noise(2)"
+            "-csv", "-track", "forecast(2012),ahead", "-free", "noise", "-fix", "noise(1)=0", "-random", "noise(2)"
         )
         rows = [(row["name"], row["index1"], row["index2"], row["role"]) for row in self.table("estimates")]
         expected = [

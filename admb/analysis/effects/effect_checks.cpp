@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "admb/analysis/effects/normalisation.hpp"
+#include "admb/analysis/quantities.hpp"
 
 namespace admb {
 namespace {
@@ -104,6 +105,19 @@ void check_variance_estimates(EffectChecks& checks, const std::vector<Quantity>&
         estimate.is_near_bound() ? "has ended at a bound"
                                  : fmt::format("has run off, with a standard error of {:.3g}", estimate.error)));
   }
+}
+
+void warn_of_effects_on_bounds() {
+  constexpr double share_on_bound = 1e-6;
+  const auto is_bounded = [](const ParameterPart& part) { return part.parameter->is_bounded(); };
+  if (std::ranges::none_of(parts_that_are(Roles::Use::integrated), is_bounded)) return;
+  std::vector<std::string> names;
+  for (const ActiveSet::Element& effect : ActiveSet::elements_that_are(Roles::Use::integrated)) {
+    if (quantity_of(effect).share_from_bound() < share_on_bound) names.push_back(effect.name);
+  }
+  if (names.empty()) return;
+  warn(fmt::format("a bound holds the mode of {}{}, so the standard errors are too small; widen the bounds",
+                   names.front(), names.size() > 1 ? fmt::format(" and {} more", names.size() - 1) : ""));
 }
 
 void warn_of_freed_parameters(const Problem& problem, const Estimate& estimate,

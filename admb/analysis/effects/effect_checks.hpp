@@ -32,6 +32,9 @@ struct EffectChecks {
 /// Finds the variances that are degenerate. `parameters` are the estimates, with standard errors if there are any.
 void check_variance_estimates(EffectChecks& checks, const std::vector<Quantity>& parameters);
 
+/// Warns of bounded effects whose modes lie on a bound, since their standard errors are then nearly 0.
+void warn_of_effects_on_bounds();
+
 /// Warns of a freed parameter that the objective hardly depends on, or that has collapsed as a penalised variance does.
 void warn_of_freed_parameters(const Problem& problem, const Estimate& estimate,
                               const std::vector<Quantity>& parameters);

@@ -2,6 +2,8 @@
 // not in a library, whose first thread may end. See emulated_tls.hpp.
 #if defined(__MINGW32__) && !defined(__clang__)
 
+// GCC takes MinGW's read of the thread's block, at an offset from a segment register, for a read near address 0.
+#pragma GCC diagnostic ignored "-Warray-bounds"
 #include <windows.h>
 
 #include "admb/base/platform/emulated_tls.hpp"
