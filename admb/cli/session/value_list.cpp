@@ -141,14 +141,17 @@ void warn_of_unused_data() {
 void apply_start_list(Problem& problem, const std::string& file) {
   constexpr std::size_t longest_packed_number = 4;  // As a vector: its rank, first index, size and value.
   for (const auto& [name, given] : read_value_list(file)) {
-    const Selector whole{.flag = "start:", .text = name, .name = name};
-    const DeclaredObject object = select(whole, DeclaredAs::parameter).object;
-    if (object.role != DeclaredAs::parameter) throw whole.error(name + " is not an init_ object of PARAMETER_SECTION");
+    const std::vector<Selector> selectors = parse_selectors("start:", name);
+    const Selector& selector = selectors[0];
+    if (selectors.size() > 1 || selector.setting) throw selector.error("give each object a value of its own");
+    const auto [object, places] = select(selector, DeclaredAs::parameter);
+    if (object.role != DeclaredAs::parameter)
+      throw selector.error(object.name + " is not an init_ object of PARAMETER_SECTION");
     const bool is_one_number = given.packed.size() <= longest_packed_number;
+    if (!is_one_number && !selector.ranges.empty()) throw selector.error("a name with indices takes one number");
     const std::vector<double> elements = checked_elements(given, is_one_number ? Value(0) : object.value, false, name);
     std::map<std::size_t, double> by_place;
-    for (std::size_t i = 0, count = element_count(object.value); i < count; ++i)
-      by_place[i] = elements[is_one_number ? 0 : i];
+    for (const std::size_t place : places) by_place[place] = elements[is_one_number ? 0 : place];
     set_elements(object, by_place);
   }
   problem.keep_as_start();

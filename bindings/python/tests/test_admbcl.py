@@ -2,6 +2,7 @@
 
 import gc
 import os
+import pickle
 import shutil
 import signal
 import subprocess
@@ -134,6 +135,29 @@ class Functions(unittest.TestCase):
 
 
 class Analyses(unittest.TestCase):
+    def test_a_saved_fit_starts_another_model(self):
+        with survey(free="year_dev") as m:
+            fit = m.fit()
+            self.assertEqual(list(fit.report(["trend", "biomass"])), list(fit.report("trend", "biomass")))
+        saved = pickle.loads(pickle.dumps(fit))
+        self.assertEqual(saved.summary(), fit.summary())
+        with survey(free="year_dev", start=dict(zip(saved.names, saved.values))) as m:
+            assert_allclose(m.par, saved.par, atol=1e-9)
+        with self.assertRaisesRegex(admbcl.ModelError, "open it again"):
+            saved.report()
+
+    def test_a_misspelt_flag_is_a_warning(self):
+        with survey() as m, self.assertWarnsRegex(admbcl.ModelWarning, "did you mean -fix"):
+            m.fit(flags="-fixx trend=0")
+
+    def test_corrected_values_are_a_column(self):
+        with survey(random="year_dev", free="log_year_sd") as m:
+            table = m.fit(flags="-biascorrect").estimates
+        *_, tow_sd, log_year_sd = mixed_model()[0]
+        variance = 1 / (LOG_CATCH.shape[1] / tow_sd**2 + np.exp(-2 * log_year_sd))  # Of an effect, given the data.
+        rows = table["name"] == "biomass"
+        assert_allclose(table["corrected"][rows] / table["value"][rows], 1 + variance / 2, rtol=1e-5)
+
     def test_a_review_of_data_by_name_agrees_with_least_squares(self):
         y, year = LOG_CATCH + 1, np.indices(LOG_CATCH.shape)[0]
         data = {"peel": 0, "first": 2011, "latest": 2022, "tows": 5, "log_catch": y}

@@ -3,6 +3,9 @@
 new_fit <- function(model, folder, report, flags) {
   estimates <- read_table(folder, ".estimates.csv", c("name", "role"))
   rownames(estimates) <- make.unique(element_labels(estimates))
+  if (length(report$corrected) > 0) {
+    estimates$corrected <- report$corrected$corrected[match(rownames(estimates), report$corrected$name)]
+  }
   coefficients <- stats::setNames(as.double(report$parameters$value), as.character(report$parameters$name))
   # Flags that change the roles or the phases leave a fit with other parameters than the model's functions take.
   par <- if (identical(names(coefficients), model$internals$natural_names)) {
@@ -57,6 +60,7 @@ coef.admb_fit <- function(object, ...) {
 }
 
 vcov.admb_fit <- function(object, ...) {
+  chkDots(...)
   if (is.null(object$covariance)) fail("the fit has no standard errors; summary() says why")
   object$covariance
 }
@@ -66,6 +70,7 @@ logLik.admb_fit <- function(object, ...) {
 }
 
 confint.admb_fit <- function(object, parm = names(coef(object)), level = 0.95, ...) {
+  chkDots(...)
   if (!is.numeric(level) || length(level) != 1 || !isTRUE(level > 0 && level < 1)) fail("level must be between 0 and 1")
   if (!is.character(parm)) parm <- names(coef(object))[parm]
   table <- object$estimates
@@ -125,7 +130,8 @@ print.admb_fit <- function(x, ...) {
 }
 
 summary.admb_fit <- function(object, ...) {
-  table <- object$estimates[c("role", "value", "se", "lower95", "upper95")]
+  columns <- c("role", "value", "se", "lower95", "upper95", "corrected")
+  table <- object$estimates[intersect(columns, names(object$estimates))]
   structure(table, heading = fit_heading(object), class = c("summary.admb_fit", class(table)))
 }
 

@@ -41,12 +41,10 @@ new_handle <- function(session, name) {
   internal_names <- natural_names
   internal_names[is_mapped] <- sprintf("internal(%s)", natural_names[is_mapped])
   start <- stats::setNames(description$numbers[seq_len(n)], internal_names)
-  has_mapped <- any(is_mapped)
 
   ask_at <- function(text, par) {
-    if (has_mapped && identical(names(par), natural_names)) {
-      fail("these are natural values, and this model has bounds or scale factors; convert them with $internal()")
-    }
+    is_in_order <- is.null(names(par)) || identical(names(par), internal_names)
+    if (!is_in_order) par <- in_order(par, internal_names, natural_names)
     ask(session, text, par)
   }
   natural <- function(par = start) stats::setNames(ask_at("natural", par)$numbers, natural_names)
@@ -84,6 +82,19 @@ new_handle <- function(session, name) {
   )
   class(handle) <- "admb_model"
   handle
+}
+
+# Values that have names are taken by them, so that those of another model cannot pass for this one's.
+in_order <- function(par, internal_names, natural_names) {
+  unknown <- setdiff(names(par), internal_names)
+  if (any(unknown %in% natural_names)) {
+    fail("these are natural values, and this model has bounds or scale factors; convert them with $internal()")
+  }
+  if (length(par) != length(internal_names)) return(par)
+  if (length(unknown) > 0 || anyDuplicated(names(par))) {
+    fail("par has no value for ", setdiff(internal_names, names(par))[1], "; unname() it to go by position")
+  }
+  par[internal_names]
 }
 
 # Values that have names replace those in `defaults`.

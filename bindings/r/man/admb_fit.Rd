@@ -5,7 +5,8 @@
 \description{
 \code{admb_fit} runs the program's own fit, through all its phases, in a new folder. \code{admb_errors} gives the same
 kind of result at an optimum that was found in another way; it makes none of the program's checks of derivatives and
-of random effects.
+of random effects. It holds the gradient to the program's own limit, which \code{nlminb} may just miss; if it says
+that the fit did not converge, run the optimiser again from where it ended.
 }
 \usage{
 admb_fit(x, track = NULL, flags = NULL, quiet = TRUE)
@@ -22,7 +23,7 @@ admb_errors(x, par)
 \value{
 A list of class \code{admb_fit}, with \link[=summary.admb_fit]{the usual methods}.
 \item{estimates}{A data frame of every parameter, random effect and reported value, with its indices, role, standard
-  error and 95\% interval.}
+  error and 95\% interval. After \code{flags = "-biascorrect"} it has the column \code{corrected} too.}
 \item{objective, max_gradient, converged}{Of the fit.}
 \item{par}{The estimates as internal values; \code{NULL} if \code{flags} changed which parameters are estimated.}
 \item{report(names)}{The model's variables at the estimate.}

@@ -11,6 +11,8 @@ def listed(names: Names) -> list[str]:
 
 
 def number_text(value: float) -> str:
+    if isinstance(value, list | tuple) or getattr(value, "ndim", 0) > 0:
+        raise ValueError(f"{value} is not one number; name each element, as in beta[1]")
     return repr(float(value)).removesuffix(".0")
 
 

@@ -3,6 +3,7 @@
 import csv
 import json
 import math
+import warnings
 from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,7 +13,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ._arrays import Report
-from ._process import ModelError
+from ._flags import Names, listed
+from ._process import ModelError, ModelWarning
 from ._session import Floats
 
 if TYPE_CHECKING:
@@ -77,14 +79,15 @@ class Fit:
     Attributes:
         names, values, se: Of the estimated parameters, on their natural scale.
         covariance: Theirs, or None if there are no standard errors.
-        estimates: A table of every parameter, random effect and reported value.
+        estimates: A table of every parameter, random effect and reported value. After -biascorrect it has the column
+            `corrected`.
         objective, max_gradient, converged, aic: Of the fit.
         details: All of the program's JSON report, with its verdict.
         folder: Where the run's files are, until the model is closed.
     """
 
     def __init__(self, model: "Model", run: Run) -> None:
-        self.model = model
+        self.model: Model | None = model
         self.folder = run.folder
         self.details = run.details()
         self.estimates = run.table(Run.ESTIMATES, ("name", "role"))
@@ -97,26 +100,41 @@ class Fit:
         self.max_gradient = _number(self.details["max_gradient"])
         self.converged: bool = self.details["verdict"]["converged"]
         self.aic = 2 * (self.objective + len(self.names))
+        self._model_name = model.name
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore", ModelWarning)  # The fit has warned of estimates at their bounds.
+            self._par = model.internal(self.values) if self.names == model.names else None
+        if corrected := {each["name"]: _number(each["corrected"]) for each in self.details["corrected"]}:
+            self.estimates["corrected"] = np.array([corrected.get(label, math.nan) for label in self._labels()])
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A saved fit keeps all but its model, which is a running program."""
+        return {**self.__dict__, "model": None}
 
     @property
     def par(self) -> Floats:
         """The estimates as the internal values that the model's functions take."""
-        if self.names != self.model.names:
+        if self._par is None:
             raise ModelError("this fit's flags changed which parameters are estimated; give them to Model()")
-        return self.model.internal(self.values)
+        return self._par.copy()
 
-    def report(self, *names: str) -> Report:
+    def report(self, *names: Names) -> Report:
         """These variables at the estimate, or with no names all of PARAMETER_SECTION."""
-        return self.model.report(self.par, names)
+        if self.model is None:
+            raise ModelError("a saved fit has no model; open it again, and call its report(fit.par)")
+        return self.model.report(self.par, [name for each in names for name in listed(each)])
+
+    def _labels(self) -> list[str]:
+        """Of the rows of `estimates`, as in SSB[1990] and N[1990,1]."""
+        indices = zip(*(column for name, column in self.estimates.items() if name.startswith("index")))
+        known = (",".join(f"{i:.0f}" for i in each if not math.isnan(i)) for each in indices)
+        return [f"{name}[{index}]" if index else name for name, index in zip(self.estimates["name"], known)]
 
     def summary(self) -> str:
         """The verdict, and a line for each estimate."""
-        table = self.estimates
-        indices = zip(*(column for name, column in table.items() if name.startswith("index")))
-        known = (",".join(f"{i:.0f}" for i in each if not math.isnan(i)) for each in indices)
-        labels = [f"{name}[{index}]" if index else name for name, index in zip(table["name"], known)]
+        table, labels = self.estimates, self._labels()
         width = max(map(len, labels), default=0)
-        columns = ("value", "se", "lower95", "upper95")
+        columns = [name for name in ("value", "se", "lower95", "upper95", "corrected") if name in table]
         lines = [f"{'':{width}} {'role':9}" + "".join(f" {name:>11}" for name in columns)]
         for i, label in enumerate(labels):
             lines.append(f"{label:{width}} {table['role'][i]:9}" + "".join(f" {table[x][i]:11.5g}" for x in columns))
@@ -127,7 +145,7 @@ class Fit:
         doubts = [f"  {check['subject']}: {check['text']}" for check in verdict["checks"] if check["level"] != "good"]
         figures = f"Objective {self.objective:.8g}, largest gradient {self.max_gradient:.2g}"
         counts = f"{len(self.names)} parameters, {(self.estimates['role'] == 'random').sum()} random effects"
-        return "\n".join([f"{self.model.name}: {verdict['summary']}", *doubts, f"{figures}, {counts}"])
+        return "\n".join([f"{self._model_name}: {verdict['summary']}", *doubts, f"{figures}, {counts}"])
 
 
 @dataclass(frozen=True)

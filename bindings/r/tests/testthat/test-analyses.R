@@ -16,6 +16,24 @@ test_that("a fit answers R's generics", {
   expect_identical(plot(fit, c("trend", "biomass")), fit)
 })
 
+test_that("estimates go by their names", {
+  m <- survey(free = "year_dev")
+  fit <- admb_fit(m)
+  expect_equal(survey(free = "year_dev", start = coef(fit))$par, fit$par, tolerance = 1e-9)
+  expect_equal(m$natural(rev(fit$par)), coef(fit), tolerance = 1e-9)
+  expect_error(survey(fix = "level")$fn(survey(fix = "trend")$par), "no value for trend", class = "admb_error")
+})
+
+test_that("nothing that is asked for is dropped in silence", {
+  m <- survey(random = "year_dev", free = "log_year_sd")
+  expect_warning(fit <- admb_fit(m, flags = "-biascorrect -fixx trend=0"), "did you mean -fix", class = "admb_warning")
+  expect_warning(confint(fit, method = "profile"), "method")
+  known <- as.list(mixed_model$estimates)
+  variance <- 1 / (ncol(log_catch) / known$tow_sd^2 + exp(-2 * known$log_year_sd))
+  biomass <- summary(fit)["biomass[2022]", ]
+  expect_equal(biomass$corrected / biomass$value, 1 + variance / 2, tolerance = 1e-5)
+})
+
 test_that("data by name reach a scenario as the data file would", {
   data <- list(peel = 0, first = 2011, latest = 2022, tows = 5, log_catch = as.data.frame(log_catch + 1))
   table <- admb_scenarios(survey(data), c("no trend, \"flat\"" = "-fix trend=0"), track = "level")
