@@ -142,7 +142,8 @@ void open_r_matrix(const char* name) { open_part(name, "c"); }
 
 void wrt_r_matrix(const Value& matrix, int row_names, int column_names, bool has_gaps, const imatrix& gaps) {
   const admb::Storage& rows = matrix.storage();
-  const admb::Storage& columns = matrix.at(rows.indexmin()).storage();
+  const Value first_row = matrix.at(rows.indexmin());
+  const admb::Storage& columns = first_row.storage();
   Part& part = innermost();
   for (int j = columns.indexmin(); j <= columns.indexmax(); ++j) {
     for (int i = rows.indexmin(); i <= rows.indexmax(); ++i)

@@ -76,7 +76,8 @@ namespace sparse_lists {
 SparseList of_table(const Value& table) {
   SparseList m;
   for (int k = table.storage().indexmin(); k <= table.storage().indexmax(); ++k) {
-    const Storage& line = table.at(k).storage();
+    const Value row = table.at(k);
+    const Storage& line = row.storage();
     if (line.size() != 3) {
       throw Error(
           fmt::format("sparse_matrix: each row of the table must hold a row, a column and a value, but row {} "

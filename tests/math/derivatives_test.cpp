@@ -53,7 +53,7 @@ TEST_CASE("elementary functions of a variable and of a vector") {
 #define AS_IS(y) (y)
 #define TINY(y) (1e-3 * (y))
 #define NEGATIVE(y) (-2.0 * (y))
-#define HUGE(y) (61.0 + (y))
+#define PAST_THE_CLAMP(y) (61.0 + (y))
   BOTH(-, AS_IS);
   BOTH(exp, AS_IS);
   BOTH(log, AS_IS);
@@ -77,7 +77,7 @@ TEST_CASE("elementary functions of a variable and of a vector") {
   BOTH(cumd_norm, AS_IS);
   BOTH(cumd_norm, NEGATIVE);
   BOTH(mfexp, AS_IS);
-  BOTH(1e-26 * mfexp, HUGE);
+  BOTH(1e-26 * mfexp, PAST_THE_CLAMP);
   BOTH(gammln, AS_IS);
   BOTH(factln, AS_IS);
   BOTH(inv_cumd_norm, 0.1 + 0.4 * AS_IS);

@@ -43,7 +43,7 @@ std::vector<int> without_ones(std::vector<int> sizes) {
 
 std::string sizes_in_words(const std::vector<int>& sizes) {
   if (sizes.size() > 1) return fmt::format("{} values", fmt::join(sizes, " by "));
-  return without_ones(sizes).empty() ? "one value" : fmt::format("{} values", sizes[0]);
+  return sizes.empty() || sizes[0] == 1 ? "one value" : fmt::format("{} values", sizes[0]);
 }
 
 class Unpacker {
