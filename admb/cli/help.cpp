@@ -2,6 +2,10 @@
 
 #include <fmt/format.h>
 
+#include <sstream>
+
+#include "admb/base/spelling.hpp"
+
 namespace admb {
 
 std::string help_text(const std::string& program) {
@@ -109,6 +113,23 @@ Any flag may have two dashes. That is the way to a flag for roles or a review if
 bool is_in_help(const std::string& flag) {
   const std::string help = help_text("");
   return help.find(' ' + flag + ' ') != std::string::npos || help.find(' ' + flag + ',') != std::string::npos;
+}
+
+std::string likely_flag(const std::string& unknown) {
+  constexpr std::size_t shortest = 5, longest = 30;  // A short flag is one letter away from many others.
+  if (unknown.size() < shortest || unknown.size() > longest || is_in_help(unknown)) return "";
+  std::string nearest;
+  std::size_t least_distance = unknown.size() > shortest + 1 ? 3 : 2;
+  std::istringstream words(help_text(""));
+  for (std::string word; words >> word;) {
+    if (word.ends_with(',')) word.pop_back();
+    const std::size_t distance = edit_distance(lower_case(unknown), word);
+    if (word.starts_with('-') && distance < least_distance) {
+      least_distance = distance;
+      nearest = word;
+    }
+  }
+  return nearest;
 }
 
 std::string version_text(const std::string& program) {

@@ -50,9 +50,11 @@ std::string profile_file_for(const std::string& name, std::set<std::string>& ste
 
 void warn_of_unknown_flags() {
   for (const std::string& flag : program_flags().unknown_flags()) {
-    warn(fmt::format("the flag {} had no effect: {}", flag,
+    const std::string meant = likely_flag(flag);
+    warn(fmt::format("the flag {} had no effect: {}{}", flag,
                      is_in_help(flag) ? "it does not go with this run's other flags (see -help)"
-                                      : "it is not one of ours (see -help), and the model did not ask for it"));
+                                      : "it is not one of ours (see -help), and the model did not ask for it",
+                     meant.empty() ? "" : fmt::format("; did you mean {}?", meant)));
   }
 }
 
@@ -101,6 +103,8 @@ class Run final : public Console {
       if (!options_.job.only_tries_start()) problem_.model().final_calcs();
     }
     warn_of_unknown_flags();
+    // FINAL_SECTION may read the reports, and may ask for a flag, so its warnings can only be added afterwards.
+    if (!options_.timed_gradients && kept_warnings().size() > log_.warnings.size()) write_reports();
     if (task_) task_->finish();
     if (options_.prints_profile) std::cout << profile::table() << evaluation_summary();
     finish(options_.evaluates_draws || options_.timed_gradients ? "" : found_.estimate.derivative_check);

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
 #include <ostream>
 #include <random>
 #include <span>
@@ -63,6 +64,18 @@ double reach(const Kernel& kernel, const Arguments& x, int i) {
   }
 }
 
+/// Whether rounding the arguments alone would move a result by more than `allowed`, as it does a normal density whose
+/// standard deviation has collapsed to 1e-15 of its mean. No two ways of computing it need then agree.
+bool is_ill_conditioned(const Kernel& kernel, const Arguments& x, const Partial& partial, double allowed) {
+  const double unmoved = reference(kernel, x, partial);
+  for (int i = 0; i < kernel.arity; ++i) {
+    Arguments rounded = x;
+    rounded.at(i) *= 1 + 8 * std::numeric_limits<double>::epsilon();
+    if (std::fabs(reference(kernel, rounded, partial) - unmoved) > allowed) return true;
+  }
+  return false;
+}
+
 std::string describe(const Kernel& kernel, const Arguments& x, const Partial& partial) {
   std::vector<const char*> names;
   for (const int i : partial) names.push_back(kernel.parameters.at(i).name);
@@ -90,7 +103,11 @@ std::optional<std::string> check_row(const Batch& batch, Arguments x, const Coef
     const double scale = std::fabs(expected) + unit;
     if (!(scale < (backend.precision() == Precision::single ? 1e30 : HUGE_VAL))) continue;
     const double error = std::fabs(result - expected) / scale;
+    const auto is_beyond_checking = [&] {
+      return std::isfinite(result) && is_ill_conditioned(kernel, x, partial, device_tolerance(backend) * scale);
+    };
     if (!(error <= device_tolerance(backend))) {
+      if (is_beyond_checking()) return std::nullopt;
       return fmt::format("{} gives {} for {}, where the host's reference gives {}", backend.key(), result,
                          describe(kernel, x, partial), expected);
     }
@@ -112,6 +129,7 @@ std::optional<std::string> check_row(const Batch& batch, Arguments x, const Coef
     };
     const EstimatedSlope slope = extrapolated_slope(lower_at, 1e-4 * room, noise, 8, agrees);
     if (std::isfinite(slope.error) && !agrees(slope)) {
+      if (is_beyond_checking()) return std::nullopt;
       return fmt::format("{} gives {} for {}, where central differences give {:.9g}", backend.key(), result,
                          describe(kernel, x, partial), slope.value);
     }

@@ -28,7 +28,7 @@ Descent::Descent(Replay& replay, const FitOptions& options, const Vector& start)
 
 Point Descent::first_point(const Vector& start) {
   Point first = audited([&] { return evaluate(start); });
-  if (!first.is_finite()) throw objective_.explain(first);
+  if (!first.is_finite()) throw UnusableStart(objective_.explain(first));
   return first;
 }
 

@@ -168,7 +168,7 @@ class FletcherMinimiser {
 
 Fit minimise_as_admb(Objective& objective, const Vector& start, const FitOptions& options) {
   Point first = objective.evaluate(start);
-  if (!first.is_finite()) throw objective.explain(first);
+  if (!first.is_finite()) throw UnusableStart(objective.explain(first));
   return FletcherMinimiser(objective, options, std::move(first)).run();
 }
 

@@ -46,7 +46,12 @@ struct Fit {
   std::optional<CheckedHessian> hessian;
 };
 
-/// Minimises from `start`. Throws, saying why, if the objective or its gradient is not finite there. The model is left
+/// Says why the objective or its gradient is not finite where a fit was to start.
+struct UnusableStart : Error {
+  explicit UnusableStart(const Error& reason) : Error(reason) {}
+};
+
+/// Minimises from `start`. Throws UnusableStart if the objective or its gradient is not finite there. The model is left
 /// evaluated somewhere near the result, not at it. An Interruption ends it as if it had used up its evaluations.
 ///
 /// A last phase by the standard method has converged only if its gradient is within the limit, and its curvature shows

@@ -5,6 +5,7 @@
 #include <map>
 
 #include "admb/device/backend.hpp"
+#include "admb/device/kernel_check.hpp"
 #include "admb/kernels/builtin_kernels.hpp"
 #include "admb/kernels/compound_poisson_kernel.hpp"
 #include "admb/simd/threads.hpp"
@@ -237,6 +238,18 @@ TEST_CASE("a sum does not depend on the number of threads") {
   set_thread_count(0);
   CHECK(sums[0] == sums[1]);
   CHECK(sums[0] == sums[2]);
+}
+
+TEST_CASE("a standard deviation that has collapsed is not taken for a fault of the kernel") {
+  const double deviation = 7e-15;
+  for (int i = 0; i < 200; ++i) {
+    const double observed = 6 + 0.067 * i;
+    const double log_median = std::log(observed) + deviation;
+    Batch batch{.kernel = &kernels::lognormal, .order = 1, .first_variable = 1, .rows = 1};
+    batch.arguments = {{{&observed}, {&log_median}, {&deviation}}};
+    KernelTally tally;
+    CHECK(check_sample(batch, cpu_backend(), tally).value_or("") == "");
+  }
 }
 
 TEST_CASE("a certain outcome has log mass 0, an impossible one -infinity, and a bad argument NaN") {

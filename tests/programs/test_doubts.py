@@ -3,6 +3,7 @@
 import csv
 import json
 import math
+import re
 import resource
 import signal
 import struct
@@ -46,6 +47,20 @@ PARAMETER_SECTION
   objective_function_value f
 PROCEDURE_SECTION
   f = 0.5*square((small - 0.001)/0.001) + norm2(u - small);
+"""
+# Far out, a second run at one point fails, as a search for the mode of some effects may.
+FICKLE = """
+DATA_SECTION
+  number before
+PARAMETER_SECTION
+  init_number level
+  likeprof_number profiled
+  objective_function_value f
+PROCEDURE_SECTION
+  profiled = level;
+  f = 0.5*square(level - 1);
+  if (level > 4 && value(level) == before) f += log(-level);
+  before = value(level);
 """
 NUTS = ["-mcmc", "600", "-nuts"]
 
@@ -141,6 +156,12 @@ class Doubts(ProgramTest):
         for level, warns in ((30.5, False), (5, True)):
             (self.folder / "m.psv").write_bytes(struct.pack("<i2d", 2, level, 0.5))
             self.assertEqual("may be of other data" in self.run_model("-mceval"), warns)
+
+    def test_a_profile_ends_where_a_fit_cannot_start(self):
+        self.build("fickle", FICKLE)
+        limits = re.search(r"(\S+) to (\S+) by likelihood ratio", self.call("fickle", "-lprof"))
+        self.assertAlmostEqual(float(limits[1]), 1 - 1.96, delta=0.01)
+        self.assertAlmostEqual(float(limits[2]), 1 + 1.96, delta=0.01)
 
     def test_a_second_run_leaves_a_running_chain_alone(self):
         self.write("m.dat", "0 30 1")

@@ -107,7 +107,8 @@ class Fit(ProgramTest):
         self.assertRegex(self.call("m", "-mode", "1"), r"not positive definite.* mostly of pair\(\d\), pair\(\d\)\n")
         self.assertIn("the fit did not converge: it used up its evaluations", self.call("m", "-maxfn", "2"))
         self.assertRegex(self.call("m", "-mode", "4"), r"share = \S+ is within 0.1% of its lower bound")
-        self.assertIn("the flag -nohes had no effect", self.call("m", "-nohes"))
+        self.assertRegex(self.call("m", "-nohes", "-json"), "the flag -nohes had no effect.*did you mean -nohess")
+        self.assertIn("the flag -nohes had no effect", self.read("m.json"))
         self.assertEqual(self.call("m", "-display", "0", "-gbs", "50000000000", "-mode", "0"), "")
 
     def test_errors_name_the_line(self):

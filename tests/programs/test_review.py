@@ -264,6 +264,7 @@ class Trend(ProgramTest):
             (["-lprof", "noise"], "add -free noise"),
             (["-lprof", "like_first"], "no standard error"),
             (["-retro", "peel"], "number of peels"),
+            (["-retro", "3"], "as in -retro peel=3"),
             (["-retro", "first=2"], "one number of DATA_SECTION"),
             (["-scenarios", "absent.csv"], "absent.csv"),
             (["-scenarios", "twice.csv"], "twice.csv:3: error: the name A is taken"),

@@ -46,8 +46,13 @@ class HeldFits {
     held_ = wanted;
     const Vector start = start_for(wanted);
     if (!objective_.evaluate(start).is_finite()) return std::nullopt;
-    Fit fit = minimise(replay_, start, options_);
-    if (!confirms(fit.point)) fit = minimise(replay_, fit.point.x, options_);
+    Fit fit;
+    try {
+      fit = minimise(replay_, start, options_);
+      if (!confirms(fit.point)) fit = minimise(replay_, fit.point.x, options_);
+    } catch (const UnusableStart&) {
+      return std::nullopt;  // A mode of the effects that was found once need not be found again.
+    }
     const double total = objective_.value(fit.point.x);
     const double reached = value(quantity_);
     if (!std::isfinite(total)) return std::nullopt;

@@ -24,7 +24,12 @@ std::vector<Selector> selectors_in(const std::vector<std::string>& uses, const c
 std::string our_spelling(const std::string& flag) { return is_models_flag(flag) ? '-' + flag : flag; }
 
 void read_retrospective(const CommandLine& flags, ReviewOptions& options) {
-  const std::vector<Selector> switches = selectors_in(flags.uses_left_by_model("-retro"), "-retro");
+  const std::vector<std::string> uses = flags.uses_left_by_model("-retro");
+  if (!uses.empty() && !uses[0].empty() && uses[0].find_first_not_of("0123456789") == std::string::npos) {
+    throw Error("", fmt::format("-retro {0}: name the switch of DATA_SECTION that drops years, as in -retro peel={0}",
+                                uses[0]));
+  }
+  const std::vector<Selector> switches = selectors_in(uses, "-retro");
   if (switches.empty()) return;
   const Selector& peel = switches[0];
   const double count = peel.setting ? peel.number() : 0;

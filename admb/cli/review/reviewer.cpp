@@ -102,15 +102,17 @@ void check_profile(const GridProfile& profile, Findings& found) {
   }
   if (!unconverged.empty()) {
     complain(found, "Profile", Verdict::Level::doubtful,
-             fmt::format("the fits with {} at {:g} did not converge, so the profile may be too high there",
+             fmt::format("the fits with {} at {:g} did not converge, so the profile is not to be trusted there",
                          profile.name, fmt::join(unconverged, ", ")));
   }
   if (lowest != nullptr) {
     complain(
         found, "Profile", Verdict::Level::bad,
         fmt::format(
-            "the profile of {} is lower by {:.3g} at {:g} than at the estimate, so the fit is not at the best optimum",
-            profile.name, found.estimate.objective() - lowest->objective, lowest->value));
+            "the profile of {} is lower by {:.3g} at {:g} than at the estimate, so the fit is not at the best "
+            "optimum{}",
+            profile.name, found.estimate.objective() - lowest->objective, lowest->value,
+            lowest->has_converged ? "" : "; that fit did not converge, so the objective may have no minimum at all"));
   }
 }
 
