@@ -142,7 +142,8 @@ SparseList multiplied(const SparseList& a, const SparseList& b) {
   product.rows = a.rows;
   product.columns = b.columns;
   for (const Element& left : merged(a.elements)) {
-    for (const Element& each : std::ranges::equal_range(right, left.column, {}, &Element::row))
+    const auto first = std::ranges::lower_bound(right, left.column, {}, &Element::row);
+    for (const Element& each : std::span(first, std::ranges::upper_bound(right, left.column, {}, &Element::row)))
       product.elements.push_back({left.row, each.column, apply<Op::multiply>(left.value, each.value)});
   }
   product.elements = merged(std::move(product.elements));

@@ -67,11 +67,12 @@ std::vector<Index> dissection_order(const Adjacency& graph) {
   std::iota(order.begin(), order.end(), 0);
   // A vertex with very many neighbours would be in every separator, and would hide the distances between the others.
   const double most_neighbours = 10 * std::sqrt(graph.size());
-  const auto crowded = std::ranges::stable_partition(
-      order, [&](Index vertex) { return static_cast<double>(graph.of(vertex).size()) <= most_neighbours; });
+  const auto crowded = std::stable_partition(order.begin(), order.end(), [&](Index vertex) {
+    return static_cast<double>(graph.of(vertex).size()) <= most_neighbours;
+  });
 
   std::vector<std::vector<Index>> numbers(thread_count());
-  std::vector<std::span<Index>> parts{{order.begin(), crowded.begin()}};
+  std::vector<std::span<Index>> parts{{order.begin(), crowded}};
   while (!parts.empty()) {
     std::vector<std::vector<std::span<Index>>> smaller(parts.size());
     run_in_parallel(parts.size(), [&](std::size_t i, int thread) {

@@ -230,7 +230,8 @@ double SparseCholesky::inverse_form(std::span<const Index> rows, std::span<const
 std::optional<SparseCholesky> SparseCholesky::widened(std::vector<Position> more, std::size_t most_fill) const {
   const auto key = [](Position entry) { return std::pair(entry.row, entry.column); };
   std::ranges::sort(more, {}, key);
-  more.erase(std::ranges::unique(more, {}, key).begin(), more.end());
+  const auto is_same = [&](Position a, Position b) { return key(a) == key(b); };
+  more.erase(std::unique(more.begin(), more.end(), is_same), more.end());
   std::vector<Position> known(pattern_->begin(), pattern_->end());
   std::ranges::sort(known, {}, key);
   std::vector<Position> pattern;
