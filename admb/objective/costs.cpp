@@ -22,7 +22,9 @@ constexpr PassCost replay_pass{1000, 10, 2, 0.5};      // A forward and a revers
 constexpr PassCost compiling_pass{2e5, 20, 3, 6};      // Reading a recording, and setting a program up.
 constexpr PassCost linearising_pass{8000, 10, 25, 0};  // Making a LinearGraph of a program's tape.
 
-constexpr double per_graph_node = 100;         // To merge, fuse and schedule one operation on single numbers.
+constexpr double per_graph_node = 100;  // To merge, fuse and schedule one operation on single numbers.
+constexpr double cached_nodes = 2e5;    // A larger graph outgrows the cache.
+constexpr double more_per_uncached_node = 170;
 constexpr double terms_a_node = 8;             // So many terms of a sum cost as much as one node.
 constexpr double long_nodes_a_single = 4;      // So many elements of long vectors are taken apart for each single node.
 constexpr double recordings_to_linearise = 4;  // Making a LinearGraph of a recording.
@@ -64,15 +66,16 @@ double compilation_time(const Tape& recording) {
   double in_long_vectors = 0;
   double singly = static_cast<double>(recording.scattered_terms()) / terms_a_node;
   for (const Entry& entry : recording.entries()) {
-    const double nodes = is_reduction(entry.op) ? 1 + entry.count / terms_a_node : std::max<Index>(entry.count, 1);
+    const double of_entry = is_reduction(entry.op) ? 1 + entry.count / terms_a_node : std::max<Index>(entry.count, 1);
     if (entry.count >= least_rows_to_fuse && entry.op != Op::gather) {
-      in_long_vectors += nodes;
+      in_long_vectors += of_entry;
     } else {
-      singly += nodes;
+      singly += of_entry;
     }
   }
-  return compiling_pass.of(recording) +
-         per_graph_node * (singly + std::min(in_long_vectors, long_nodes_a_single * singly));
+  const double nodes = singly + std::min(in_long_vectors, long_nodes_a_single * singly);
+  return compiling_pass.of(recording) + per_graph_node * nodes +
+         more_per_uncached_node * std::max(nodes - cached_nodes, 0.0);
 }
 
 double replay_time(const Program& program) {
