@@ -43,7 +43,7 @@ std::string set_replicates_aside() {
   if (const std::error_code problem = rename_patiently(folder, aside))
     throw cannot_write(aside, problem.default_error_condition().value());
   // There may be no table.
-  rename_patiently(model_file(".replicates.csv"), fs::path(aside) / model_file_name(".replicates.csv"));
+  std::ignore = rename_patiently(model_file(".replicates.csv"), fs::path(aside) / model_file_name(".replicates.csv"));
   return aside;
 }
 

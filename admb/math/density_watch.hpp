@@ -64,7 +64,7 @@ class WatchedCall {
   /// is.
   [[nodiscard]] const Value& datum() const { return datum_; }
   template <class Result>
-  Result give(Result result) const {
+  Result give(Result result) const {  // NOLINT(performance-unnecessary-value-param): an array is moved through.
     if (is_shown_) watcher_->see_result(result);
     return result;
   }

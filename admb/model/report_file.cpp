@@ -53,7 +53,7 @@ ReportFile::~ReportFile() noexcept(false) {
 void ReportFile::take_back() {
   std::error_code ignored;
   if (!earlier.empty()) {
-    rename_patiently(earlier, file_);
+    std::ignore = rename_patiently(earlier, file_);
   } else if (fs::is_regular_file(fs::symlink_status(file_, ignored))) {
     fs::remove(file_, ignored);
   }

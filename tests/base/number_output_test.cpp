@@ -19,9 +19,8 @@ TEST_CASE("a model's streams write numbers just as the standard library's own do
     numbers.push_back((i % 2 == 0 ? digits : -digits) * std::pow(10.0, static_cast<double>(random() % 50) - 35));
   }
   using std::ios;
-  for (const ios::fmtflags flags :
-       {ios::fmtflags(), ios::fixed, ios::scientific, ios::fixed | ios::scientific, ios::showpoint, ios::showpos,
-        ios::left, ios::internal, ios::uppercase | ios::scientific}) {
+  for (const ios::fmtflags flags : {ios::dec, ios::fixed, ios::scientific, ios::fixed | ios::scientific, ios::showpoint,
+                                    ios::showpos, ios::left, ios::internal, ios::uppercase | ios::scientific}) {
     for (const int precision : {0, 1, 2, 3, 6, 10, 15, 17, 25}) {
       std::ostringstream ours;
       std::ostringstream standard;

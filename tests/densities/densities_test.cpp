@@ -146,7 +146,7 @@ TEST_CASE("a Markov field whose precision depends on parameters or on effects, t
 
 TEST_CASE("the densities of compositions, to third order") {
   const dmatrix counts("{3,0,12,1.5}{1,1,0,40}");
-  const auto alpha = [](const dvar_vector& x, auto total) { return total * exp(x) / sum(exp(x)); };
+  const auto alpha = [](const dvar_vector& x, const auto& total) { return total * exp(x) / sum(exp(x)); };
   check_to_third_order("Dirichlet-multinomial", FORMULA(ddirmultinom(counts, exp(x), dvector("{5,90}") * a + b)),
                        FORMULA(textbook_dirichlet_multinomial(counts(1), alpha(x(1), 5 * a + b)) +
                                textbook_dirichlet_multinomial(counts(2), alpha(x(2), 90 * a + b))));

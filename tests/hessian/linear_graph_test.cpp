@@ -58,9 +58,10 @@ TEST_CASE("one element of a vector needs only the elements that it came from") {
 TEST_CASE("work memory that is given back goes to the next to need it, and to only one") {
   const admb::KeepingWorkMemory keeping;
   constexpr std::size_t size = 1 << 20;
-  const double* first = admb::WorkVector<double>(size).data();
+  const auto address_of = [](const admb::WorkVector<double>& v) { return reinterpret_cast<std::uintptr_t>(v.data()); };
+  const std::uintptr_t first = address_of(admb::WorkVector<double>(size));
   const admb::WorkVector<double> again(size - 5, 2.0);
-  CHECK(again.data() == first);
+  CHECK(address_of(again) == first);
   CHECK(again.back() == 2);
-  CHECK(admb::WorkVector<double>(size).data() != first);
+  CHECK(address_of(admb::WorkVector<double>(size)) != first);
 }

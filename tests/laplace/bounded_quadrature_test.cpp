@@ -33,8 +33,9 @@ TEST_CASE("a quadrature integrates bounded effects within their bounds") {
   const Joint normal = [](auto& mean, auto& sd, auto& u) { return dnorm(u, mean, sd); };
   // The mode lies inside, or on a bound; and the bounds are near, far, one-sided or absent.
   for (const double mean : {0.3, -1.0}) {
-    for (const auto& [low, high] :
+    for (const std::pair<double, double>& bounds :
          {std::pair(0.0, 1.0), {-0.5, 2.0}, {-1e9, 1e9}, {0.0, 1e9}, {-30.0, 0.7}, {0.0, HUGE_VAL}}) {
+      const double low = bounds.first, high = bounds.second;
       INFO("mean ", mean, ", from ", low, " to ", high);
       check_integral(normal, {Vector{{low, -HUGE_VAL}}, Vector{{high, HUGE_VAL}}}, Vector{{mean, 0.8}},
                      std::log(normal_probability((low - mean) / 0.8, (high - mean) / 0.8)));

@@ -145,8 +145,8 @@ TEST_CASE("a wider pattern has the inverse at more pairs, unless it fills in too
   REQUIRE(factor.factorise(problem.entries(), {}).empty());
   factor.invert();
   CHECK(!factor.inverse_at(5, 0));
-  std::vector<Position> more;
-  for (Index row = 0; row < 160; ++row) more.push_back({row % 80, row % 80 / 3});
+  std::vector<Position> more(160);
+  for (Index row = 0; row < 160; ++row) more[row] = {row % 80, row % 80 / 3};
   CHECK(!factor.widened(more, 100));
   SparseCholesky wider = factor.widened(more, 10'000).value_or(factor);
   wider.invert();

@@ -233,6 +233,7 @@ std::vector<ComparedRun> Reviewer::compare(const std::string& kind, const std::v
   const RunBatch batch(kind, planned, found.estimate.objective(), options_, console_);
 
   std::vector<ComparedRun> runs{{"base", "", found.outcome(), tracked_}};
+  // NOLINTNEXTLINE(performance-unnecessary-copy-initialization): the loop adds to the warnings.
   const std::vector<std::string> of_base = kept_warnings();
   std::vector<std::string> doubtful;
   for (std::size_t i = 0; i < scenarios.size(); ++i) {
