@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <map>
+#include <tuple>
 
 #include "admb/base/files.hpp"
 #include "admb/base/renaming.hpp"

@@ -3,6 +3,7 @@
 #include <cerrno>
 #include <cstdlib>
 #include <filesystem>
+#include <tuple>
 
 #include "admb/base/files.hpp"
 #include "admb/base/renaming.hpp"

@@ -14,7 +14,8 @@ Index Tape::first_non_finite(Cell output) const {
   const auto blame = [&](Index slot) {
     if (slot != 0 && !std::isfinite(values_[slot])) culprit = std::min(culprit, slot);
   };
-  for (const Entry* entry = next_entry_; entry-- != entries_;) {
+  for (const Entry* entry = next_entry_; entry != entries_;) {
+    --entry;
     const bool reduces = is_reduction(entry->op);
     const Index element = culprit - entry->result;
     if (element >= result_count(*entry)) continue;
@@ -34,7 +35,8 @@ Index Tape::first_non_finite(Cell output) const {
 }
 
 Index Tape::last_with_infinite_slope() const {
-  for (const Entry* entry = next_entry_; entry-- != entries_;) {
+  for (const Entry* entry = next_entry_; entry != entries_;) {
+    --entry;
     if (entry->op >= Op::sum) continue;
     for (Index i = 0; i < result_count(*entry); ++i) {
       const double weight = adjoints()[entry->result + i];

@@ -40,7 +40,8 @@ void Tape::differentiate(Cell output) {
 void Tape::pass_back(std::span<const Entry> part) const {
   double* const adjoints = adjoints_.items;
   const double* const values = values_;
-  for (const Entry *first = part.data(), *entry = first + part.size(); entry-- != first;) {
+  for (const Entry *first = part.data(), *entry = first + part.size(); entry != first;) {
+    --entry;
     const Op op = entry->op;
     if (entry->count != 0) {
       pass_array(*entry, *this);
