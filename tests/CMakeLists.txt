@@ -14,6 +14,8 @@ target_compile_options(unit_test_level INTERFACE $<$<CONFIG:Release>:-O1>)
 add_executable(unit_tests ${sources})
 target_link_libraries(unit_tests PRIVATE admb admb_tpl doctest::doctest)
 target_link_libraries(unit_tests PRIVATE unit_test_level)
+# Boost before 1.81 would use std::unary_function, which libc++ no longer has.
+target_compile_definitions(unit_tests PRIVATE BOOST_NO_CXX98_FUNCTION_BASE=)
 set_source_files_properties(support/main.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 add_test(NAME unit COMMAND unit_tests)
 
