@@ -67,7 +67,7 @@ foreach(file ${programs})
   get_filename_component(name ${file} NAME_WE)
   string(REPLACE "test_" "program_" test ${name})
   add_test(NAME ${test} COMMAND ${Python3_EXECUTABLE} -B -m unittest ${name} WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/programs)
-  set_tests_properties(${test} PROPERTIES ENVIRONMENT "ADMB_BIN=$<TARGET_FILE_DIR:admb_tool>;ADMB_HAS_OPENCL=$<BOOL:${ADMB_TEST_OPENCL}>;ADMB_CMAKE=${CMAKE_COMMAND};CMAKE_GENERATOR=${CMAKE_GENERATOR};ADMB_FAILING_DRIVER=${failing_driver}")
+  set_tests_properties(${test} PROPERTIES ENVIRONMENT "ADMB_BIN=$<TARGET_FILE_DIR:admb_tool>;ADMB_HAS_OPENCL=$<BOOL:${ADMB_TEST_OPENCL}>;ADMB_CMAKE=${CMAKE_COMMAND};ADMB_COMPILER=${CMAKE_CXX_COMPILER};CMAKE_GENERATOR=${CMAKE_GENERATOR};ADMB_FAILING_DRIVER=${failing_driver}")
 endforeach()
 
 if(ADMB_TEST_OPENCL)

@@ -9,6 +9,7 @@ import unittest
 from harness import BIN, ROOT, ProgramTest
 
 CMAKE = os.environ.get("ADMB_CMAKE", "cmake")
+COMPILER = os.environ.get("ADMB_COMPILER", "c++")  # The one that built the library.
 
 
 class Installed(ProgramTest):
@@ -63,7 +64,8 @@ class Installed(ProgramTest):
 
     def test_find_package(self):
         examples = self.home / "share/admb-cl/examples"
-        self.cmake("-S", examples / "cmake_project", "-B", "mine", f"-DCMAKE_PREFIX_PATH={self.home}")
+        settings = [f"-DCMAKE_PREFIX_PATH={self.home}", f"-DCMAKE_CXX_COMPILER={COMPILER}"]
+        self.cmake("-S", examples / "cmake_project", "-B", "mine", *settings)
         self.cmake("--build", "mine")
         self.assertEqual(self.call("mine/rosenbrock"), "minimum" + " 1.000000" * 10 + "\n")
         self.assertIn(": passed.", self.call("mine/floods", "-ind", examples / "user_kernel/floods.dat"))
