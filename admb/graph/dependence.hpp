@@ -39,9 +39,9 @@ template <class Visit>
 }
 
 /// A mark on each slot that something needs.
-class NeededSlots {
+class MarkedSlots {
  public:
-  explicit NeededSlots(const Tape& tape) : marks_(tape.slot_count()) {}
+  explicit MarkedSlots(const Tape& tape) : marks_(tape.slot_count()) {}
 
   void add(Index slot) { marks_[slot] = 1; }
   [[nodiscard]] bool has(Index slot) const { return marks_[slot] != 0; }

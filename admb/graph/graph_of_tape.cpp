@@ -330,7 +330,7 @@ class Builder {
 };
 
 /// Marks what the output needs besides its merged loops, and what those read.
-void add_slots_of(const Loops& loops, NeededSlots& needed) {
+void add_slots_of(const Loops& loops, MarkedSlots& needed) {
   for (const Addend& term : loops.rest) needed.add(term.slot);
   for (const MergedLoop& loop : loops.merged) {
     for (const Column<Index>& leaves : loop.leaves) {
@@ -374,7 +374,7 @@ Graph::Graph(const Tape& tape, std::size_t inputs, Cell output, const std::vecto
     if (keeps_guard[i] && (loops == nullptr || !loops->is_guard_merged[i])) guards.push_back(entry.result);
     ++i;
   }
-  NeededSlots needed(tape);
+  MarkedSlots needed(tape);
   const auto need = [&](Cell x) { needed.add(tape.is_live(x) ? tape.position(x) : 0); };
   if (loops == nullptr) need(output);
   if (loops != nullptr) add_slots_of(*loops, needed);

@@ -136,7 +136,7 @@ class AddendFinder {
   std::span<const Entry> entries_;
   std::size_t inputs_;
   Addends& found_;
-  NeededSlots needed_;  ///< By entries that are not undone.
+  MarkedSlots needed_;  ///< By entries that are not undone.
   std::priority_queue<Waiting> waiting_;
   CompensatedSum offset_;
 };
