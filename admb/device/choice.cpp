@@ -87,6 +87,9 @@ DeviceChoice choose_devices(std::string name, Precision precision, Memory memory
     return {.find_candidate = name == "auto" ? gpu_with_doubles : nullptr};
   }
   const std::vector<std::size_t> numbers = numbers_of(name, precision);
+  if (numbers.empty() && (name == "gpu" || name == "opencl"))
+    throw Error(
+        "", fmt::format("there is no device \"{}\" on this machine, which has only these:\n{}", name, list_backends()));
   if (numbers.empty()) {
     throw Error("",
                 fmt::format("there is no device \"{}\". The choices are auto, cpu, gpu, opencl, list, ask, these, and "

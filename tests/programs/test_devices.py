@@ -37,6 +37,7 @@ class Devices(ProgramTest):
 
     def test_an_absent_device_is_an_error_that_lists_what_there_is(self):
         self.assertRegex(self.call("negbin", "-device", "opencl:99", status=1), r'(?s)no device "opencl:99".*1  cpu')
+        self.assertIn("which has only these", self.call("negbin", "-device", "gpu", status=1, env=self.no_driver))
 
     def test_no_driver(self):
         self.assertEqual(self.devices_used(env=self.no_driver), {("cpu", False)})
