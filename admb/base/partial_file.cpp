@@ -36,8 +36,7 @@ void PartialFile::close() {
 
 void PartialFile::commit() {
   close();
-  if (const std::error_code problem = rename_patiently(partial_, path_))
-    throw cannot_write(path_, problem.default_error_condition().value());
+  rename_or_refuse(partial_, path_, path_);
 }
 
 void remove_abandoned_partial_files(const std::filesystem::path& folder) {

@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <thread>
 
+#include "admb/base/files.hpp"
 #include "admb/base/platform.hpp"
 
 namespace admb {
@@ -28,6 +29,13 @@ inline std::error_code rename_patiently(const std::filesystem::path& from, const
     return problem;
   };
   return with_retries(attempt, platform::may_be_held_briefly, [](auto length) { std::this_thread::sleep_for(length); });
+}
+
+/// The same, but a failure is an error that names `blamed`.
+inline void rename_or_refuse(const std::filesystem::path& from, const std::filesystem::path& to,
+                             const std::filesystem::path& blamed) {
+  if (const std::error_code problem = rename_patiently(from, to))
+    throw cannot_write(blamed, problem.default_error_condition().value());
 }
 
 }  // namespace admb

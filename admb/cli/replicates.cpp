@@ -41,8 +41,7 @@ std::string set_replicates_aside() {
   int number = 1;
   while (fs::exists(fmt::format("{}.old{}", folder, number))) ++number;
   std::string aside = fmt::format("{}.old{}", folder, number);
-  if (const std::error_code problem = rename_patiently(folder, aside))
-    throw cannot_write(aside, problem.default_error_condition().value());
+  rename_or_refuse(folder, aside, aside);
   // There may be no table.
   std::ignore = rename_patiently(model_file(".replicates.csv"), fs::path(aside) / model_file_name(".replicates.csv"));
   return aside;

@@ -27,8 +27,7 @@ void drop_earlier() {
 ReportFile::ReportFile() : file_(fs::absolute(model_file(phase_extension("rep"))).string()) {
   [[maybe_unused]] static const int once = std::atexit(drop_earlier);  // A model may end the program in its report.
   if (fs::is_regular_file(fs::symlink_status(file_))) {
-    if (const std::error_code problem = rename_patiently(file_, file_ + ".before"))
-      throw cannot_write(file_, problem.default_error_condition().value());
+    rename_or_refuse(file_, file_ + ".before", file_);
     earlier = file_ + ".before";
   }
   stream.open(file_);
